@@ -1,0 +1,160 @@
+"""Regression in the reduced space (section 4)."""
+
+from math import ceil, log, sqrt
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from rcls.least_squares import RCLS
+from rcls.polynomial import PiecewisePolynomial, dyadic_level
+from rcls.subspace import Array
+from rcls.validation import require_integer, require_positive
+
+
+class MultiIndexRegressor(RegressorMixin, BaseEstimator):
+    """Reduce the dimension, then regress by nearest neighbours or piecewise polynomials.
+
+    Parameters
+    ----------
+    reducer : transformer, default=None
+        Estimates the index space. None means ``RCLS()``, with one direction.
+    method : {"knn", "polynomial"}, default="knn"
+    smoothness : float, default=1.0
+        The Hölder exponent s of the link. It sets k, l and the degree ⌈s⌉ - 1.
+    n_neighbors : int or "auto", default="auto"
+        "auto" is the k = N^(2s / (2s + d)) of Theorem 11, with s at most 1.
+    level : int or "auto", default="auto"
+        "auto" is the l of Theorem 14; see `PiecewisePolynomial`.
+    subgaussian_norm : float, default=None
+        ‖X‖_ψ₂. If given, polynomials vanish outside the radius R² = D ‖X‖²_ψ₂ log N of
+        Theorem 14. None cuts nothing off, as Remark 15 allows for bounded X.
+    clip : float, "auto" or None, default="auto"
+        See `PiecewisePolynomial`.
+    split : bool, default=False
+        Fit the reducer on a random half of the rows and the link on the other half, as the
+        theorems assume.
+    standardize : bool, default=True
+        Whiten the reduced coordinates, so that predictions do not depend on the units of X.
+        False is the paper's estimator.
+    random_state : int, RandomState or None, default=0
+        Seeds the split.
+
+    Attributes
+    ----------
+    reducer_, link_ : estimators
+        The two fitted steps.
+    radius_ : float
+        R, or infinity.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(2000, 5))
+    >>> y = np.tanh(X[:, 0] - X[:, 1])
+    >>> MultiIndexRegressor().fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) > 0.99
+    True
+    """
+
+    def __init__(
+        self,
+        reducer: Any = None,
+        method: str = "knn",
+        smoothness: float = 1.0,
+        n_neighbors: int | str = "auto",
+        level: int | str = "auto",
+        subgaussian_norm: float | None = None,
+        clip: float | str | None = "auto",
+        split: bool = False,
+        standardize: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.reducer = reducer
+        self.method = method
+        self.smoothness = smoothness
+        self.n_neighbors = n_neighbors
+        self.level = level
+        self.subgaussian_norm = subgaussian_norm
+        self.clip = clip
+        self.split = split
+        self.standardize = standardize
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit the reducer and then the link.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, D)
+        y : array-like of shape (N,)
+
+        Returns
+        -------
+        self
+        """
+        if self.method not in ("knn", "polynomial"):
+            raise ValueError(f"method must be 'knn' or 'polynomial', not {self.method!r}.")
+        require_positive("smoothness", self.smoothness)
+        require_positive("subgaussian_norm", self.subgaussian_norm, None)
+        require_integer("n_neighbors", self.n_neighbors, 1, or_auto=True)
+        rows, response = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        first = second = np.arange(len(rows))
+        if self.split:
+            first, second = np.array_split(
+                check_random_state(self.random_state).permutation(len(rows)), 2
+            )
+        reducer = RCLS() if self.reducer is None else clone(self.reducer)
+        self.reducer_ = reducer.fit(rows[first], response[first])
+        rows, response = rows[second], response[second]
+        self.radius_ = np.inf
+        if self.method == "polynomial" and self.subgaussian_norm is not None:
+            self.radius_ = self.subgaussian_norm * sqrt(rows.shape[1] * log(len(rows)))
+        inside = self._inside(rows)
+        if not inside.any():
+            raise ValueError(f"No row lies within R = {self.radius_:.3g}: raise subgaussian_norm.")
+        Z = np.asarray(self.reducer_.transform(rows))
+        self._scaling = np.eye(Z.shape[1])
+        if self.standardize:
+            # Triangular, so that the first coordinate stays the leading direction.
+            self._scaling = np.linalg.inv(np.linalg.qr(Z - Z.mean(axis=0), mode="r"))
+            self._scaling *= np.sign(self._scaling.diagonal()) * sqrt(len(Z))
+        self.link_ = self._make_link(*Z.shape).fit(Z[inside] @ self._scaling, response[inside])
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Predict the response.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, D)
+
+        Returns
+        -------
+        ndarray of shape (N,)
+        """
+        check_is_fitted(self, "link_")
+        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        values = self.link_.predict(np.asarray(self.reducer_.transform(rows)) @ self._scaling)
+        if self.method == "polynomial":
+            values[~self._inside(rows)] = self.link_.fill_
+        return values
+
+    def _inside(self, rows: Array) -> Array:
+        return np.einsum("ij,ij->i", rows, rows) <= self.radius_**2
+
+    def _make_link(self, n: int, d: int) -> Any:
+        if self.method == "knn":
+            s = min(self.smoothness, 1)
+            k = (
+                round(n ** (2 * s / (2 * s + d)))
+                if self.n_neighbors == "auto"
+                else self.n_neighbors
+            )
+            return KNeighborsRegressor(k)
+        level = self.level
+        if level == "auto" and not self.standardize:
+            level = dyadic_level(n, self.smoothness, d)
+        return PiecewisePolynomial(ceil(self.smoothness) - 1, level, self.clip)

@@ -1,0 +1,70 @@
+"""Checks of data and parameters, kept apart from the mathematics."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_array
+
+from rcls.subspace import Array
+
+
+class TooManyComponentsError(ValueError):
+    """The data, or the slices, give fewer directions than were asked for."""
+
+
+def require_integer(name: str, value: Any, minimum: int, *, or_auto: bool = False) -> None:
+    """Refuse a parameter that is not a whole number of at least `minimum`."""
+    if or_auto and isinstance(value, str) and value == "auto":
+        return
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        alternative = " or 'auto'" if or_auto else ""
+        raise ValueError(
+            f"{name} must be an integer of at least {minimum}{alternative}, not {value!r}."
+        )
+
+
+def require_positive(name: str, value: Any, *alternatives: str | None) -> None:
+    """Refuse a parameter that is neither a positive number nor one of `alternatives`."""
+    if isinstance(value, Real) and 0 < float(value) < np.inf:
+        return
+    if not (isinstance(value, str | None) and value in alternatives):
+        others = "".join(f" or {alternative!r}" for alternative in alternatives)
+        raise ValueError(f"{name} must be a positive number{others}, not {value!r}.")
+
+
+def encode_response(y: ArrayLike | None, n_rows: int, *, vector: bool) -> tuple[Array, bool]:
+    """Return the response as floats, and whether those are codes of unordered class labels."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    values = np.asarray(y)
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim != 1 and not (vector and values.ndim == 2):
+        raise ValueError(f"y must be one column of responses, but has shape {values.shape}.")
+    if len(values) != n_rows:
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {n_rows} rows and {len(values)}."
+        )
+    is_text = values.dtype.kind in "US"
+    if values.dtype == object:
+        if not all(isinstance(v, str | Real | np.bool_) and v == v for v in values.flat):
+            raise ValueError("y contains missing values (NaN or None).")
+        is_text = any(isinstance(value, str) for value in values.flat)
+    if is_text and values.ndim == 2:
+        raise ValueError("y must be one column of class labels, or columns of numbers.")
+    if is_text:
+        values = np.unique(values.astype(str), return_inverse=True)[1]
+    values = check_array(values, dtype=np.float64, ensure_2d=False, input_name="y")
+    if (values == values[0]).all():
+        raise ValueError("y is constant (one class), so no direction of X explains it.")
+    is_labels = is_text or str(getattr(y, "dtype", "")) == "category"
+    if is_labels:
+        classes, codes = np.unique(values, return_inverse=True)
+        if len(classes) == n_rows:
+            raise ValueError(
+                "Every row of y has a class label of its own. Pass numbers as numbers."
+            )
+        values = codes.astype(float)
+    return values, is_labels

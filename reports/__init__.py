@@ -1,0 +1,1 @@
+"""All that a person sees: the command line, terminal tables, figures, pages and exports."""

@@ -1,0 +1,143 @@
+"""The command line. Heavy libraries load only once a command runs, so that --help is quick."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+app = typer.Typer(
+    help="Check the theory of sufficient dimension reduction by experiment.",
+    epilog="Exit status: 0 all as expected, 1 a violation or error, 2 bad usage or input, "
+    "3 nothing wrong but something inconclusive.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+class Effort(StrEnum):
+    """The profiles."""
+
+    quick = "quick"
+    paper = "paper"
+
+
+Profile = Annotated[Effort, typer.Option(help="quick, or the papers' sizes.")]
+Seed = Annotated[int, typer.Option(min=0, help="The root of every random stream.")]
+Jobs = Annotated[
+    int | None,
+    typer.Option(help="Worker processes; by default all cores. No number depends on it."),
+]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The run's folder; by default a new one in rcls-runs/."),
+]
+Resume = Annotated[bool, typer.Option("--resume", help="Continue or extend the run in --out.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
+]
+ESTIMATOR_HELP = "A built-in name such as rcls or sir, FILE.py:NAME, or MODULE:NAME."
+
+
+def _run(command: str, options: dict[str, Any]) -> NoReturn:
+    from reports.running import run_command
+
+    raise typer.Exit(run_command(command, **options))
+
+
+@app.command()
+def check(
+    patterns: Annotated[
+        list[str] | None, typer.Argument(help="Ids, their leading parts, or shell patterns.")
+    ] = None,
+    list_only: Annotated[bool, typer.Option("--list", help="Name the claims and stop.")] = False,
+    claims: Annotated[
+        str | None, typer.Option(metavar="FILE.py:NAME", help="Check your own claims instead.")
+    ] = None,
+    profile: Profile = Effort.quick,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    out: Out = None,
+    resume: Resume = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Test the papers' claims, each with a control, and write a report."""
+    options = dict(locals())
+    if options.pop("list_only"):
+        from reports.running import list_claims
+
+        raise typer.Exit(list_claims(patterns, claims))
+    _run("check", options)
+
+
+@app.command()
+def verify(
+    estimator: Annotated[str, typer.Argument(help=ESTIMATOR_HELP)],
+    single_index: Annotated[
+        bool, typer.Option("--single-index", help="It is meant to find one direction only.")
+    ] = False,
+    max_n: Annotated[
+        int | None,
+        typer.Option(
+            min=50, help="The largest N; by default 128000, or less for a slow estimator."
+        ),
+    ] = None,
+    timeout: Annotated[float, typer.Option(min=0.001, help="Seconds allowed for one fit.")] = 20,
+    time_limit: Annotated[
+        float | None, typer.Option(min=0, help="Seconds after which no more fits start.")
+    ] = None,
+    profile: Profile = Effort.quick,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    out: Out = None,
+    resume: Resume = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find out whether an estimator of the index space is right."""
+    _run("verify", locals())
+
+
+@app.command()
+def rates(
+    estimators: Annotated[list[str], typer.Argument(help=ESTIMATOR_HELP)],
+    model: Annotated[str, typer.Option(help="A built-in model, or FILE.py:NAME.")] = "ratio",
+    sizes: Annotated[
+        str | None, typer.Option(help="Sample sizes; by default 1000,4000,16000 (paper: to 64000).")
+    ] = None,
+    replicates: Annotated[int, typer.Option(min=2, help="Draws at each size.")] = 100,
+    timeout: Annotated[
+        float | None, typer.Option(min=0.001, help="Seconds allowed for one fit.")
+    ] = None,
+    profile: Profile = Effort.quick,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    out: Out = None,
+    resume: Resume = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Measure how fast estimators converge on one model."""
+    _run("rates", locals())
+
+
+@app.command()
+def replay(
+    folder: Annotated[Path, typer.Argument(help="The folder of a run.")],
+    replicate: Annotated[
+        str | None,
+        typer.Argument(help="STUDY/MODEL/N/REPLICATE/METHOD; by default the first failure."),
+    ] = None,
+) -> None:
+    """Compute one replicate of a run again, and show its values or its traceback."""
+    from reports.running import replay_command
+
+    raise typer.Exit(replay_command(folder, replicate))
+
+
+def main() -> None:
+    """The entry point of the `rcls` command."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    app(prog_name="rcls")

@@ -1,0 +1,127 @@
+"""Carrying out a command: its folder, its workers, its output and its exit status."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+from joblib import parallel_config
+
+from reports import terminal
+from reports.commands import PLANS, catalogue
+from reports.folder import JOURNAL, environment, make_folder, write_report
+from simulations.journal import Journal, RefusedError, StorageError
+from simulations.replay import replay
+from simulations.runner import Runner, require_memory
+from theory.checking import select
+
+
+def _without_traceback(command: Callable[..., int]) -> Callable[..., int]:
+    """Turn what a user can mend into one line and an exit status."""
+
+    @wraps(command)
+    def guarded(*args: Any, **kwargs: Any) -> int:
+        try:
+            return command(*args, **kwargs)
+        except (ValueError, RefusedError, OSError) as error:
+            print(f"Error: {error}", file=sys.stderr)
+            return 1 if isinstance(error, StorageError | OSError) else 2
+
+    return guarded
+
+
+@_without_traceback
+def run_command(
+    command: str,
+    seed: int,
+    jobs: int | None,
+    out: Path | None,
+    resume: bool,
+    scheduler: str | None,
+    **arguments: Any,
+) -> int:
+    """Run a command that simulates, and return its exit status."""
+    if jobs is not None and jobs < 1 and jobs != -1:
+        raise ValueError(f"--jobs must be at least 1, or -1 for all cores, not {jobs}.")
+    arguments["profile"] = str(arguments["profile"])
+    plan = PLANS[command](**arguments)
+    fixed = {"command": command, "seed": seed, "profile": arguments["profile"]}
+    with _cluster(scheduler) if scheduler else nullcontext():
+        if plan.largest:
+            require_memory(plan.largest, jobs or -1)
+        folder = make_folder(out, resume, command)
+        with closing(Journal(folder / JOURNAL)) as journal:
+            journal.agree(
+                {**fixed, **environment(), **plan.fixed},
+                {"arguments": arguments, "directory": os.getcwd()},
+            )
+            try:
+                with terminal.progress(plan.steps) as (on_progress, on_result):
+                    runner = Runner(seed, jobs, journal, on_progress)
+                    report = plan.run(runner, on_result)
+                    on_progress("writing the report", 0, 1)
+                    write_report(
+                        folder, report, runner.records, fixed, -1 if scheduler else runner.jobs
+                    )
+            except KeyboardInterrupt:
+                print(f"Interrupted. To go on, add: --out {folder} --resume", file=sys.stderr)
+                return 130
+    terminal.show(report, folder)
+    return report.exit_status
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[None]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError(
+            '--scheduler needs Dask. In the clone, run: pip install ".[cluster]"'
+        ) from None
+    try:
+        client = Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise ValueError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+    with client, parallel_config(backend="dask"):
+        if not client.nthreads():
+            print("Waiting for the first Dask worker.", file=sys.stderr)
+            client.wait_for_workers(1)
+        yield
+
+
+@_without_traceback
+def list_claims(patterns: list[str] | None, claims: str | None) -> int:
+    """Print one line for each claim."""
+    chosen = select(patterns or (), catalogue(claims)[0])
+    width = max(len(claim.id) for claim in chosen)
+    for claim in chosen:
+        print(f"{claim.id:<{width}}  {claim.title}")
+    return 0
+
+
+@_without_traceback
+def replay_command(folder: Path, name: str | None) -> int:
+    """Compute one replicate again. The status is 1 if it fails."""
+    if not (folder / JOURNAL).is_file():
+        raise ValueError(f"{folder} is not the folder of a run: it has no {JOURNAL}.")
+    with closing(Journal(folder / JOURNAL)) as journal:
+        manifest, stored = journal.manifest(), journal.load()
+    cells = sorted(
+        c for c, record in stored.items() if (str(c) == name if name else record.failure)
+    )
+    if not cells:
+        raise ValueError(
+            f"The run has no replicate {name}." if name else "No replicate failed in this run."
+        )
+    if os.path.isdir(manifest["directory"]):
+        os.chdir(manifest["directory"])  # the arguments name files relative to it
+    plan = PLANS[manifest["command"]](**manifest["arguments"])
+    record = replay(
+        lambda runner: plan.run(runner, lambda _: None), manifest["seed"], stored, cells[0]
+    )
+    print(f"Replicate {cells[0]}, root seed {manifest['seed']}:")
+    print(record.failure or "\n".join(f"{name} = {value}" for name, value in record.values.items()))
+    return 1 if record.failure else 0

@@ -1,0 +1,153 @@
+"""Summaries of replicates with their Monte Carlo error, and fits of rates."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from rcls.subspace import Array
+
+FLOOR = 1e-300  # keeps the logarithm of an exact zero finite
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its standard error, on `df` degrees of freedom.
+
+    With `log`, the standard error is that of the logarithm, so it is a relative error.
+    """
+
+    value: float
+    standard_error: float = 0.0
+    df: float = np.inf
+    log: bool = False
+
+    @property
+    def absolute_error(self) -> float:
+        """The standard error on the scale of the value."""
+        return self.standard_error * self.value if self.log else self.standard_error
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        """The two-sided t interval that misses with probability `alpha`."""
+        half = -float(special.stdtrit(self.df, alpha / 2)) * self.standard_error
+        if self.log:
+            factor = float(np.exp(min(half, 700)))
+            return self.value / factor, self.value * factor
+        return self.value - half, self.value + half
+
+
+@dataclass(frozen=True)
+class Bracket(Estimate):
+    """A computed value whose numerical error is at most `radius`. No chance is involved."""
+
+    radius: float = 0.0
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        """The value, give or take the radius."""
+        return self.value - self.radius, self.value + self.radius
+
+
+@dataclass(frozen=True)
+class Proportion(Estimate):
+    """A share of `trials`, with the exact interval of Clopper and Pearson."""
+
+    trials: int = 0
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        """The interval that misses with probability at most `alpha`."""
+        from statsmodels.stats.proportion import proportion_confint  # workers never need it
+
+        low, high = proportion_confint(round(self.value * self.trials), self.trials, alpha, "beta")
+        return float(low), float(high)
+
+
+@dataclass(frozen=True)
+class Least(Estimate):
+    """The smallest of several quantities. Its interval allows for having picked it."""
+
+    among: tuple[Estimate, ...] = ()
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        """The least lower and the least upper end of simultaneous intervals."""
+        low, high = zip(*(one.interval(alpha / len(self.among)) for one in self.among), strict=True)
+        return min(low), min(high)
+
+
+def least(estimates: Iterable[Estimate]) -> Least:
+    """The smallest of several estimates."""
+    among = tuple(estimates)
+    best = min(among, key=lambda one: one.value)
+    return Least(best.value, best.standard_error, best.df, best.log, among)
+
+
+def mean(values: ArrayLike) -> Estimate:
+    """The mean of independent replicates."""
+    draws = np.asarray(values, dtype=float)
+    if len(draws) < 2:
+        raise ValueError("A Monte Carlo error needs at least two replicates.")
+    error = draws.std(ddof=1) / np.sqrt(len(draws))
+    return Estimate(float(draws.mean()), float(error), len(draws) - 1)
+
+
+def geometric_mean(values: ArrayLike) -> Estimate:
+    """The geometric mean, which the heavy tails of sliced estimators do not upset."""
+    logs = mean(np.log(np.maximum(values, FLOOR)))
+    return Estimate(float(np.exp(logs.value)), logs.standard_error, logs.df, log=True)
+
+
+def proportion(events: ArrayLike) -> Proportion:
+    """The share of independent replicates in which an event happened."""
+    hits = np.asarray(events, dtype=bool)
+    share = float(hits.mean())
+    return Proportion(share, float(np.sqrt(share * (1 - share) / hits.size)), trials=hits.size)
+
+
+def jackknife(statistic: Callable[[Array], float], replicates: Array) -> Estimate:
+    """A smooth function of the mean replicate, with its leave-one-out standard error."""
+    r = len(replicates)
+    left_out = [statistic(m) for m in (replicates.sum(axis=0) - replicates) / (r - 1)]
+    error = float(np.sqrt((r - 1) * np.var(left_out)))
+    return Estimate(float(statistic(replicates.mean(axis=0))), error, r - 1)
+
+
+def fit_rate(grid: ArrayLike, errors: Array) -> Estimate:
+    """The slope of log error on log grid, over the whole grid.
+
+    Parameters
+    ----------
+    grid : array-like of shape (G,)
+        Sample sizes, dimensions or other positive values.
+    errors : ndarray of shape (R, G)
+        One row per independent replicate. The entries of a row may share their data, since
+        the standard error is clustered by row.
+
+    Returns
+    -------
+    Estimate
+        With R - 1 degrees of freedom.
+
+    Examples
+    --------
+    >>> round(fit_rate([100, 400], np.array([[0.2, 0.1], [0.4, 0.2]])).value, 6)
+    -0.5
+    """
+    from statsmodels.regression.linear_model import OLS  # workers never need it
+
+    x, (r, size) = np.log(np.asarray(grid, dtype=float)), errors.shape
+    if r < 2 or len(np.unique(x)) < 2:
+        raise ValueError("A rate needs at least two replicates and two grid values.")
+    logs = np.log(np.maximum(errors, FLOOR))
+    # Both sides are centred within each replicate, which stands in for an intercept.
+    fit = OLS((logs - logs.mean(axis=1, keepdims=True)).ravel(), np.tile(x - x.mean(), r)).fit(
+        cov_type="cluster", cov_kwds={"groups": np.repeat(np.arange(r), size)}
+    )
+    return Estimate(float(fit.params[0]), float(fit.bse[0]), r - 1)
+
+
+def root_mean_square(values: ArrayLike) -> Estimate:
+    """The root of the mean square, with its standard error by the delta method."""
+    square = mean(np.square(values))
+    relative = square.standard_error / max(square.value, FLOOR) / 2
+    return Estimate(float(np.sqrt(square.value)), relative, square.df, log=True)

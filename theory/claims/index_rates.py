@@ -1,0 +1,253 @@
+"""Theorems 6 and 7 and Corollary 8: how fast RCLS converges, and to which law."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.linalg import norm
+from scipy.special import chdtri
+
+from rcls import RCLS
+from simulations.models import (
+    BENT,
+    BENT_EDGES,
+    HEAVY_NOISE,
+    LINEAR,
+    LINEAR_EDGES,
+    SMOOTH_LINKS,
+    UNEVEN,
+    Model,
+    Sample,
+    ball_model,
+    linear_model,
+)
+from simulations.population import population
+from simulations.summaries import mean, proportion
+from theory.claim import Claim, Control
+from theory.claims.population_level import BREAK_A2
+from theory.evidence import Curve, Evidence, Finding, Plot, Region, Series, around, rates
+from theory.verdicts import Experiment, Look
+
+SIZES = (1000, 4000, 16000, 64000)
+DIMENSIONS = (9, 17, 33, 65)
+ERROR = r"$\|\hat P-P\|_F$"
+LABELS = {"matrix": r"$\|\hat M-M\|_F$", "off-index": r"$\|(\hat M-M)Q\|_F$", "error": ERROR}
+
+
+def head(sample: Sample, n: float) -> Sample:
+    """The first n rows: an estimator that sees only those is slow in a known way."""
+    return replace(sample, X=sample.X[: round(n)], y=sample.y[: round(n)])
+
+
+def _errors(sample: Sample) -> dict[str, float]:
+    """The left sides of Theorem 6, Theorem 7 and Corollary 8, for the index e₁."""
+    edges = BENT_EDGES if sample.model.name == BENT.name else LINEAR_EDGES
+    fit = RCLS(partition=edges, min_slice_size=0, whiten=False).fit(sample.X, sample.y)
+    E = fit.candidate_matrix_.copy()
+    E[0, 0] -= population(LINEAR, LINEAR_EDGES).matrix[0, 0]
+    errors = {"off-index": float(norm(E[:, 1:])), "error": sample.error(fit.components_)}
+    return (
+        {**errors, "matrix": float(norm(E))} if sample.model.name.startswith("linear") else errors
+    )
+
+
+def _slow_in_n(sample: Sample) -> dict[str, float]:
+    return _errors(head(sample, 1000 * (len(sample.y) / 1000) ** 0.4))
+
+
+def _slow_in_d(sample: Sample) -> dict[str, float]:
+    return _errors(head(sample, len(sample.y) * 16 / max(sample.X.shape[1] - 1, 16)))
+
+
+def _in_n(
+    quantity: str, model: Model, look: Look, slow: bool = False, side: str = "at most"
+) -> Evidence:
+    methods = {"slow": _slow_in_n} if slow else {"algorithm-1": _errors}
+    replicates = 25 if slow or model is BENT else 80
+    results = look.simulate("rate-in-n", [model], SIZES, replicates, dict(methods))
+    series = Series(model.name, SIZES, results.values(quantity), -0.5)
+    return rates([series], y_label=LABELS[quantity], side=side)
+
+
+def _in_d(quantity: str, look: Look, slow: bool = False) -> Evidence:
+    models = [linear_model(D) for D in DIMENSIONS]
+    methods = {"slow": _slow_in_d} if slow else {"algorithm-1": _errors}
+    results = look.simulate("rate-in-d", models, [8000], 40 if slow else 80, dict(methods))
+    errors = np.hstack([results.values(quantity, model=model) for model in models])
+    return rates(
+        [Series("linear", [D - 1 for D in DIMENSIONS], errors, 0.5)], "$D-1$", LABELS[quantity]
+    )
+
+
+def _default_error(sample: Sample) -> dict[str, float]:
+    return {"error": sample.error(RCLS(len(sample.basis)).fit(sample.X, sample.y).components_)}
+
+
+def _left_whitened(sample: Sample) -> dict[str, float]:
+    fit = RCLS(len(sample.basis)).fit(sample.X, sample.y)
+    return {"error": sample.error(np.linalg.solve(fit.whitening_, fit.components_.T).T)}
+
+
+def _slow_default(sample: Sample) -> dict[str, float]:
+    return _default_error(head(sample, 2000 * (len(sample.y) / 2000) ** 0.4))
+
+
+def _with_defaults(models: Sequence[Model], method: str, replicates: int, look: Look) -> Evidence:
+    sizes = (2000, 8000, 64000 if look.paper else 32000)
+    measure = {"rcls": _default_error, "left-whitened": _left_whitened, "slow": _slow_default}[
+        method
+    ]
+    results = look.simulate("rate-defaults", models, sizes, replicates, {method: measure})
+    series = [Series(m.name, sizes, results.values("error", model=m), -0.5) for m in models]
+    return rates(series, y_label=ERROR)
+
+
+def _on_links(links: Sequence[str], method: str, look: Look) -> Evidence:
+    return _with_defaults([ball_model(link) for link in links], method, 24, look)
+
+
+def limit_constant(residual: bool = True) -> float:
+    """The factor 2 Σ ρ b² r / M² of the χ² law, for the linear model."""
+    values = population(LINEAR, LINEAR_EDGES)
+    noise = values.residual_variance if residual else values.slices.variance
+    return (
+        2
+        * np.sum(values.slices.weight * values.slopes[:, 0] ** 2 * noise)
+        / values.matrix[0, 0] ** 2
+    )
+
+
+def _limit_law(residual: bool, look: Look) -> Evidence:
+    n, df = 16000 if look.paper else 4000, LINEAR.dimension - 1
+    results = look.simulate("limit-law", [LINEAR], [n], 1500, {"algorithm-1": _errors})
+    scaled = n * results.values("error")[:, 0] ** 2 / limit_constant(residual)
+    findings = [Finding("mean of N‖P̂ - P‖² ÷ the constant", mean(scaled), around(df, 0.15), df)]
+    findings += [
+        Finding(
+            f"share below the χ² law's {level:.0%} point",
+            proportion(scaled <= chdtri(df, 1 - level)),
+            Region(level - 0.1, level + 0.1),
+            level,
+        )
+        for level in (0.25, 0.5, 0.75)
+    ]
+    levels = np.linspace(0.02, 0.98, 49)
+    theory = chdtri(df, 1 - levels).tolist()
+    curves = [
+        Curve("simulated", theory, np.quantile(scaled, levels).tolist(), style="points"),
+        Curve("limit law", theory, theory, style="guide"),
+    ]
+    plot = Plot(rf"quantiles of $\chi^2_{df}$", r"$N\|\hat P-P\|_F^2$ ÷ constant", curves)
+    return Evidence(findings, [plot], note=f"The limit of the mean is {df * limit_constant():.6f}.")
+
+
+_ASSUMED = "(A1) to (A3), a fixed partition, and N large enough for every slice to be well filled."
+_LINEAR = "Algorithm 1 on Y = X₁ + ε/2, Gaussian X, edges -1, 0, 1, with M by quadrature."
+_SLOW = "An estimator that uses only the first N^0.4 rows (times a constant), so its rate is -0.2."
+_ROOT = r"\sqrt{\dfrac{D+u+\log J}{N}}"
+_THEOREM_6 = (
+    rf"\|\hat M_J-M_J\|_F\leq C\sum_\ell\sqrt{{\rho_\ell\kappa_\ell}}\,\eta_\ell^2\,{_ROOT}"
+)
+_SUM = r"\sum_\ell\sqrt{\rho_\ell\kappa_\ell}\,\eta_\ell\,\eta_\ell^\perp"
+_THEOREM_7 = rf"\|(\hat M_J-M_J)Q_J\|_F\leq C{_SUM}\,{_ROOT}"
+COROLLARY_8 = rf"\|\hat P_J-P_J\|_F\leq\dfrac{{C}}{{\gamma_J}}{_SUM}\,{_ROOT}"
+
+
+def _in_n_and_d(source: str, statement: str, quantity: str, control: Control) -> list[Claim]:
+    id = "rcls.rate." + source.lower().replace(" ", "-")
+
+    def part(suffix: str, title: str, experiment: str, run: Experiment, control: Control) -> Claim:
+        return Claim(
+            f"{id}.{suffix}", f"{source}: {title}", [source], [statement], _ASSUMED,
+            f"{_LINEAR} {experiment}", run, control,
+        )  # fmt: skip
+
+    return [
+        part(
+            "in-n",
+            "the error falls at least as N^(-1/2)",
+            "D = 5, and N from 1,000 to 64,000.",
+            partial(_in_n, quantity, LINEAR),
+            control,
+        ),
+        part(
+            "in-d",
+            "the error grows at most as √D",
+            "N = 8,000, and D from 9 to 65.",
+            partial(_in_d, quantity),
+            Control(
+                "An estimator that uses only 16N/(D - 1) rows, so its error grows as D.",
+                partial(_in_d, quantity, slow=True),
+            ),
+        ),
+    ]
+
+
+CLAIMS = [
+    *_in_n_and_d(
+        "Theorem 6",
+        _THEOREM_6,
+        "matrix",
+        Control(_SLOW, partial(_in_n, "matrix", LINEAR, slow=True)),
+    ),
+    *_in_n_and_d(
+        "Theorem 7", _THEOREM_7, "off-index", Control(BREAK_A2, partial(_in_n, "off-index", BENT))
+    ),
+    *_in_n_and_d(
+        "Corollary 8", COROLLARY_8, "error", Control(BREAK_A2, partial(_in_n, "error", BENT))
+    ),
+    Claim(
+        id="rcls.rate.tight",
+        title="The rate N^(-1/2) is attained",
+        covers=["Corollary 8"],
+        statement=[r"\|\hat P_J-P_J\|_F\asymp N^{-1/2}"],
+        assumptions=_ASSUMED,
+        experiment=f"{_LINEAR} The region is two-sided.",
+        run=partial(_in_n, "error", LINEAR, side="both"),
+        control=Control(
+            "The noise is t with 1.5 degrees of freedom, which breaks (A3).",
+            partial(_in_n, "error", HEAVY_NOISE, side="both"),
+        ),
+    ),
+    Claim(
+        id="rcls.rate.smooth-links",
+        title="The rate holds on the paper's five smooth links",
+        covers=["Corollary 8", "(3)"],
+        statement=[COROLLARY_8],
+        assumptions=f"{_ASSUMED} The sixth link, hinge, has not reached its rate by N = 64,000.",
+        experiment="RCLS with its defaults (ten quantile slices) on the ball of dimension 20.",
+        run=partial(_on_links, SMOOTH_LINKS, "rcls"),
+        control=Control(_SLOW, partial(_on_links, ["ratio"], "slow")),
+    ),
+    Claim(
+        id="rcls.rate.correlated",
+        title="The rate holds with correlated, shifted predictors",
+        covers=["Corollary 8"],
+        statement=[COROLLARY_8],
+        assumptions=f"{_ASSUMED} (A2) holds after whitening.",
+        experiment="RCLS with its defaults on Y = z₁ + (z₂ + 1)²/2 + ε/4, with a rotated index "
+        "space, neighbouring columns correlated 0.7, and unequal means.",
+        run=partial(_with_defaults, [UNEVEN.correlated()], "rcls", 160),
+        control=Control(
+            "The directions are left in whitened coordinates.",
+            partial(_with_defaults, [UNEVEN.correlated()], "left-whitened", 16),
+        ),
+    ),
+    Claim(
+        id="rcls.limit-law",
+        title="The squared error has a χ² limit, with a known constant",
+        covers=["Corollary 8"],
+        statement=[
+            r"N\,\|\hat P-P\|_F^2\ \rightarrow\ \dfrac{2\sum_\ell\rho_\ell\,b_\ell^2\,r_\ell}{M^2}"
+            r"\,\chi^2_{D-1},\qquad r_\ell=\mathrm{Var}(Y\,|\,\ell)-b_\ell^\top\Sigma_\ell b_\ell"
+        ],
+        assumptions="d = 1, Gaussian X and a fixed partition. This is sharper than the paper.",
+        experiment=f"{_LINEAR} N = 4,000, or 16,000 in the paper profile.",
+        run=partial(_limit_law, True),
+        control=Control(
+            "The constant with Var(Y | slice) in place of the residual variance r.",
+            partial(_limit_law, False),
+        ),
+    ),
+]

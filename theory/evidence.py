@@ -1,0 +1,152 @@
+"""What an experiment hands in: quantities with their regions, curves and tables. No verdicts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import Any
+
+from rcls.subspace import Array
+from simulations.summaries import Estimate, fit_rate, geometric_mean
+
+# An exponent is met within a fifth of itself. For N^(-1/2) the edge is then -0.4, half way to
+# the N^(-0.3) that the checks must tell from it.
+EXPONENT_TOLERANCE = 0.2
+
+
+@dataclass(frozen=True)
+class Region:
+    """The closed interval in which the theory puts a quantity."""
+
+    low: float = -inf
+    high: float = inf
+
+
+def at_most(bound: float) -> Region:
+    """The values up to `bound`."""
+    return Region(high=bound)
+
+
+def at_least(bound: float) -> Region:
+    """The values from `bound` on."""
+    return Region(low=bound)
+
+
+def around(value: float, tolerance: float) -> Region:
+    """The values within the relative `tolerance` of `value`."""
+    return Region(value - tolerance * abs(value), value + tolerance * abs(value))
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A measured quantity, the region stated for it beforehand, and its theoretical value."""
+
+    quantity: str
+    estimate: Estimate
+    region: Region
+    theory: float | None = None
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Points of a plot. `style` is "line", "points" or "guide"; `band` has two rows."""
+
+    label: str
+    x: Sequence[Any]
+    y: Sequence[float]
+    band: tuple[Sequence[float], Sequence[float]] | None = None
+    style: str = "line"
+
+
+@dataclass(frozen=True)
+class Plot:
+    """The data of one panel. `log` names the logarithmic axes."""
+
+    x_label: str
+    y_label: str
+    curves: Sequence[Curve]
+    log: str = "xy"
+    title: str = ""
+    math: bool = True  # whether the axis labels are ours, with TeX between dollar signs
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text, numbers and estimates. One with a `name` is also saved as CSV and LaTeX."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    note: str = ""
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that one look at an experiment gives."""
+
+    findings: Sequence[Finding]
+    plots: Sequence[Plot] = ()
+    tables: Sequence[Table] = ()
+    note: str = ""
+
+
+def curve(label: str, x: Iterable[Any], estimates: Iterable[Estimate]) -> Curve:
+    """A curve through estimates, with their pointwise 95% intervals as its band."""
+    points = list(estimates)
+    low, high = zip(*(point.interval(0.05) for point in points), strict=True)
+    return Curve(label, list(x), [point.value for point in points], (low, high))
+
+
+def error_curve(label: str, grid: Iterable[Any], errors: Array) -> Curve:
+    """The geometric mean of each column of `errors`."""
+    return curve(label, grid, map(geometric_mean, errors.T))
+
+
+def slope_guide(through: Curve, slope: float) -> Curve:
+    """A line of the theoretical slope from the first point of a curve."""
+    x = [through.x[0], through.x[-1]]
+    y = [through.y[0] * (point / x[0]) ** slope for point in x]
+    return Curve(f"slope {slope:.3g}", x, y, style="guide")
+
+
+def level_guide(label: str, x: Sequence[Any], level: float) -> Curve:
+    """A horizontal line across `x`."""
+    return Curve(label, [x[0], x[-1]], [level, level], style="guide")
+
+
+@dataclass(frozen=True)
+class Series:
+    """Errors of shape (replicates, grid) that should scale as grid ** exponent."""
+
+    label: str
+    grid: Sequence[float]
+    errors: Array
+    exponent: float
+
+
+def rates(
+    series: Iterable[Series], x_label: str = "$N$", y_label: str = "error", side: str = "at most"
+) -> Evidence:
+    """Compare fitted log-log slopes with their exponents.
+
+    Parameters
+    ----------
+    series : iterable of Series
+    x_label, y_label : str
+    side : {"at most", "at least", "both"}
+        A bound with an unknown constant limits the slope on one side only.
+
+    Returns
+    -------
+    Evidence
+    """
+    findings, curves = [], []
+    guides: dict[float, Curve] = {}
+    for one in series:
+        band = around(one.exponent, EXPONENT_TOLERANCE)
+        region = {"at most": at_most(band.high), "at least": at_least(band.low), "both": band}[side]
+        slope = fit_rate(one.grid, one.errors)
+        findings.append(Finding(f"slope, {one.label}", slope, region, one.exponent))
+        curves.append(error_curve(one.label, one.grid, one.errors))
+        guides.setdefault(one.exponent, slope_guide(curves[-1], one.exponent))
+    return Evidence(findings, [Plot(x_label, y_label, [*curves, *guides.values()])])

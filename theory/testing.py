@@ -1,0 +1,105 @@
+"""The checks of `verify`, and claims, as cases of a pytest suite."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+import pytest
+
+from simulations.estimators import name_of
+from simulations.runner import Runner
+from theory.claim import Result
+from theory.verdicts import Look, Verdict
+from theory.verification.running import CHECKS, make_subject, run_check
+from theory.verification.subject import Check, Subject
+
+
+def assert_expected(result: Result) -> None:
+    """Skip what does not apply, and fail on any other surprise, an inconclusive one too.
+
+    Parameters
+    ----------
+    result : Result
+    """
+    __tracebackhide__ = True
+    if result.verdict is Verdict.NOT_APPLICABLE:
+        pytest.skip(result.message)
+    if not result.as_expected:
+        findings = [
+            f"{judged.finding.quantity}: {judged.interval}, region {judged.finding.region}"
+            for judged in result.outcome.findings
+            if judged.verdict is not Verdict.HOLDS
+        ]
+        parts = [result.message, *findings, result.outcome.traceback, result.reproduce]
+        raise AssertionError("\n".join([f"{result.id} is {result.verdict}.", *filter(None, parts)]))
+
+
+@dataclass(frozen=True)
+class _BoundCheck:
+    """A check that shares its fits with the other checks of the same estimator."""
+
+    check: Check
+    estimator: Any
+    subject: Callable[[], Subject]
+    look: Look
+
+    def __call__(self, estimator: Any) -> None:
+        __tracebackhide__ = True
+        if estimator is not self.estimator:
+            raise ValueError("Call check(estimator) with the estimator that came with it.")
+        assert_expected(run_check(self.check, self.subject(), self.look))
+
+
+def parametrize_with_checks(
+    estimators: Any,
+    *,
+    expected_failures: Mapping[str, str] | Callable[[Any], Mapping[str, str]] | None = None,
+    single_index: bool = False,
+    max_n: int | None = None,
+    timeout: float = 20.0,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> pytest.MarkDecorator:
+    """Parametrise a test over ``(estimator, check)``, with every check of `verify`.
+
+    Parameters
+    ----------
+    estimators : estimator or list of estimators
+        Whatever `verify` takes.
+    expected_failures : mapping or callable, optional
+        From the id of a check to the reason that it fails, or a function from an estimator to
+        such a mapping. These are strict: a check that passes after all fails the test.
+    single_index, max_n, timeout, seed, jobs
+        As for `verify`.
+
+    Returns
+    -------
+    pytest.MarkDecorator
+
+    Examples
+    --------
+    >>> @parametrize_with_checks(["sir"], expected_failures={"rate": "an example"})
+    ... def test_estimator(estimator, check):
+    ...     check(estimator)
+    """
+    listed = isinstance(estimators, Sequence) and not isinstance(estimators, str)
+    cases = []
+    for estimator in estimators if listed else [estimators]:
+        reasons = expected_failures(estimator) if callable(expected_failures) else expected_failures
+        reasons, ids = reasons or {}, [check.id for check in CHECKS]
+        if unknown := sorted(set(reasons) - set(ids)):
+            raise ValueError(f"No check is called {unknown[0]!r}. They are: {', '.join(ids)}.")
+        # The code is copied when the first test runs, once its module has been read to the end.
+        subject = cache(partial(make_subject, estimator, single_index, max_n, timeout))
+        look = Look(Runner(seed, jobs))
+        name = estimator if isinstance(estimator, str) else name_of(estimator)
+        for check in CHECKS:
+            marks = (
+                [pytest.mark.xfail(reason=reasons[check.id], raises=AssertionError, strict=True)]
+                if check.id in reasons
+                else []
+            )
+            bound = _BoundCheck(check, estimator, subject, look)
+            cases.append(pytest.param(estimator, bound, id=f"{name}-{check.id}", marks=marks))
+    return pytest.mark.parametrize(("estimator", "check"), cases)

@@ -1,0 +1,61 @@
+"""What the method can see. Being blind to one family is information, and to all a fault."""
+
+from functools import partial
+
+import numpy as np
+
+from simulations.families import FAMILIES
+from simulations.study import ReplicateFailedError
+from simulations.summaries import Estimate, geometric_mean, least
+from theory.evidence import Evidence, Finding, at_most
+from theory.verdicts import Look, NotApplicableError
+from theory.verification.subject import SOLVED, Check, Subject
+
+SEEN = 1.5 * SOLVED  # a random direction in six dimensions has a sine of about 0.9
+
+
+def _runs(subject: Subject, look: Look) -> Evidence:
+    survey = subject.survey(look, "worst")
+    failures = [found for found in survey.values() if isinstance(found, ReplicateFailedError)]
+    if failures:
+        raise failures[0]
+    return Evidence([Finding("families with a failed fit", Estimate(len(failures)), at_most(0))])
+
+
+def _finds(quantity: str, least_d: int, subject: Subject, look: Look) -> Evidence:
+    if least_d > 1 and subject.single_index:
+        raise NotApplicableError("It is declared single-index.")
+    for size in (subject.map_n, subject.retry_n):
+        survey = subject.survey(look, quantity, size(look))
+        survey = {name: found for name, found in survey.items() if FAMILIES[name].d >= least_d}
+        sines = {name: geometric_mean(v) for name, v in survey.items() if isinstance(v, np.ndarray)}
+        if sines and least(sines.values()).value <= SOLVED:
+            break
+        for found in survey.values():
+            if isinstance(found, ReplicateFailedError):
+                raise found
+    best = min(sines, key=lambda name: sines[name].value)
+    label = f"{best}: sine of the {quantity} angle at N = {size(look):,}, best of all families"
+    return Evidence([Finding(label, least(sines.values()), at_most(SEEN))])
+
+
+CHECKS = [
+    Check("map.runs", "It returns a basis on every family", _runs, "", ""),
+    Check(
+        "map.solves-a-family",
+        "It solves some family",
+        partial(_finds, "worst", 1),
+        "It finds the index space of no family, even on isotropic data.",
+        "the wrong end of the spectrum (eigh puts the smallest eigenvalue first), rows taken for "
+        "eigenvectors, or y sorted without X.",
+    ),
+    Check(
+        "map.several-directions",
+        "It finds more than one direction",
+        partial(_finds, "second", 2),
+        "On no family with d ≥ 2 does it find a second direction.",
+        "a candidate matrix of rank one (slopes averaged before the outer product), or an "
+        "off-by-one among the eigenvectors. If that is by design, pass --single-index.",
+        lines="print(case.sines(fit(estimator, case).T))  # all should be near 0",
+    ),
+]
