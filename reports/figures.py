@@ -88,6 +88,9 @@ def _draw(axes: Axes, plot: Plot) -> None:
         if curve.style == "guide":
             handles += axes.plot(curve.x, curve.y, next(dashes), color="0.2", linewidth=1, zorder=3)
             continue
+        if curve.style == "rings":
+            handles += axes.plot(curve.x, curve.y, "ko", markerfacecolor="none", markersize=9)
+            continue
         colour, marker = next(looks)
         if curve.style == "points":
             size = 3 if len(curve.x) < 300 else 1.5
@@ -113,8 +116,8 @@ def _draw(axes: Axes, plot: Plot) -> None:
     if "y" in plot.log:
         axes.set_yscale("log")
         _label_log_axis(axes.yaxis)
-    elif plot.curves[0].label == "instances":
-        axes.set_ylim(bottom=0)
+    elif min(min(curve.y) for curve in plot.curves) >= 0:
+        axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
     axes.set_xlabel(_short(plot.x_label) if not plot.math else plot.x_label, parse_math=plot.math)
     axes.set_ylabel(_short(plot.y_label) if not plot.math else plot.y_label, parse_math=plot.math)
     axes.set_title(_short(plot.title), parse_math=False)

@@ -84,6 +84,6 @@ def _verdicts(report: Report, with_evidence: bool) -> Table:
             Text(formatting.verdict_label(result), "blue" if result.as_expected else style),
         ]
         row += [str(result.control.verdict)] if result.control else []
-        row += [formatting.headline(result.outcome)] * with_evidence
+        row += [formatting.headline(result.outcome) or result.outcome.message] * with_evidence
         table.add_row(*row)  # type: ignore[arg-type]
     return table

@@ -48,7 +48,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Curve:
-    """Points of a plot. `style` is "line", "points" or "guide"; `band` has two rows."""
+    """Points of a plot. `style` is "line", "points", "rings" or "guide"; `band` has two rows."""
 
     label: str
     x: Sequence[Any]

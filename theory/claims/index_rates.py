@@ -144,7 +144,7 @@ def _limit_law(residual: bool, look: Look) -> Evidence:
 
 _ASSUMED = "(A1) to (A3), a fixed partition, and N large enough for every slice to be well filled."
 _LINEAR = "Algorithm 1 on Y = X₁ + ε/2, Gaussian X, edges -1, 0, 1, with M by quadrature."
-_SLOW = "An estimator that uses only the first N^0.4 rows (times a constant), so its rate is -0.2."
+SLOW = "An estimator that uses only the first N^0.4 rows (times a constant), so its rate is -0.2."
 _ROOT = r"\sqrt{\dfrac{D+u+\log J}{N}}"
 _THEOREM_6 = (
     rf"\|\hat M_J-M_J\|_F\leq C\sum_\ell\sqrt{{\rho_\ell\kappa_\ell}}\,\eta_\ell^2\,{_ROOT}"
@@ -189,7 +189,7 @@ CLAIMS = [
         "Theorem 6",
         _THEOREM_6,
         "matrix",
-        Control(_SLOW, partial(_in_n, "matrix", LINEAR, slow=True)),
+        Control(SLOW, partial(_in_n, "matrix", LINEAR, slow=True)),
     ),
     *_in_n_and_d(
         "Theorem 7", _THEOREM_7, "off-index", Control(BREAK_A2, partial(_in_n, "off-index", BENT))
@@ -218,7 +218,7 @@ CLAIMS = [
         assumptions=f"{_ASSUMED} The sixth link, hinge, has not reached its rate by N = 64,000.",
         experiment="RCLS with its defaults (ten quantile slices) on the ball of dimension 20.",
         run=partial(_on_links, SMOOTH_LINKS, "rcls"),
-        control=Control(_SLOW, partial(_on_links, ["ratio"], "slow")),
+        control=Control(SLOW, partial(_on_links, ["ratio"], "slow")),
     ),
     Claim(
         id="rcls.rate.correlated",

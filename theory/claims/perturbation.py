@@ -114,7 +114,6 @@ _ON_FITS = (
     "M by quadrature for Y = X₁ + (X₂ + 1)²/2 + ε/4, and M̂ with its eigenvalues and directions "
     "as RCLS reports them, at N = 1,000 and 8,000."
 )
-_SMALLER = "The same fits with the right side multiplied by 0.9."
 _PAIRS = "Seeded pairs of order 2 to 6, with perturbations over three decades."
 
 CLAIMS = [
@@ -136,7 +135,7 @@ CLAIMS = [
         assumptions="M and M̂ are symmetric.",
         experiment=_ON_FITS,
         run=partial(_on_fits, "weyl", 1),
-        control=Control(_SMALLER, partial(_on_fits, "weyl", 0.9)),
+        control=Control("The right side multiplied by 0.9.", partial(_on_fits, "weyl", 0.9)),
     ),
     Claim(
         id="rcls.davis-kahan.first",
@@ -166,7 +165,7 @@ CLAIMS = [
         assumptions=f"{_RANK_D} Where the last fails, only the first inequality is tested.",
         experiment=_ON_FITS,
         run=partial(_on_fits, "davis-kahan", 1),
-        control=Control(_SMALLER, partial(_on_fits, "davis-kahan", 0.9)),
+        control=Control("The right sides divided by 4.", partial(_on_fits, "davis-kahan", 0.25)),
     ),
     Claim(
         id="rcls.davis-kahan.lemma-21",

@@ -82,14 +82,20 @@ def _vanishes(
     return Evidence(findings, [Plot("slice", label, [*curves, edge], log="y")])
 
 
+slopes_in_index = partial(_vanishes, _slope_sines, "sine of a slope")
+lemma_4_holds = partial(_vanishes, _lemma_4_terms, "mixed moment")
+
+
 def _exhaustive(cases: Sequence[tuple[Case, int]], look: Look) -> Evidence:
     """Im M lies in Im A, and fills it exactly if λ_d > 0. Each case comes with the rank of M."""
-    findings = []
+    findings, curves = [], []
     for (model, edges), rank in cases:
         M = population(model, edges, 64, all_coordinates=True).matrix
         values, vectors = np.linalg.eigh(M)
         gap, image = float(values[-model.d]), vectors[:, values > ZERO].T
         distance = Estimate(subspace_distance(image, model.basis, "spectral"))
+        spectrum = np.maximum(values[::-1], 1e-17).tolist()
+        curves.append(Curve(model.name, range(1, len(M) + 1), spectrum))
         fills = rank == model.d
         findings += [
             Finding(
@@ -104,7 +110,7 @@ def _exhaustive(cases: Sequence[tuple[Case, int]], look: Look) -> Evidence:
                 at_most(ZERO) if fills else at_least(1 - ZERO),
             ),
         ]
-    return Evidence(findings)
+    return Evidence(findings, [Plot("$i$", r"$\lambda_i(M)$", curves, log="y")])
 
 
 def _finite_law(rng: np.random.Generator, bend: float) -> Sample:
@@ -167,8 +173,8 @@ CLAIMS = [
         assumptions=A1_A2,
         experiment="Quadrature over all three coordinates of Gaussian, ball, t₈ and correlated "
         "X, on a grid turned off the index. The interval is the change from a coarser grid.",
-        run=partial(_vanishes, _slope_sines, "sine of a slope", ELLIPTICAL_CASES),
-        control=Control(BREAK_A2, partial(_vanishes, _slope_sines, "sine of a slope", [BENT_CASE])),
+        run=partial(slopes_in_index, ELLIPTICAL_CASES),
+        control=Control(BREAK_A2, partial(slopes_in_index, [BENT_CASE])),
     ),
     Claim(
         id="rcls.proposition-3.lemma-4",
@@ -180,8 +186,8 @@ CLAIMS = [
         ],
         assumptions=A1_A2,
         experiment="The same quadrature, for ‖Q E[X | slice]‖ + ‖PΣQ‖ on each slice.",
-        run=partial(_vanishes, _lemma_4_terms, "mixed moment", SPHERICAL_CASES),
-        control=Control(BREAK_A2, partial(_vanishes, _lemma_4_terms, "mixed moment", [BENT_CASE])),
+        run=partial(lemma_4_holds, SPHERICAL_CASES),
+        control=Control(BREAK_A2, partial(lemma_4_holds, [BENT_CASE])),
     ),
     Claim(
         id="rcls.proposition-3.exhaustive",

@@ -12,7 +12,7 @@ from simulations.models import LINKS, SMOOTH_LINKS, Model, Sample, ball_model
 from simulations.summaries import Estimate, fit_rate, geometric_mean, jackknife
 from theory.claim import Claim, Control
 from theory.claims.index_rates import COROLLARY_8, ERROR
-from theory.evidence import Evidence, Finding, Plot, Table, at_least, at_most, error_curve
+from theory.evidence import Curve, Evidence, Finding, Plot, Table, at_least, at_most, error_curve
 from theory.verdicts import Look
 
 PAPER_SLICES = (4, 5, 6, 8, 11, 14, 19, 25, 33, 44, 58, 76, 100)
@@ -82,13 +82,21 @@ def _tracks(proxy: str, links: Sequence[str], look: Look) -> Evidence:
 
 
 def _chooses(pick: Callable[..., Array], look: Look) -> Evidence:
+    runs = [paths(look, link) for link in SMOOTH_LINKS]
     findings = [
-        Finding(
-            f"error at the chosen ÷ best J, {link}", paths(look, link).regret(pick), at_most(1.5)
-        )
-        for link in SMOOTH_LINKS
+        Finding(f"error at the chosen ÷ best J, {run.link}", run.regret(pick), at_most(1.5))
+        for run in runs
     ]
-    return Evidence(findings)
+    curves = [error_curve(run.link, run.n_slices, run.values["error"]) for run in runs]
+    chosen = [
+        np.sort(pick(run.values["proxy"], axis=1))[len(run.values["proxy"]) // 2] for run in runs
+    ]
+    x, y = zip(
+        *((line.x[j], line.y[j]) for line, j in zip(curves, chosen, strict=True)), strict=True
+    )
+    return Evidence(
+        findings, [Plot("$J$", ERROR, [*curves, Curve("median choice", x, y, style="rings")])]
+    )
 
 
 def _chooses_with_comparison(look: Look) -> Evidence:

@@ -15,7 +15,7 @@ from simulations.designs import Cube
 from simulations.models import Link, Model, Sample, first_index
 from simulations.summaries import mean
 from theory.claim import Claim, Control
-from theory.evidence import Evidence, Finding, Series, around, rates
+from theory.evidence import Evidence, Finding, Plot, Series, around, curve, level_guide, rates
 from theory.verdicts import Look
 
 TEST_POINTS = 500
@@ -103,16 +103,14 @@ def _in_delta(settings: Sequence[Setting], look: Look, held_to: float | None = N
 
 
 def _levels(predicted: Sequence[tuple[Setting, float]], look: Look) -> Evidence:
-    findings = [
-        Finding(
-            f"MSE ÷ its formula, {one.name}",
-            mean(one.run(look, 60)[:, 0, 0] / level),
-            around(1, 0.2),
-            1,
-        )
-        for one, level in predicted
-    ]
-    return Evidence(findings)
+    findings, curves = [], []
+    for one, level in predicted:
+        ratios = one.run(look, 60)[:, 0, 0] / level
+        findings.append(Finding(f"MSE ÷ its formula, {one.name}", mean(ratios), around(1, 0.2), 1))
+        counts = np.unique(np.geomspace(4, len(ratios), 12).astype(int)).tolist()
+        curves.append(curve(one.name, counts, (mean(ratios[:count]) for count in counts)))
+    guide = level_guide("formula", counts, 1)
+    return Evidence(findings, [Plot("replicates", "mean MSE ÷ formula", [*curves, guide], "x")])
 
 
 def _with_noise(*settings: Setting) -> list[Setting]:

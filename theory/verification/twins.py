@@ -8,7 +8,7 @@ import numpy as np
 from simulations.families import FAMILIES
 from simulations.summaries import Estimate, geometric_mean
 from theory.evidence import Evidence, Finding, at_most
-from theory.verdicts import Look, NotApplicableError
+from theory.verdicts import Look
 from theory.verification.subject import SOLVED, Check, Subject
 
 # The twins that lose information are held to data that have lost the same.
@@ -30,11 +30,16 @@ def excess(name: str, subject: Subject, look: Look) -> dict[str, tuple[Estimate,
     for twin in (reference, name):  # all families at once keep the workers busier
         results = subject.fit_twin(look, twin, models, [n])
         for model in models:
-            results.values("worst", model=model)
+            results.values("worst", model=model)  # raises the traceback of a failure
+    families = [
+        m.name
+        for m in models
+        if geometric_mean(errors(reference, m.name, n, first)).value <= SOLVED
+    ]
+    if not families:  # losing some families to ties or rounding is fair, but not all
+        families, reference = [models[0].name], "plain"
     ratios = {}
-    for family in (model.name for model in models):
-        if geometric_mean(errors(reference, family, n, first)).value > SOLVED:
-            continue
+    for family in families:
         allowed, size = np.clip(3 * errors(reference, family, n, look), 0.05, 0.45), n
         if geometric_mean(errors(name, family, n, look) / allowed).value > 0.7:
             size = subject.retry_n(look)
@@ -48,8 +53,6 @@ def _solves(names: tuple[str, ...], subject: Subject, look: Look) -> Evidence:
         for name in names
         for family, (ratio, n) in excess(name, subject, look).items()
     ]
-    if not findings:
-        raise NotApplicableError(f"It solves no family on {REFERENCE[names[0]]} data in any order.")
     return Evidence(findings)
 
 
