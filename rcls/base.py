@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from rcls.dimension import select_dimension
 from rcls.subspace import Array, orthonormal_rows
 from rcls.validation import TooManyComponentsError, encode_response, require_integer
 from rcls.whitening import Whitening
@@ -18,6 +19,7 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     n_components: Any
     _takes_labels: ClassVar[bool] = False  # more than two unordered classes
     _takes_vectors: ClassVar[bool] = False
+    _has_candidate: ClassVar[bool] = True
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Estimate the index space.
@@ -50,11 +52,26 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self, "components_")
         return (validate_data(self, X, reset=False) - self.mean_) @ self.components_.T
 
+    def leading_directions(self, count: int) -> Array:
+        """Up to `count` orthonormal rows from the candidate matrix, as many as its rank allows.
+
+        Parameters
+        ----------
+        count : int
+
+        Returns
+        -------
+        ndarray of shape (at most count, D)
+            The first k rows span the space of the k leading eigenvectors.
+        """
+        vectors = _spectrum(self.candidate_matrix_)[1]
+        return orthonormal_rows((self.whitening_ @ vectors[:, :count]).T)
+
     def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
         raise NotImplementedError
 
     def _validate(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, bool]:
-        require_integer("n_components", self.n_components, 1)
+        require_integer("n_components", self.n_components, 1, or_auto=self._has_candidate)
         rows = validate_data(self, X, ensure_min_samples=3)
         response, is_labels = encode_response(y, len(rows), vector=self._takes_vectors)
         if is_labels and not self._takes_labels and response.max() > 1:
@@ -63,6 +80,14 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 "SIR, SIRII, SAVE, DR and KDR take those."
             )
         self.n_components_ = self.n_components
+        if self.n_components == "auto":
+            self.dimension_selection_ = select_dimension(self, rows, y)
+            self.n_components_ = self.dimension_selection_.dimension
+            if self.n_components_ == 0:
+                raise TooManyComponentsError(
+                    f"n_components='auto' found d = 0: {type(self).__name__} sees no direction "
+                    "along which y depends on X."
+                )
         return rows, response, is_labels
 
     def _require_rank(self, whitening: Whitening) -> None:
@@ -81,17 +106,15 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _decompose(self, candidate: Array, whitening: Whitening, advice: str = "") -> None:
         """Take the leading eigenvectors of a candidate matrix."""
         self._require_rank(whitening)
-        values, vectors = np.linalg.eigh(candidate)
-        order = np.argsort(-np.abs(values), kind="stable")
-        values = values[order]
-        rank = np.count_nonzero(np.abs(values) > 1e-14 * abs(values[0]))
+        values, vectors = _spectrum(candidate)
+        rank = vectors.shape[1]
         if self.n_components_ > rank:
             raise TooManyComponentsError(
                 f"n_components={self.n_components_}, but the candidate matrix of "
                 f"{type(self).__name__} has rank {rank} on these data.{advice}"
             )
         self.candidate_matrix_, self.eigenvalues_ = candidate, values
-        self._store_directions(vectors[:, order[: self.n_components_]], whitening)
+        self._store_directions(vectors[:, : self.n_components_], whitening)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "components_")
@@ -100,3 +123,11 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+
+def _spectrum(candidate: Array) -> tuple[Array, Array]:
+    """The eigenvalues by falling size, and the eigenvectors of those that are not zero."""
+    values, vectors = np.linalg.eigh(candidate)
+    order = np.argsort(-np.abs(values), kind="stable")
+    values = values[order]
+    return values, vectors[:, order[np.abs(values) > 1e-14 * abs(values[0])]]

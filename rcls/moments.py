@@ -68,20 +68,22 @@ class Sums:
 class SortedMoments:
     """The sums between consecutive `cuts`, from which any slice on those cuts follows."""
 
-    def __init__(self, X: Array, order: Array, y: Array, cuts: Array, whiten: bool) -> None:
+    def __init__(self, X: Array, order: Array, y: Array, cuts: Array) -> None:
         # A median is exact on constant columns, and removes any offset before squaring.
         sample = np.sort(X[order[:: max(1, len(X) // 64)]].astype(float), axis=0)
-        centre = sample[len(sample) // 2]
-        self.cuts, self.y, self.whiten = cuts, y, whiten
-        self.sums = Sums(_gram_between_cuts(X, order, y, cuts, centre), y[cuts[:-1]])
-        total = self.sums.gram.sum(axis=0) / len(X)
-        if not np.isfinite(total[-1, -1]):
+        self.cuts, self.y, self.centre = cuts, y, sample[len(sample) // 2]
+        self.sums = Sums(_gram_between_cuts(X, order, y, cuts, self.centre), y[cuts[:-1]])
+        self.total = self.sums.gram.sum(axis=0) / len(X)
+        if not np.isfinite(self.total[-1, -1]):
             raise ValueError("y has values too large to square in float64. Rescale it.")
-        self.shift = total[0, 1:-1]
-        covariance = total[1:-1, 1:-1] - np.outer(self.shift, self.shift)
-        self.whitening: Whitening = find_whitening(centre + self.shift, covariance, len(X), whiten)
 
-    def slices(self, ranges: Array) -> Slices:
+    def whitening(self, whiten: bool) -> Whitening:
+        """The working coordinates: whitened, or those of X."""
+        shift = self.total[0, 1:-1]
+        covariance = self.total[1:-1, 1:-1] - np.outer(shift, shift)
+        return find_whitening(self.centre + shift, covariance, len(self.y), whiten)
+
+    def slices(self, ranges: Array, whitening: Whitening) -> Slices:
         """The moments of the sorted rows in each (start, stop) of `ranges`."""
         first, last = np.searchsorted(self.cuts, ranges.T)
         if (last - first == 1).all():
@@ -94,12 +96,12 @@ class SortedMoments:
         mean = gram[:, 0, 1:].copy()
         joint = gram[:, 1:, 1:]
         joint -= mean[:, :, None] * mean[:, None, :]
-        covariance, W = joint[:, :-1, :-1], self.whitening.matrix
+        covariance, W = joint[:, :-1, :-1], whitening.matrix
         return Slices(
             count=count,
             weight=count / len(self.y),
-            mean=(mean[:, :-1] - self.shift) @ W,
-            covariance=W.T @ covariance @ W if self.whiten else covariance,
+            mean=(mean[:, :-1] - self.total[0, 1:-1]) @ W,
+            covariance=covariance if np.array_equal(W, np.eye(len(W))) else W.T @ covariance @ W,
             cross=joint[:, -1, :-1] @ W,
             variance=np.maximum(joint[:, -1, -1], 0),
         )

@@ -1,6 +1,7 @@
 """Fitting a sliced estimator, for one number of slices or for many at once."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from copy import copy
 from typing import Any, TypeVar
 
@@ -53,7 +54,7 @@ class SlicedReducer(Reducer):
         return self._slices
 
     def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
-        _fit_together([self], X, y, is_labels, skip_infeasible=False)
+        _fit_together([[self]], X, y, is_labels, skip_infeasible=False)
 
     def _whitens(self) -> bool:
         return True
@@ -114,53 +115,82 @@ def fit_path(
     >>> [fit.n_slices for fit in fit_path(RCLS(), X, np.exp(X[:, 0]), n_slices=[2, 4])]
     [2, 4]
     """
-    if not isinstance(estimator, SlicedReducer):
-        raise TypeError(f"fit_path needs a sliced estimator, not {estimator!r}.")
-    if not isinstance(estimator.partition, str):
-        raise ValueError("fit_path varies n_slices, which has no effect on explicit edges.")
-    if estimator.n_components == "auto":
-        raise ValueError("fit_path needs a number for n_components; see select_dimension.")
-    template = clone(estimator)
-    data = template._validate(X, y)
-    fits = []
-    for count in n_slices:
-        fits.append(copy(template))
-        fits[-1].n_slices = count
-    if not fits:
+    return fit_paths([estimator], X, y, n_slices, skip_infeasible=skip_infeasible)[0]
+
+
+def fit_paths(
+    estimators: Sequence[Sliced],
+    X: ArrayLike,
+    y: ArrayLike,
+    n_slices: Iterable[int],
+    *,
+    skip_infeasible: bool = False,
+) -> list[list[Sliced]]:
+    """`fit_path` for several estimators with one kind of partition, which share the pass.
+
+    Parameters
+    ----------
+    estimators : sequence of sliced estimators
+    X, y, n_slices, skip_infeasible
+        As for `fit_path`.
+
+    Returns
+    -------
+    list of lists of estimators
+    """
+    counts, paths = list(n_slices), []
+    if not counts:
         raise ValueError("n_slices is empty.")
-    return _fit_together(fits, *data, skip_infeasible=skip_infeasible)
+    for estimator in estimators:
+        if not isinstance(estimator, SlicedReducer):
+            raise TypeError(f"fit_path needs a sliced estimator, not {estimator!r}.")
+        if not isinstance(estimator.partition, str):
+            raise ValueError("fit_path varies n_slices, which has no effect on explicit edges.")
+        if estimator.partition != estimators[0].partition:
+            raise ValueError("Estimators that share a pass need the same partition.")
+        if estimator.n_components == "auto":
+            raise ValueError("fit_path needs a number for n_components; see select_dimension.")
+        template = clone(estimator)
+        data = template._validate(X, y)
+        paths.append([copy(template) for _ in counts])
+        for fit, count in zip(paths[-1], counts, strict=True):
+            fit.n_slices = count
+    _fit_together(paths, *data, skip_infeasible=skip_infeasible)
+    return [[fit for fit in path if fit.__sklearn_is_fitted__()] for path in paths]
 
 
 def _fit_together(
-    fits: list[Sliced], X: Array, y: Array, is_labels: bool, *, skip_infeasible: bool
-) -> list[Sliced]:
-    first = fits[0]
-    require_integer("min_slice_size", first.min_slice_size, 0, or_auto=True)
-    for fit in fits:
+    paths: list[list[Sliced]], X: Array, y: Array, is_labels: bool, *, skip_infeasible: bool
+) -> None:
+    """Fit each path, whose estimators differ in `n_slices` only."""
+    for path in paths:
+        require_integer("min_slice_size", path[0].min_slice_size, 0, or_auto=True)
+    for fit in paths[0]:
         require_integer("n_slices", fit.n_slices, 1)
     order, y, steps = sort_responses(y)
     partitions = [
         np.concatenate([[0], steps, [len(y)]])
         if is_labels
         else cut_responses(y, steps, fit.n_slices, fit.partition)
-        for fit in fits
+        for fit in paths[0]
     ]
-    keep = len(fits) == 1 or sum(map(len, partitions)) * X.shape[1] ** 2 * 8 <= KEPT_BYTES
-    fitted = []
-    for group, moments in passes(X, order, y, partitions, first._whitens()):
-        whitening = moments.whitening
-        first._require_rank(whitening)
-        ranges = [first._choose_slices(c, y, whitening.rank, is_labels) for c in partitions[group]]
-        slices, parts = moments.slices(np.vstack(ranges)), consecutive(map(len, ranges))
-        candidates = first._candidates(fits[group], slices, parts)
-        for fit, candidate, part in zip(fits[group], candidates, parts, strict=True):
-            try:
-                fit._finish(candidate, slices[part], whitening, keep)
-                fitted.append(fit)
-            except TooManyComponentsError:
-                if not skip_infeasible:
-                    raise
-    return fitted
+    keep = len(partitions) == 1 or sum(map(len, partitions)) * X.shape[1] ** 2 * 8 <= KEPT_BYTES
+    for group, moments in passes(X, order, y, partitions):
+        previous = None
+        for fits in (path[group] for path in paths):
+            first = fits[0]
+            whitening = moments.whitening(first._whitens())
+            first._require_rank(whitening)
+            ranges = [
+                first._choose_slices(c, y, whitening.rank, is_labels) for c in partitions[group]
+            ]
+            stacked, parts = np.vstack(ranges), consecutive(map(len, ranges))
+            if (wanted := (first._whitens(), stacked.tobytes())) != previous:
+                slices, previous = moments.slices(stacked, whitening), wanted
+            candidates = first._candidates(fits, slices, parts)
+            for fit, candidate, part in zip(fits, candidates, parts, strict=True):
+                with suppress(*[TooManyComponentsError] * skip_infeasible):
+                    fit._finish(candidate, slices[part], whitening, keep)
 
 
 def sort_responses(y: Array) -> tuple[Array, Array, Array]:
@@ -173,7 +203,7 @@ def sort_responses(y: Array) -> tuple[Array, Array, Array]:
 
 
 def passes(
-    X: Array, order: Array, y: Array, partitions: list[Array], whiten: bool
+    X: Array, order: Array, y: Array, partitions: list[Array]
 ) -> Iterator[tuple[slice, SortedMoments]]:
     """Take the partitions in as few passes over X as `PASS_BYTES` allows."""
     capacity = PASS_BYTES // (8 * (X.shape[1] + 2) ** 2)
@@ -186,7 +216,7 @@ def passes(
         load += len(cuts)
     for group in consecutive(sizes):
         cuts = np.unique(np.concatenate(partitions[group]))
-        yield group, SortedMoments(X, order, y, cuts, whiten)
+        yield group, SortedMoments(X, order, y, cuts)
 
 
 def consecutive(lengths: Iterable[int]) -> list[slice]:

@@ -123,6 +123,73 @@ def rates(
 
 
 @app.command()
+def reproduce(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="figure-1 ... figure-5, table-2, kdr-tables, kdr-data; by default all."
+        ),
+    ] = None,
+    profile: Profile = Effort.quick,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    out: Out = None,
+    resume: Resume = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Regenerate the papers' figures and tables, beside their printed numbers."""
+    _run("reproduce", locals())
+
+
+@app.command()
+def compare(
+    file: Annotated[
+        str,
+        typer.Argument(help="A CSV, TSV or Excel file: at most 50,000 rows and 100 predictors."),
+    ],
+    target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")],
+    methods: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--method", help=f"{ESTIMATOR_HELP} Repeat it; by default seven built-in ones."
+        ),
+    ] = None,
+    splits: Annotated[
+        int, typer.Option(min=2, help="Random splits into training and test rows.")
+    ] = 20,
+    log_target: Annotated[
+        bool, typer.Option("--log-target", help="Fit the logarithm of the target.")
+    ] = False,
+    drop: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Leave out a column; repeatable.")
+    ] = None,
+    missing: Annotated[
+        list[str] | None,
+        typer.Option(metavar="VALUE", help="A code for a missing value; repeatable."),
+    ] = None,
+    decimal: Annotated[str, typer.Option(help="The decimal mark: . or ,")] = ".",
+    thousands: Annotated[
+        str | None, typer.Option(help="The mark between thousands, if any.")
+    ] = None,
+    encoding: Annotated[str, typer.Option(help="The encoding of a text file.")] = "utf-8",
+    sheet: Annotated[
+        str | None, typer.Option(help="The sheet of a workbook; by default the first.")
+    ] = None,
+    timeout: Annotated[
+        float | None, typer.Option(min=0.001, help="Seconds allowed for one method on one split.")
+    ] = None,
+    profile: Profile = Effort.quick,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    out: Out = None,
+    resume: Resume = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find out which reduction predicts a column of your table best."""
+    _run("compare", locals())
+
+
+@app.command()
 def replay(
     folder: Annotated[Path, typer.Argument(help="The folder of a run.")],
     replicate: Annotated[

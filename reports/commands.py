@@ -1,18 +1,24 @@
 """From the arguments of each command to a plan. Bad arguments raise ValueError, before any work."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from simulations.estimators import Estimator, as_estimator, as_estimators
 from simulations.runner import Runner
 from simulations.study import Study
+from simulations.tables import read_table
 from simulations.usercode import load_named
 from simulations.usermodels import UserModel, as_model
 from theory import Claim, Report, Result, check, verify
 from theory.checking import select
 from theory.claims import CLAIMS
+from theory.comparison import DEFAULT_METHODS, Comparison
 from theory.convergence import rates_report, rates_study
+from theory.reproduction import choose, reproduce
+from theory.verdicts import Look
 from theory.verification import CHECKS
 
 OnResult = Callable[[Result], None]
@@ -94,6 +100,33 @@ def plan_rates(
     return Plan(lambda runner, _: rates_report(study, runner), fixed, largest=study)
 
 
+def plan_reproduce(names: list[str] | None, profile: str) -> Plan:
+    """`rcls reproduce`."""
+    chosen = choose(names or ())
+    return Plan(lambda runner, _: reproduce(chosen, Look(runner, profile)))
+
+
+def plan_compare(
+    file: str,
+    target: str,
+    methods: list[str] | None,
+    splits: int,
+    log_target: bool,
+    timeout: float | None,
+    profile: str,
+    **reading: Any,
+) -> Plan:
+    """`rcls compare`."""
+    table, estimators = (
+        read_table(Path(file), target, **reading),
+        as_estimators(methods or DEFAULT_METHODS),
+    )
+    comparison = Comparison.of(table, estimators, splits, log_target, timeout, profile)
+    digest = hashlib.sha256(table.X.tobytes() + table.y.tobytes()).hexdigest()[:16]
+    fixed = {"checksum of the data": digest, "--log-target": log_target, **_code_of(estimators)}
+    return Plan(lambda runner, _: comparison.report(runner), fixed, largest=comparison.study)
+
+
 def _code_of(estimators: Sequence[Estimator]) -> dict[str, Any]:
     return {f"code of the estimator {e.name}": e.code.fingerprint for e in estimators}
 
@@ -102,4 +135,6 @@ PLANS: dict[str, Callable[..., Plan]] = {
     "check": plan_check,
     "verify": plan_verify,
     "rates": plan_rates,
+    "reproduce": plan_reproduce,
+    "compare": plan_compare,
 }

@@ -10,15 +10,17 @@ from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import math_to_image
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from rcls import DimensionSelection
 from reports.formatting import number
 from theory import Report
-from theory.evidence import Plot
+from theory.evidence import Curve, Plot
 
 # The palette of Okabe and Ito. Markers repeat the distinction, for print in grey.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C")
@@ -61,15 +63,40 @@ def figure_files(panels: Sequence[Plot]) -> dict[str, bytes]:
     return files
 
 
+def dimension_figure(selection: DimensionSelection) -> Figure:
+    """Plot the strength of each direction against the strongest of its permutations.
+
+    Parameters
+    ----------
+    selection : DimensionSelection
+        From `rcls.select_dimension`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    ranks = range(1, np.count_nonzero(selection.statistics) + 1)
+    curves = [
+        Curve("observed", ranks, selection.statistics[: len(ranks)].tolist()),
+        Curve("largest permuted", ranks, selection.thresholds[: len(ranks)].tolist()),
+    ]
+    with mpl.rc_context(STYLE):
+        return _figure([Plot("direction", "strength", curves, "y", f"d = {selection.dimension}")])
+
+
 def _legend_columns(plot: Plot) -> int:
     return 2 if max(len(curve.label) for curve in plot.curves) <= 21 else 1
+
+
+def _legend_lines(plot: Plot) -> int:
+    return math.ceil(sum(bool(curve.label) for curve in plot.curves) / _legend_columns(plot))
 
 
 def _figure(panels: Sequence[Plot]) -> Figure:
     # Fixed margins: an automatic layout would triple the time, and a report has many figures.
     columns = len(panels) if len(panels) < 4 else 2 if len(panels) == 4 else 3
     rows = math.ceil(len(panels) / columns)
-    legend = LEGEND_LINE * max(math.ceil(len(p.curves) / _legend_columns(p)) for p in panels)
+    legend = LEGEND_LINE * max(map(_legend_lines, panels))
     height = PANEL_HEIGHT + legend
     figure = Figure(figsize=(columns * PANEL_WIDTH, rows * height))
     for position, plot in enumerate(panels):
@@ -88,12 +115,16 @@ def _draw(axes: Axes, plot: Plot) -> None:
         if curve.style == "guide":
             handles += axes.plot(curve.x, curve.y, next(dashes), color="0.2", linewidth=1, zorder=3)
             continue
+        if curve.style == "strokes":
+            handles += axes.plot(curve.x, curve.y, "k-", linewidth=1.6)
+            axes.set_aspect("equal")
+            continue
         if curve.style == "rings":
             handles += axes.plot(curve.x, curve.y, "ko", markerfacecolor="none", markersize=9)
             continue
         colour, marker = next(looks)
         if curve.style == "points":
-            size = 3 if len(curve.x) < 300 else 1.5
+            size = 3 if sum(len(one.x) for one in plot.curves) < 600 else 1.5
             handles += axes.plot(curve.x, curve.y, marker, color=colour, markersize=size, alpha=0.7)
         else:
             every = math.ceil(len(curve.x) / 14)
@@ -121,9 +152,12 @@ def _draw(axes: Axes, plot: Plot) -> None:
     axes.set_xlabel(_short(plot.x_label) if not plot.math else plot.x_label, parse_math=plot.math)
     axes.set_ylabel(_short(plot.y_label) if not plot.math else plot.y_label, parse_math=plot.math)
     axes.set_title(_short(plot.title), parse_math=False)
+    labelled = {handle: c.label for handle, c in zip(handles, plot.curves, strict=True) if c.label}
+    if not labelled:
+        return
     legend = axes.legend(
-        handles,
-        ["."] * len(handles),
+        list(labelled),
+        ["."] * len(labelled),
         loc="upper center",
         bbox_to_anchor=(0.45, -0.21),
         ncols=_legend_columns(plot),
@@ -132,8 +166,8 @@ def _draw(axes: Axes, plot: Plot) -> None:
         labelspacing=0.3,
         columnspacing=1,
     )
-    for text, curve in zip(legend.get_texts(), plot.curves, strict=True):
-        text.set(text=_short(curve.label), parse_math=False)
+    for text, label in zip(legend.get_texts(), labelled.values(), strict=True):
+        text.set(text=_short(label), parse_math=False)
 
 
 def _short(text: str) -> str:

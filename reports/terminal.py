@@ -45,12 +45,14 @@ def show(report: Report, folder: Path) -> None:
     if not console.is_terminal:
         console.width = 160  # a log has no right margin
     for exhibit in report.exhibits:
+        console.print(exhibit.title, style="bold")
+        console.print(exhibit.text + "\n")
         for table in exhibit.tables:
             columns = (Column(name, overflow="fold") for name in table.header)
             grid = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
             for row in table.rows:
                 grid.add_row(*map(formatting.cell, row))
-            console.print(f"{exhibit.title}. {table.title}", style="bold")
+            console.print(table.title)
             console.print(grid)
     if report.results:
         console.print(_verdicts(report, with_evidence=console.width >= 120))

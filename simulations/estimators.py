@@ -4,7 +4,7 @@ import contextlib
 import inspect
 import io
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -20,6 +20,8 @@ from simulations.usercode import UserCode, capture, load_named
 BUILT_IN: dict[str, Any] = {
     "rcls": rcls.RCLS(),
     "algorithm-1": rcls.RCLS(partition="uniform", min_slice_size=0, whiten=False),
+    "fused-rcls": rcls.FusedRCLS(),
+    "kdr": rcls.KDR(),
     "sir": rcls.SIR(),
     "sirii": rcls.SIRII(),
     "save": rcls.SAVE(),
@@ -95,7 +97,7 @@ def name_of(thing: Any) -> str:
     return getattr(named, "__name__", type(named).__name__)
 
 
-def as_estimators(specs: list[str]) -> list[Estimator]:
+def as_estimators(specs: Sequence[str]) -> list[Estimator]:
     """Load several estimators, whose names must differ."""
     estimators = [as_estimator(spec) for spec in dict.fromkeys(specs)]
     names = [estimator.name for estimator in estimators]

@@ -11,6 +11,7 @@ from rcls import subspace_distance
 from rcls.subspace import Array
 from simulations.designs import (
     Ball,
+    Cube,
     Design,
     Gaussian,
     Parabola,
@@ -165,7 +166,31 @@ UNEVEN = Model("uneven", Gaussian(4), 2, lambda z: z[:, 0] + (z[:, 1] + 1) ** 2 
 QUADRATIC_EDGES = (-0.5, 0.5, 1.5)
 
 
+def _spread_by_second(z: Array, rng: np.random.Generator) -> Array:
+    return np.exp(z[:, 1]) * rng.standard_normal(len(z))
+
+
+# Models for judging defaults: no constant of KDR or FusedRCLS was tuned on them.
+UNTUNED = [
+    Model("cubic", Gaussian(10), 1, lambda z: z[:, 0] ** 3, 1.0),
+    Model("wave", Gaussian(8), 1, lambda z: np.sin(2 * z[:, 0]), 0.2),
+    Model("heavy-logistic", StudentT(10, 5), 1, lambda z: np.tanh(z[:, 0]), 0.3),
+    Model("product", Gaussian(10), 2, lambda z: z[:, 0] * (z[:, 0] + z[:, 1] + 1), 0.5),
+    Model("larger-of-two", Cube(8), 2, lambda z: np.maximum(z[:, 0], 2 * z[:, 1]), 0.1),
+    Model("mean-and-spread", Gaussian(6), 2, lambda z: z[:, 0], 0.3, _spread_by_second),
+    Model(
+        "exponential-sum",
+        Gaussian(12),
+        2,
+        lambda z: z[:, 0] + np.exp(z[:, 1]),
+        0.3,
+        mixing=rotation(12),
+    ),
+]
+
+
 def named_models() -> dict[str, Model]:
     """The models that `rcls rates --model` knows by name."""
     models = [*map(ball_model, LINKS), LINEAR, EVEN, UNEVEN, HEAVY_NOISE, HEAVY_DESIGN, BENT]
+    models += UNTUNED
     return {m.name: m for m in [*models, *(model.correlated() for model in models)]}

@@ -65,21 +65,22 @@ class Proportion(Estimate):
 
 @dataclass(frozen=True)
 class Least(Estimate):
-    """The smallest of several quantities. Its interval allows for having picked it."""
+    """The smallest, or the k-th smallest, of several quantities. Its interval allows for the pick."""
 
     among: tuple[Estimate, ...] = ()
+    k: int = 1
 
     def interval(self, alpha: float) -> tuple[float, float]:
-        """The least lower and the least upper end of simultaneous intervals."""
+        """The k-th lower and the k-th upper end of simultaneous intervals."""
         low, high = zip(*(one.interval(alpha / len(self.among)) for one in self.among), strict=True)
-        return min(low), min(high)
+        return sorted(low)[self.k - 1], sorted(high)[self.k - 1]
 
 
-def least(estimates: Iterable[Estimate]) -> Least:
-    """The smallest of several estimates."""
+def least(estimates: Iterable[Estimate], k: int = 1) -> Least:
+    """The k-th smallest of several estimates."""
     among = tuple(estimates)
-    best = min(among, key=lambda one: one.value)
-    return Least(best.value, best.standard_error, best.df, best.log, among)
+    picked = sorted(among, key=lambda one: one.value)[k - 1]
+    return Least(picked.value, picked.standard_error, picked.df, picked.log, among, k)
 
 
 def mean(values: ArrayLike) -> Estimate:
@@ -151,3 +152,9 @@ def root_mean_square(values: ArrayLike) -> Estimate:
     square = mean(np.square(values))
     relative = square.standard_error / max(square.value, FLOOR) / 2
     return Estimate(float(np.sqrt(square.value)), relative, square.df, log=True)
+
+
+def ratio_of_means(top: Array, bottom: Array) -> Estimate:
+    """The ratio of two means over the same replicates, with its error by the delta method."""
+    spread = mean(top / top.mean() - bottom / bottom.mean())
+    return Estimate(float(top.mean() / bottom.mean()), spread.standard_error, spread.df, log=True)

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator
 
 from rcls import RCLS
@@ -70,12 +69,15 @@ def bagged_sir(X, y, d, random_state=None):
     return W @ top(sum(sir_matrix(Z[h], slices(y[h])) for h in halves), d)
 
 
-def local_gradients(X, y, d):
+def polynomial_gradients(X, y, d):
     Z, W = whiten(X)
-    anchors = np.random.permutation(len(y))[:100]  # noqa: NPY002
-    near = KDTree(Z).query(Z[anchors], k=len(y) // 10)[1]
-    B = np.array([slope(Z[g], y[g]) for g in near])
-    return W @ top(B.T @ B, d)
+    i, j = np.triu_indices(Z.shape[1])
+    features = np.column_stack([Z, Z[:, i] * Z[:, j]])
+    features -= features.mean(axis=0)
+    coefficients = np.linalg.solve(features.T @ features, features.T @ (y - y.mean()))
+    b, H = coefficients[: len(W)], np.zeros_like(W)
+    H[i, j] = coefficients[len(W) :]
+    return W @ top(np.outer(b, b) + (H + H.T) @ (H + H.T), d)
 
 
 def projection_pursuit(X, y, d):

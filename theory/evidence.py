@@ -48,7 +48,10 @@ class Finding:
 
 @dataclass(frozen=True)
 class Curve:
-    """Points of a plot. `style` is "line", "points", "rings" or "guide"; `band` has two rows."""
+    """Points of a plot. `style` is "line", "points", "rings", "strokes" or "guide".
+
+    `band` has two rows. NaN separates strokes. A curve without a label is not in the legend.
+    """
 
     label: str
     x: Sequence[Any]

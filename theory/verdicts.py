@@ -1,7 +1,7 @@
 """The verdict rule, and the sequential looks at an experiment that lead to a verdict."""
 
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -58,7 +58,7 @@ class Look:
         models: Sequence[Source],
         sizes: Sequence[int],
         replicates: int,
-        methods: dict[str, Method],
+        methods: Mapping[str, Method],
         paper_replicates: int | None = None,
     ) -> Results:
         """Run a study with `replicates` at the first look, and more at later ones."""
@@ -142,14 +142,16 @@ def decide(experiment: Experiment, look: Look, alpha: float) -> Outcome:
         return replace(outcome, message=str(reason))
     except OutOfTimeError:
         return replace(outcome, message="The time limit came before a decision.")
-    except ReplicateFailedError as error:
-        message = f"{error} (root seed {look.runner.seed})"
-        return Outcome(
-            Verdict.ERROR,
-            message=message,
-            traceback=error.record.failure,
-            failed_cell=str(error.cell),
-        )
     except Exception as error:
-        message = f"{type(error).__name__}: {error} (root seed {look.runner.seed})"
-        return Outcome(Verdict.ERROR, message=message, traceback=traceback.format_exc())
+        return failure(error, look.runner.seed)
+
+
+def failure(error: Exception, seed: int) -> Outcome:
+    """The outcome for the exception that is being handled."""
+    if isinstance(error, ReplicateFailedError):
+        message, where = f"{error} (root seed {seed})", str(error.cell)
+        return Outcome(
+            Verdict.ERROR, message=message, traceback=error.record.failure, failed_cell=where
+        )
+    message = f"{type(error).__name__}: {error} (root seed {seed})"
+    return Outcome(Verdict.ERROR, message=message, traceback=traceback.format_exc())

@@ -5,7 +5,10 @@ from theory.claims import (
     baselines,
     concentration,
     errata,
+    fused,
     index_rates,
+    kdr_consistency,
+    kdr_operators,
     perturbation,
     population_level,
     proxy,
@@ -13,5 +16,5 @@ from theory.claims import (
 )
 
 _CORE = (population_level, perturbation, index_rates, proxy, regression)
-_REST = (baselines, concentration, approximation, errata)
+_REST = (baselines, concentration, approximation, errata, kdr_operators, kdr_consistency, fused)
 CLAIMS = tuple(claim for module in (*_CORE, *_REST) for claim in module.CLAIMS)

@@ -151,7 +151,7 @@ def _theorem_17(clip: float | None, look: Look) -> Evidence:
     model = Model("pure noise on a line", Cube(1), 1, lambda z: 0 * z[:, 0], 1.0)
     sizes = [DIMENSION * factor for factor in (2, 8, 32)]
     method = {f"clip {clip}": partial(_scaled_risk, clip)}
-    risks = look.simulate("theorem-17", [model], sizes, 40, dict(method)).values("risk")
+    risks = look.simulate("theorem-17", [model], sizes, 40, method).values("risk")
     findings = [
         Finding(f"MSE · N/(dim + log N), N = {n:,}", geometric_mean(risk), at_most(2), 1)
         for n, risk in zip(sizes, risks.T, strict=True)

@@ -48,7 +48,7 @@ def _slope_errors(power: float, sample: Sample) -> dict[str, Any]:
 
 def _slope_study(look: Look, power: float = 1.0) -> Any:
     method = {f"first N^{power:g} rows": partial(_slope_errors, power)}
-    return look.simulate("lemma-5", [LINEAR], SIZES, 120 if power == 1 else 80, dict(method))
+    return look.simulate("lemma-5", [LINEAR], SIZES, 120 if power == 1 else 80, method)
 
 
 def _slope_rates(power: float, look: Look) -> Evidence:

@@ -65,7 +65,7 @@ def _in_n(
 ) -> Evidence:
     methods = {"slow": _slow_in_n} if slow else {"algorithm-1": _errors}
     replicates = 25 if slow or model is BENT else 80
-    results = look.simulate("rate-in-n", [model], SIZES, replicates, dict(methods))
+    results = look.simulate("rate-in-n", [model], SIZES, replicates, methods)
     series = Series(model.name, SIZES, results.values(quantity), -0.5)
     return rates([series], y_label=LABELS[quantity], side=side)
 
@@ -73,7 +73,7 @@ def _in_n(
 def _in_d(quantity: str, look: Look, slow: bool = False) -> Evidence:
     models = [linear_model(D) for D in DIMENSIONS]
     methods = {"slow": _slow_in_d} if slow else {"algorithm-1": _errors}
-    results = look.simulate("rate-in-d", models, [8000], 40 if slow else 80, dict(methods))
+    results = look.simulate("rate-in-d", models, [8000], 40 if slow else 80, methods)
     errors = np.hstack([results.values(quantity, model=model) for model in models])
     return rates(
         [Series("linear", [D - 1 for D in DIMENSIONS], errors, 0.5)], "$D-1$", LABELS[quantity]

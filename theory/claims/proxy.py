@@ -67,13 +67,17 @@ def paths(look: Look, link: str, literal: bool = False, growth: int = 1) -> Path
     n, D, n_slices = (80000, 20, PAPER_SLICES) if look.paper else (20000, 10, QUICK_SLICES)
     model, n = ball_model(link, D), n * growth
     method = {"algorithm-1" if literal else "rcls": partial(_along_path, n_slices, literal)}
-    results = look.simulate("proxy", [model], [n], 20, dict(method), paper_replicates=50)
+    results = look.simulate("proxy", [model], [n], 20, method, paper_replicates=50)
     values = {name: results.values(name)[:, 0] for name in ("error", "proxy", "isotropic")}
     return Paths(link, n_slices, n, model, values)
 
 
 def _tracks(proxy: str, links: Sequence[str], look: Look) -> Evidence:
-    runs = [paths(look, link) for link in links]
+    return tracks([paths(look, link) for link in links], proxy)
+
+
+def tracks(runs: Sequence[Paths], proxy: str) -> Evidence:
+    """Whether a proxy is correlated with the error, over J."""
     region = at_least(float(np.arctanh(0.5)))
     findings = [
         Finding(f"atanh of the correlation, {r.link}", r.correlation(proxy), region) for r in runs

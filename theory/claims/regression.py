@@ -77,9 +77,7 @@ class Setting:
         """The MSE, of shape (replicates, sizes, tilts)."""
         model = Model(self.name, Cube(self.dimension), self.d, self.link, self.sigma)
         methods = {self.method: self.squared_errors}
-        return look.simulate("regression", [model], self.sizes, replicates, dict(methods)).values(
-            "mse"
-        )
+        return look.simulate("regression", [model], self.sizes, replicates, methods).values("mse")
 
 
 def _projection(A: Array) -> FunctionTransformer:

@@ -1,0 +1,170 @@
+"""Figures 3 and 5a: six methods on six links, each at its best J and at an honest one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from rcls import DR, PHD, RCLS, SAVE, SIR, SIRII, FusedRCLS, fit_paths
+from rcls.subspace import Array
+from simulations.models import LINKS, Sample, ball_model
+from simulations.study import Results
+from simulations.summaries import Estimate, fit_rate, geometric_mean, least, mean
+from theory.claim import Exhibit
+from theory.claims.fused import path_errors
+from theory.claims.index_rates import ERROR
+from theory.convergence import bound_guide
+from theory.evidence import Finding, Plot, Table, at_least, at_most, curve, error_curve, slope_guide
+from theory.reproduction.parts import Part, Statement
+from theory.verdicts import Look
+
+INVERSE = {"SIR": SIR, "SIRII": SIRII, "SAVE": SAVE, "DR": DR}
+SLICED = ("RCLS", *INVERSE)
+RIVALS = (*INVERSE, "pHd")
+QUICK_SLICES = (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 100)
+HONEST_SLICES = (4, 8, 16, 32, 64)
+
+
+def _neighbour_loss(fit: Any, sample: Sample) -> float:
+    """The leave-one-out error of 5-NN on the first thousand rows. It needs no truth."""
+    Z, y = sample.X[:1000] @ fit.components_.T, sample.y[:1000]
+    return float(np.mean((y[KDTree(Z).query(Z, range(2, 7))[1]].mean(axis=1) - y) ** 2))
+
+
+def _sweep(n_slices: Sequence[int], sample: Sample) -> dict[str, Any]:
+    X, y, d = sample.X, sample.y, len(sample.basis)
+    estimators = [
+        RCLS(d, 2, "uniform", 0, whiten=False),
+        *(cls(d, 2, "uniform", 0) for cls in INVERSE.values()),
+    ]
+    values: dict[str, Any] = {"pHd": sample.error(PHD(d).fit(X, y).components_)}
+    for name, fits in zip(
+        SLICED, fit_paths(estimators, X, y, n_slices, skip_infeasible=True), strict=True
+    ):
+        values[name] = path_errors(fits, n_slices, sample)
+        honest = min(
+            (fit for fit in fits if fit.n_slices in HONEST_SLICES),
+            key=lambda fit: _neighbour_loss(fit, sample),
+        )
+        values[f"{name}, honest"] = sample.error(honest.components_)
+    return values
+
+
+def _fused(sample: Sample) -> dict[str, float]:
+    return {"error": sample.error(FusedRCLS(len(sample.basis)).fit(sample.X, sample.y).components_)}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The errors of every method, link, size and J."""
+
+    results: Results
+    n_slices: Array
+
+    @classmethod
+    def run(cls, look: Look) -> "Sweep":
+        n_slices = range(2, 101) if look.paper else QUICK_SLICES
+        sizes = (400, 1600, 6400, 25600) if look.paper else (1600, 6400, 25600)
+        methods = {"one pass": partial(_sweep, n_slices), "FusedRCLS": _fused}
+        results = look.simulate("figure-3", list(map(ball_model, LINKS)), sizes, 24, methods, 100)  # type: ignore[arg-type]
+        return cls(results, np.array(n_slices))
+
+    @property
+    def sizes(self) -> Sequence[int]:
+        return self.results.study.sizes
+
+    def raw(self, name: str, link: str) -> Array:
+        where = ("error", name) if name == "FusedRCLS" else (name, "one pass")
+        return self.results.values(*where, ball_model(link))
+
+    def errors(self, name: str, link: str, honest: bool = False) -> Array:
+        """Of shape (replicates, sizes), at the J of least mean error or at the honest J."""
+        if name not in SLICED:
+            return self.raw(name, link)
+        if honest:
+            return self.raw(f"{name}, honest", link)
+        path = self.raw(name, link)
+        return path[:, np.arange(len(self.sizes)), path.mean(axis=0).argmin(axis=1)]
+
+    def against_best_rival(self, link: str, honest: bool = False) -> tuple[str, Estimate]:
+        """At the largest N: the best of the other five, and RCLS's error over its error."""
+        rival = min(RIVALS, key=lambda name: self.errors(name, link, honest)[:, -1].mean())
+        ratios = self.errors("RCLS", link, honest) / self.errors(rival, link, honest)
+        return rival, geometric_mean(ratios[:, -1])
+
+    def exhibit(self, id: str, title: str, text: str, honest: bool) -> Exhibit:
+        names, plots, rows = ["RCLS", *RIVALS, "FusedRCLS"], [], []
+        for link in LINKS:
+            errors = {name: self.errors(name, link, honest) for name in names}
+            curves = [error_curve(name, self.sizes, values) for name, values in errors.items()]
+            guides = [slope_guide(curves[0], -0.5), *bound_guide(ball_model(link), self.sizes)]
+            plots.append(Plot("$N$", ERROR, [*curves, *guides], title=link))
+            rows.append(
+                [
+                    link,
+                    *(mean(values[:, -1]) for values in errors.values()),
+                    *self.against_best_rival(link, honest),
+                ]
+            )
+        header = ["link", *names, "best rival", "RCLS / rival"]
+        tables = [Table(f"Mean error at N = {self.sizes[-1]:,}", header, rows, name=id)]
+        if not honest:
+            slopes = [
+                [link, *(fit_rate(self.sizes[-2:], self.errors(n, link)[:, -2:]) for n in names)]
+                for link in LINKS
+            ]
+            note = "The paper expects -0.5 of all but pHd and SIR, and more of RCLS as J grows."
+            tables.append(Table("Slope between the last two sizes", ["link", *names], slopes, note))
+        return Exhibit(id, title, text, tables, plots)
+
+
+def figure_3(look: Look) -> Part:
+    """The comparison of the methods."""
+    sweep = Sweep.run(look)
+    ratios = {link: sweep.against_best_rival(link)[1] for link in LINKS}
+    oracle = (
+        f"The ball of dimension 20, uniform slices and {sweep.results.study.replicates} repetitions. "
+        "RCLS is Algorithm 1. Each sliced method has the J up to 100 with the least mean error, "
+        "which takes the truth. All share one draw and one pass of moments. FusedRCLS has no J."
+    )
+    honest = (
+        "On each draw, each sliced method takes the J among 4, 8, 16, 32 and 64 whose directions "
+        "give the least leave-one-out error of five nearest neighbours on 1,000 rows."
+    )
+    exhibits = [
+        sweep.exhibit("figure-3", "Figure 3", oracle, honest=False),
+        sweep.exhibit(
+            "figure-3-honest", "Figure 3, with J chosen without the truth", honest, honest=True
+        ),
+    ]
+    fourth = Finding(
+        "error ÷ best rival's, on its fourth best link", least(ratios.values(), 4), at_most(1)
+    )
+    hinge = Finding("error ÷ best rival's", ratios["hinge"], at_least(1))
+    statements = [
+        Statement("figure-3.best-on-four", "RCLS is the best method on four links", [fourth]),
+        Statement("figure-3.poor-on-hinge", "RCLS is behind the best method on hinge", [hinge]),
+    ]
+    return Part(exhibits, statements)
+
+
+def best_j(look: Look) -> Part:
+    """Figure 5a."""
+    sweep = Sweep.run(look)
+    best = {link: sweep.n_slices[sweep.raw("RCLS", link).argmin(axis=2)] for link in LINKS}
+    slopes = {link: fit_rate(sweep.sizes, J) for link, J in best.items()}
+    curves = [curve(link, sweep.sizes, map(geometric_mean, J.T)) for link, J in best.items()]
+    table = Table(
+        "Growth of the best J", ["link", "slope in N"], [list(item) for item in slopes.items()]
+    )
+    text = "The J of least error for Algorithm 1 on each draw of Figure 3, as a geometric mean."
+    fourth = Finding(
+        "slope of the best J in N, fourth largest", least(slopes.values(), 3), at_least(0)
+    )
+    return Part(
+        [Exhibit("figure-5a", "Figure 5a", text, [table], [Plot("$N$", "best $J$", curves)])],
+        [Statement("figure-5.best-j-grows", "The best J grows with N on four links", [fourth])],
+    )
