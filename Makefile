@@ -15,7 +15,7 @@ lint: .venv/tools
 	$(BIN)/mypy
 
 bench: .venv/tools
-	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -q tests/benchmarks/*.py
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -q tests/benchmarks/bench_*.py
 
 .venv/product: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -6,7 +6,6 @@ from rcls.moments import Slices
 from rcls.sliced import SlicedReducer
 from rcls.subspace import Array
 from rcls.validation import TooManyComponentsError
-from rcls.whitening import Whitening
 
 _REFERENCE = """
 
@@ -38,13 +37,13 @@ class InverseRegression(SlicedReducer):
 
     _takes_labels = True
 
-    def _finish(self, candidate: Array, slices: Slices, whitening: Whitening, keep: bool) -> None:
+    def _finish(self, candidate: Array, slices: Slices, keep: bool) -> None:
         if len(slices.count) == 1:
             raise TooManyComponentsError(
                 f"{type(self).__name__} compares slices, but all rows fell into one. "
                 "Raise n_slices, lower min_slice_size or use partition='quantile'."
             )
-        super()._finish(candidate, slices, whitening, keep)
+        super()._finish(candidate, slices, keep)
 
 
 def _between(slices: Slices) -> Array:

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from rcls.moments import Slices
 from rcls.partition import as_ranges, merge_thin, widen_constant
 from rcls.proxy import ProxyTerms, proxy_terms
-from rcls.sliced import SlicedReducer
+from rcls.sliced import SlicedReducer, consecutive
 from rcls.subspace import Array
-from rcls.whitening import Whitening
+
+BATCH = 256  # slices solved together, few enough to stay in the cache
 
 
 class RCLS(SlicedReducer):
@@ -57,6 +58,8 @@ class RCLS(SlicedReducer):
     array([[0.6, 0.8, 0. ]])
     """
 
+    _slopes: Array  # in the working coordinates
+
     def __init__(
         self,
         n_components: int | str = 1,
@@ -85,7 +88,7 @@ class RCLS(SlicedReducer):
     def proxy_terms(self) -> ProxyTerms:
         """The factors of the proxy (19), on the slices of more than 5D rows."""
         slices = self._kept_slices()
-        used = (slices.count > 5 * self._whitening.rank) & self._slopes.any(axis=1)
+        used = (slices.count > 5 * slices.whitening.rank) & self._slopes.any(axis=1)
         gap = self.eigenvalues_[self.n_components_ - 1]
         return proxy_terms(slices[used], self._slopes[used], gap)
 
@@ -100,48 +103,59 @@ class RCLS(SlicedReducer):
     def _choose_slices(self, cuts: Array, y: Array, rank: int, is_labels: bool) -> Array:
         if self.min_slice_size == 0:
             return as_ranges(cuts)
-        min_size, n = self.min_slice_size, len(y)
+        min_size, n, sizes = self.min_slice_size, len(y), cuts[1:] - cuts[:-1]
         if min_size == "auto":
-            sizes = np.diff(cuts)
             # 2D + 4 rows keep a slope's variance within twice its large-sample value.
-            least = max(min(2 * rank + 4, n // (2 * max(self.n_components_, 1))), rank + 2)
+            least = max(min(2 * rank + 4, n // (2 * self.n_components_)), rank + 2)
             min_size = max(least, min(5 * rank + 1, n // (2 * len(sizes))))
             thick = sizes[sizes >= min_size]
             if thick.sum() < 0.75 * n or len(thick) < self.n_components_:
-                cuts, min_size = merge_thin(cuts, min_size), min(min_size, n)
+                cuts = merge_thin(cuts, min_size)
         ranges = widen_constant(as_ranges(cuts), y)
         ranges = ranges[ranges[:, 1] - ranges[:, 0] >= min_size]
         if len(ranges) == 0:
             raise ValueError(f"Too few rows: no slice reaches min_slice_size={min_size}.")
         return ranges
 
-    def _candidates(self, fits: Sequence[Any], slices: Slices, parts: list[slice]) -> list[Array]:
-        slopes = self.solve(slices)
-        for fit, part in zip(fits, parts, strict=True):
-            fit._slopes = slopes[part]
-        weighted = slopes * slices.weight[:, None]
-        return [weighted[part].T @ slopes[part] for part in parts]
-
-    def _finish(self, candidate: Array, slices: Slices, whitening: Whitening, keep: bool) -> None:
-        self._slopes: Array
-        self.slopes_ = self._slopes @ whitening.matrix.T
-        super()._finish(candidate, slices, whitening, keep)
+    def _candidates(self, fits: Sequence[Any], slices: Slices, views: list[Slices]) -> list[Array]:
+        slopes, candidates = self.solve(slices), []
+        for fit, part in zip(fits, consecutive(len(view.count) for view in views), strict=True):
+            b = fit._slopes = slopes[part]
+            fit.slopes_ = b @ slices.whitening.matrix.T
+            candidates.append((b.T * slices.weight[part]) @ b)
+        return candidates
 
 
 def least_squares_slopes(slices: Slices) -> Array:
-    """b = Σ⁺K: a plain solve where Σ is clearly regular, the pseudo-inverse elsewhere."""
-    S, K = slices.covariance, slices.cross[:, :, None]
-    scale = S.diagonal(axis1=1, axis2=2) + slices.mean**2  # what rounding errors are relative to
-    regular = slices.count > S.shape[1]
-    pivots = np.zeros_like(scale)
-    with suppress(np.linalg.LinAlgError):
-        pivots[regular] = np.linalg.cholesky(S[regular]).diagonal(axis1=1, axis2=2)
-    regular = (pivots**2 > 1e-10 * scale).all(axis=1)
-    slopes = np.empty_like(K)
-    slopes[regular] = np.linalg.solve(S[regular], K[regular])
-    if not regular.all():
-        values, axes = np.linalg.eigh(S[~regular])
-        nonzero = values > 1e-12 * scale[~regular].max(axis=1, keepdims=True)
-        inverse = np.divide(1, values, out=np.zeros_like(values), where=nonzero)
-        slopes[~regular] = axes @ (inverse[:, :, None] * (axes.mT @ K[~regular]))
-    return slopes[:, :, 0]
+    """b = Σ⁺K: by a Cholesky factor where Σ is clearly regular, else by the pseudo-inverse."""
+    whitening, (J, size, _) = slices.whitening, slices.gram.shape
+    slopes = np.full((J, size - 2), np.nan)
+    regular = np.flatnonzero((slices.count > size - 2) & (whitening.rank == size - 2))
+    for start in range(0, len(regular), BATCH):
+        batch = regular[start : start + BATCH]
+        with suppress(np.linalg.LinAlgError):
+            slopes[batch] = _by_cholesky(slices.gram[batch])
+    singular = np.isnan(slopes[:, 0])
+    slopes = slopes @ whitening.inverse.T
+    if singular.any():
+        slopes[singular] = _by_pseudo_inverse(slices[singular])
+    return slopes
+
+
+def _by_cholesky(gram: Array) -> Array:
+    """Least squares with an intercept from the Gram matrix of (1, x, y); NaN if it is doubtful."""
+    gram[:, -1, -1] += gram[:, -1, -1] + 1e-300  # no slope depends on it, and an exact fit passes
+    L = np.linalg.cholesky(gram)
+    pivots, b = L.diagonal(axis1=1, axis2=2)[:, 1:-1], L[:, -1, 1:-1].copy()
+    for i in reversed(range(b.shape[1])):  # back substitution, for all slices at once
+        b[:, i] -= np.einsum("jk,jk->j", L[:, i + 2 : -1, i + 1], b[:, i + 1 :])
+        b[:, i] /= pivots[:, i]
+    b[(pivots**2 <= 1e-10 * gram.diagonal(axis1=1, axis2=2)[:, 1:-1]).any(axis=1)] = np.nan
+    return b
+
+
+def _by_pseudo_inverse(slices: Slices) -> Array:
+    values, axes = np.linalg.eigh(slices.covariance)
+    scale = values[:, -1:] + np.sum(slices.mean**2, axis=1, keepdims=True)  # sets the rounding
+    inverse = np.divide(1, values, out=np.zeros_like(values), where=values > 1e-12 * scale)
+    return np.einsum("jik,jk->ji", axes, inverse * np.einsum("jik,ji->jk", axes, slices.cross))

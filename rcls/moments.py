@@ -1,6 +1,7 @@
 """First and second moments of (X, Y) on many slices, from one pass over the sorted rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -16,64 +17,72 @@ BLOCK_VALUES = 2**16  # rows are gathered in blocks that stay in the processor's
 class Slices:
     """Moments of J slices, with divisor n, in the r working (usually whitened) coordinates.
 
+    Each moment is derived when first asked for, from `gram`: the sums of uuᵀ for
+    u = (1, x, y), with x and y measured from points near the data.
+
     Attributes
     ----------
     count, weight : ndarray of shape (J,)
         The rows in each slice, and their share ρ of all rows.
-    mean : ndarray of shape (J, r)
-        The mean of X in the slice, less its overall mean.
-    covariance : ndarray of shape (J, r, r)
-        Σ = Cov(X | slice).
-    cross : ndarray of shape (J, r)
-        K = Cov(X, Y | slice).
-    variance : ndarray of shape (J,)
-        Var(Y | slice).
     """
 
     count: Array
     weight: Array
-    mean: Array
-    covariance: Array
-    cross: Array
-    variance: Array
+    gram: Array
+    shift: Array  # the overall mean of the x in `gram`
+    whitening: Whitening
 
     def __getitem__(self, index: slice | Array) -> "Slices":
-        return Slices(*(values[index] for values in vars(self).values()))
+        parts = self.count[index], self.weight[index], self.gram[index]
+        return Slices(*parts, self.shift, self.whitening)
 
+    @cached_property
+    def mean(self) -> Array:
+        """The mean of X in each slice, less its overall mean, of shape (J, r)."""
+        return (self._means[:, :-1] - self.shift) @ self.whitening.matrix
 
-@dataclass(frozen=True)
-class Sums:
-    """Sums of uuᵀ over runs of sorted rows, for u = (1, x - centre, y - origin).
+    @cached_property
+    def covariance(self) -> Array:
+        """Σ = Cov(X | slice), of shape (J, r, r)."""
+        means, W = self._means[:, :-1], self.whitening.matrix
+        raw = self.gram[:, 1:-1, 1:-1] / self.count[:, None, None]
+        return W.T @ (raw - np.einsum("ji,jk->jik", means, means)) @ W
 
-    Each run measures y from its own first response, so that a narrow slice of a heavy-tailed
-    response keeps its digits.
-    """
+    @cached_property
+    def cross(self) -> Array:
+        """K = Cov(X, Y | slice), of shape (J, r)."""
+        return self._with_y[:, :-1] @ self.whitening.matrix
 
-    gram: Array
-    origin: Array
+    @cached_property
+    def variance(self) -> Array:
+        """Var(Y | slice), of shape (J,)."""
+        return np.maximum(self._with_y[:, -1], 0)
 
-    def pool(self, members: csr_array, origin: Array) -> "Sums":
-        """Add up the runs marked in each row of `members`, measuring y from `origin`."""
-        size = self.gram.shape[1]
-        gram = (members @ self.gram.reshape(len(self.gram), -1)).reshape(-1, size, size)
-        shifts = members.copy()
-        shifts.data = self.origin[members.indices] - np.repeat(origin, np.diff(members.indptr))
-        moved = shifts @ self.gram[:, 0]
-        gram[:, -1] += moved
-        gram[:, :, -1] += moved
-        gram[:, -1, -1] += shifts.power(2) @ self.gram[:, 0, 0]
-        return Sums(gram, origin)
+    @cached_property
+    def _means(self) -> Array:
+        return self.gram[:, 0, 1:] / self.count[:, None]
+
+    @cached_property
+    def _with_y(self) -> Array:
+        return self.gram[:, -1, 1:] / self.count[:, None] - self._means * self._means[:, -1:]
 
 
 class SortedMoments:
-    """The sums between consecutive `cuts`, from which any slice on those cuts follows."""
+    """Sums of uuᵀ between consecutive `cuts`, from which any slice on those cuts follows.
+
+    Here u = (1, x - centre, y - origin). Each run of rows takes its own first response as the
+    origin, so that a narrow slice of a heavy-tailed response keeps its digits.
+    """
 
     def __init__(self, X: Array, order: Array, y: Array, cuts: Array) -> None:
         # A median is exact on constant columns, and removes any offset before squaring.
         sample = np.sort(X[order[:: max(1, len(X) // 64)]].astype(float), axis=0)
         self.cuts, self.y, self.centre = cuts, y, sample[len(sample) // 2]
-        self.sums = Sums(_gram_between_cuts(X, order, y, cuts, self.centre), y[cuts[:-1]])
-        self.total = self.sums.gram.sum(axis=0) / len(X)
+        runs, size = len(cuts) - 1, X.shape[1] + 2
+        # The runs are the leaves of a tree, whose other nodes are filled in when first needed.
+        self._nodes, self._origins = np.zeros((2 * runs, size, size)), y[cuts[:-1]]
+        _sum_runs(X, order, y, cuts, self.centre, out=self._nodes[:runs])
+        self.total = self._nodes[:runs].sum(axis=0) / len(X)
         if not np.isfinite(self.total[-1, -1]):
             raise ValueError("y has values too large to square in float64. Rescale it.")
 
@@ -86,31 +95,49 @@ class SortedMoments:
     def slices(self, ranges: Array, whitening: Whitening) -> Slices:
         """The moments of the sorted rows in each (start, stop) of `ranges`."""
         first, last = np.searchsorted(self.cuts, ranges.T)
-        if (last - first == 1).all():
-            gram = self.sums.gram[first]
-        else:
-            tree, members = _dyadic_cover(self.sums, first, last)
-            gram = tree.pool(members, self.y[ranges[:, 0]]).gram
+        gram = self._nodes[first] if (last - first == 1).all() else self._pool(first, last)
         count = ranges[:, 1] - ranges[:, 0]
-        gram /= count[:, None, None]
-        mean = gram[:, 0, 1:].copy()
-        joint = gram[:, 1:, 1:]
-        joint -= mean[:, :, None] * mean[:, None, :]
-        covariance, W = joint[:, :-1, :-1], whitening.matrix
-        return Slices(
-            count=count,
-            weight=count / len(self.y),
-            mean=(mean[:, :-1] - self.total[0, 1:-1]) @ W,
-            covariance=covariance if np.array_equal(W, np.eye(len(W))) else W.T @ covariance @ W,
-            cross=joint[:, -1, :-1] @ W,
-            variance=np.maximum(joint[:, -1, -1], 0),
-        )
+        return Slices(count, count / len(self.y), gram, self.total[0, 1:-1], whitening)
+
+    def _pool(self, first: Array, last: Array) -> Array:
+        """Sum the runs from `first` up to `last`, from a few nodes of the tree for each range.
+
+        Differences of cumulative sums would be shorter, but cancel the digits of thin slices.
+        """
+        origins = self._tree_origins
+        nodes, members = self._nodes[: len(origins)], _dyadic_cover(first, last, len(self._origins))
+        members.resize(len(first), len(nodes))
+        gram = (members @ nodes.reshape(len(nodes), -1)).reshape(-1, *nodes.shape[1:])
+        shifts = members.copy()
+        shifts.data = origins[members.indices] - np.repeat(origins[first], np.diff(members.indptr))
+        _move_origin(gram, shifts @ nodes[:, 0], shifts.power(2) @ nodes[:, 0, 0])
+        return gram
+
+    @cached_property
+    def _tree_origins(self) -> Array:
+        """Fill in the sums over 2, 4, 8, ... runs, level by level, and list each node's origin."""
+        levels, start = [self._origins], 0
+        while (pairs := len(levels[-1]) // 2) > 0:
+            origin, end = levels[-1], start + len(levels[-1])
+            left, right = (self._nodes[start + side : start + 2 * pairs : 2] for side in (0, 1))
+            shift = origin[1 : 2 * pairs : 2] - origin[: 2 * pairs : 2]
+            parents = np.add(left, right, out=self._nodes[end : end + pairs])
+            _move_origin(parents, shift[:, None] * right[:, 0], shift**2 * right[:, 0, 0])
+            levels.append(origin[: 2 * pairs : 2])
+            start = end
+        return np.concatenate(levels)
 
 
-def _gram_between_cuts(X: Array, order: Array, y: Array, cuts: Array, centre: Array) -> Array:
+def _move_origin(gram: Array, linear: Array, square: Array) -> None:
+    """Turn sums in y into sums in y + s, given Σ s·u and Σ s²."""
+    gram[:, -1] += linear
+    gram[:, :, -1] += linear
+    gram[:, -1, -1] += square
+
+
+def _sum_runs(X: Array, order: Array, y: Array, cuts: Array, centre: Array, out: Array) -> None:
     n, size = len(X), X.shape[1] + 2
     step = max(BLOCK_VALUES // size, 512)
-    gram = np.zeros((len(cuts) - 1, size, size))
     buffer = np.ones((min(step, n), size))
     with np.errstate(over="ignore", invalid="ignore"):  # the caller names an overflow
         for start in range(0, n, step):
@@ -122,36 +149,20 @@ def _gram_between_cuts(X: Array, order: Array, y: Array, cuts: Array, centre: Ar
             rows = X.take(index, axis=0) if X.flags.c_contiguous else X[index]
             np.subtract(rows, centre, out=block[:, 1:-1])
             block[:, -1] = y[start:stop] - np.repeat(y[cuts[first:last]], np.diff(bounds))
-            for total, (a, b) in zip(gram[first:last], pairwise(bounds.tolist()), strict=True):
+            carried = out[first].copy()  # the first run may have begun in the block before
+            for gram, (a, b) in zip(out[first:last], pairwise(bounds.tolist()), strict=True):
                 run = block[a:b]
-                total += run.T @ run
-    return gram
+                run.T.dot(run, gram)
+            out[first] += carried
 
 
-def _dyadic_cover(runs: Sums, first: Array, last: Array) -> tuple[Sums, csr_array]:
-    """Sums over 1, 2, 4, ... consecutive runs, and the few of them that make up each range.
-
-    Differences of cumulative sums would be shorter, but would cancel the digits of thin slices.
-    """
-    levels, offset, rows, columns = [runs], 0, [], []
-    while True:
-        left = np.flatnonzero((first < last) & (first % 2 == 1))
-        right = np.flatnonzero((first < last) & (last % 2 == 1))
+def _dyadic_cover(first: Array, last: Array, leaves: int) -> csr_array:
+    """Mark, for each range of leaves, the nodes of the tree that make it up."""
+    ranges, offset, rows, columns = len(first), 0, [], []
+    while (is_open := first < last).any():
+        left, right = np.flatnonzero(is_open & first), np.flatnonzero(is_open & last)  # odd ends
         rows += [left, right]
         columns += [offset + first[left], offset + last[right] - 1]
-        first, last = (first + 1) // 2, last // 2
-        level = levels[-1]
-        offset += len(level.gram)
-        if (first >= last).all():
-            break
-        paired = len(level.gram) // 2 * 2
-        pairs = csr_array(
-            (np.ones(paired), np.arange(paired), np.arange(0, paired + 1, 2)),
-            shape=(paired // 2, len(level.gram)),
-        )
-        levels.append(level.pool(pairs, level.origin[:paired:2]))
+        first, last, offset, leaves = (first + 1) // 2, last // 2, offset + leaves, leaves // 2
     row, column = np.concatenate(rows), np.concatenate(columns)
-    tree = Sums(
-        np.concatenate([s.gram for s in levels]), np.concatenate([s.origin for s in levels])
-    )
-    return tree, csr_array((np.ones(len(row)), (row, column)), shape=(len(first), offset))
+    return csr_array((np.ones(len(row)), (row, column)), shape=(ranges, offset))

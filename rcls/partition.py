@@ -24,10 +24,11 @@ def cut_responses(y: Array, steps: Array, n_slices: int, partition: str | ArrayL
     elif len(steps) < n_slices:
         inner = steps
     else:
-        target = -(-np.arange(1, n_slices) * (n - 1) // n_slices)
-        after = np.minimum(np.searchsorted(steps, target), len(steps) - 1)
-        below, above = steps[np.maximum(after - 1, 0)], steps[after]
-        inner = np.where(target - below < above - target, below, above)
+        inner = -(-np.arange(1, n_slices) * (n - 1) // n_slices)
+        if len(steps) < n - 1:  # move each cut to the nearer end of its run of ties
+            after = np.minimum(np.searchsorted(steps, inner), len(steps) - 1)
+            below, above = steps[np.maximum(after - 1, 0)], steps[after]
+            inner = np.where(inner - below < above - inner, below, above)
     cuts = np.concatenate([[0], inner, [n]])
     return cuts[np.concatenate([[True], cuts[1:] > cuts[:-1]])]
 
@@ -52,7 +53,7 @@ def merge_thin(cuts: Array, min_size: int) -> Array:
 
 def as_ranges(cuts: Array) -> Array:
     """The slices of a partition as rows (start, stop)."""
-    return np.column_stack([cuts[:-1], cuts[1:]])
+    return np.array([cuts[:-1], cuts[1:]]).T
 
 
 def widen_constant(ranges: Array, y: Array) -> Array:

@@ -14,7 +14,6 @@ from rcls.moments import Slices, SortedMoments
 from rcls.partition import as_ranges, cut_responses, merge_thin
 from rcls.subspace import Array
 from rcls.validation import TooManyComponentsError, require_integer
-from rcls.whitening import Whitening
 
 PASS_BYTES = 2**25  # of slice covariances in one pass; a longer path takes several passes
 KEPT_BYTES = 2**28  # of slice covariances that the estimators of a path may hold on to
@@ -42,8 +41,8 @@ class SlicedReducer(Reducer):
     @property
     def slice_covariances_(self) -> Array:
         """Cov(X | slice), of shape (J, D, D), in the coordinates of X."""
-        inverse = self._whitening.inverse
-        return inverse.T @ self._kept_slices().covariance @ inverse
+        slices = self._kept_slices()
+        return slices.whitening.inverse.T @ slices.covariance @ slices.whitening.inverse
 
     def _kept_slices(self) -> Slices:
         if self._slices is None:
@@ -65,18 +64,18 @@ class SlicedReducer(Reducer):
         min_size = automatic if self.min_slice_size == "auto" else self.min_slice_size
         return as_ranges(merge_thin(cuts, min_size))
 
-    def _candidates(self, fits: Sequence[Any], slices: Slices, parts: list[slice]) -> list[Array]:
-        """The candidate matrix of each fit, whose slices are ``slices[part]``."""
-        return [self.candidate(slices[part]) for part in parts]
+    def _candidates(self, fits: Sequence[Any], slices: Slices, views: list[Slices]) -> list[Array]:
+        """The candidate matrix of each fit, from its view of all the `slices`."""
+        return [self.candidate(view) for view in views]
 
-    def _finish(self, candidate: Array, slices: Slices, whitening: Whitening, keep: bool) -> None:
-        self._slices, self._whitening = slices if keep else None, whitening
+    def _finish(self, candidate: Array, slices: Slices, keep: bool) -> None:
+        self._slices = slices if keep else None
         self.slice_sizes_, self.slice_weights_ = slices.count, slices.weight
         advice = (
             f" It has {len(slices.count)} usable slice(s); more distinct responses, more rows "
             "or more slices give more directions."
         )
-        self._decompose(candidate, whitening, advice)
+        self._decompose(candidate, slices.whitening, advice)
 
 
 Sliced = TypeVar("Sliced", bound=SlicedReducer)
@@ -176,7 +175,7 @@ def _fit_together(
     ]
     keep = len(partitions) == 1 or sum(map(len, partitions)) * X.shape[1] ** 2 * 8 <= KEPT_BYTES
     for group, moments in passes(X, order, y, partitions):
-        previous = None
+        previous, views = None, []
         for fits in (path[group] for path in paths):
             first = fits[0]
             whitening = moments.whitening(first._whitens())
@@ -187,10 +186,11 @@ def _fit_together(
             stacked, parts = np.vstack(ranges), consecutive(map(len, ranges))
             if (wanted := (first._whitens(), stacked.tobytes())) != previous:
                 slices, previous = moments.slices(stacked, whitening), wanted
-            candidates = first._candidates(fits, slices, parts)
-            for fit, candidate, part in zip(fits, candidates, parts, strict=True):
+                views = [slices[part] for part in parts]  # shared, with all that they derive
+            candidates = first._candidates(fits, slices, views)
+            for fit, candidate, view in zip(fits, candidates, views, strict=True):
                 with suppress(*[TooManyComponentsError] * skip_infeasible):
-                    fit._finish(candidate, slices[part], whitening, keep)
+                    fit._finish(candidate, view, keep)
 
 
 def sort_responses(y: Array) -> tuple[Array, Array, Array]:

@@ -16,10 +16,11 @@ def orthonormal_rows(rows: Array) -> Array:
     """
     basis = np.array(rows, dtype=float, order="C")
     for i, row in enumerate(basis):
+        earlier = basis[:i]
         for _ in range(3 if i else 0):
-            row -= (basis[:i] @ row) @ basis[:i]
-        row /= row[np.abs(row).argmax()]
-        row /= np.sqrt(row @ row)
+            row -= earlier.dot(row).dot(earlier)
+        row /= row[abs(row).argmax()]
+        row /= row.dot(row) ** 0.5
     return basis
 
 

@@ -109,7 +109,8 @@ def _figure(panels: Sequence[Plot]) -> Figure:
 
 
 def _draw(axes: Axes, plot: Plot) -> None:
-    looks, dashes = zip(cycle(COLOURS), cycle(MARKERS)), cycle(["--", ":", "-."])
+    colours = COLOURS[:6] if plot.curves[-1].style == "strokes" else COLOURS  # strokes are black
+    looks, dashes = zip(cycle(colours), cycle(MARKERS)), cycle(["--", ":", "-."])
     handles = []
     for curve in plot.curves:
         if curve.style == "guide":

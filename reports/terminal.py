@@ -43,7 +43,7 @@ def show(report: Report, folder: Path) -> None:
     """Print the tables, the verdicts, what went wrong, and where the page is."""
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
-        console.width = 160  # a log has no right margin
+        console.width = 180  # a log has no right margin
     for exhibit in report.exhibits:
         console.print(exhibit.title, style="bold")
         console.print(exhibit.text + "\n")

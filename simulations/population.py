@@ -8,31 +8,34 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import ndtr
 
-from rcls import Slices
 from rcls.subspace import Array
 from simulations.models import Model, gaussian_noise
 
 
 @dataclass(frozen=True)
 class Population:
-    """The moments of each slice in the coordinates of X, with the slopes b and the matrix M."""
+    """The moments of each slice, named as in `rcls.Slices`, in the coordinates of X."""
 
-    slices: Slices
+    weight: Array
+    mean: Array
+    covariance: Array
+    cross: Array
+    variance: Array
 
     @property
     def slopes(self) -> Array:
         """b = Σ⁻¹K for each slice."""
-        return np.linalg.solve(self.slices.covariance, self.slices.cross[:, :, None])[:, :, 0]
+        return np.linalg.solve(self.covariance, self.cross[:, :, None])[:, :, 0]
 
     @property
     def matrix(self) -> Array:
         """M = Σ ρ bbᵀ."""
-        return (self.slopes.T * self.slices.weight) @ self.slopes
+        return (self.slopes.T * self.weight) @ self.slopes
 
     @property
     def residual_variance(self) -> Array:
         """r = Var(Y | slice) - bᵀΣb."""
-        return self.slices.variance - np.sum(self.slopes * self.slices.cross, axis=1)
+        return self.variance - np.sum(self.slopes * self.cross, axis=1)
 
 
 @cache
@@ -76,8 +79,8 @@ def population(
         centred = X - mean
         covariance = ((centred.T * p) @ centred + (p @ spread) * rest.T @ rest) / rho
         cross, variance = y1 @ centred / rho, y2.sum() / rho - y_mean**2
-        rows.append((np.inf, rho, mean - weights @ X, covariance, cross, variance))
-    return Population(Slices(*map(np.array, zip(*rows, strict=True))))
+        rows.append((rho, mean - weights @ X, covariance, cross, variance))
+    return Population(*map(np.array, zip(*rows, strict=True)))
 
 
 def quadrature_error(model: Model, edges: Sequence[float], nodes: int = 200) -> float:

@@ -61,7 +61,7 @@ def _slope_rates(power: float, look: Look) -> Evidence:
 
 def _slope_variance(residual: bool, look: Look) -> Evidence:
     values = population(LINEAR, LINEAR_EDGES)
-    limit = values.residual_variance if residual else values.slices.variance
+    limit = values.residual_variance if residual else values.variance
     scaled = _slope_study(look).values("scaled")[:, 1:].mean(axis=1)
     findings = [
         Finding(

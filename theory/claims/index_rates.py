@@ -9,6 +9,7 @@ from numpy.linalg import norm
 from scipy.special import chdtri
 
 from rcls import RCLS
+from simulations.designs import Gaussian
 from simulations.models import (
     BENT,
     BENT_EDGES,
@@ -110,12 +111,8 @@ def _on_links(links: Sequence[str], method: str, look: Look) -> Evidence:
 def limit_constant(residual: bool = True) -> float:
     """The factor 2 Σ ρ b² r / M² of the χ² law, for the linear model."""
     values = population(LINEAR, LINEAR_EDGES)
-    noise = values.residual_variance if residual else values.slices.variance
-    return (
-        2
-        * np.sum(values.slices.weight * values.slopes[:, 0] ** 2 * noise)
-        / values.matrix[0, 0] ** 2
-    )
+    noise = values.residual_variance if residual else values.variance
+    return 2 * np.sum(values.weight * values.slopes[:, 0] ** 2 * noise) / values.matrix[0, 0] ** 2
 
 
 def _limit_law(residual: bool, look: Look) -> Evidence:
@@ -142,6 +139,7 @@ def _limit_law(residual: bool, look: Look) -> Evidence:
     return Evidence(findings, [plot], note=f"The limit of the mean is {df * limit_constant():.6f}.")
 
 
+_CORRELATED = replace(UNEVEN, name="uneven-D10", design=Gaussian(10)).correlated()
 _ASSUMED = "(A1) to (A3), a fixed partition, and N large enough for every slice to be well filled."
 _LINEAR = "Algorithm 1 on Y = X₁ + ε/2, Gaussian X, edges -1, 0, 1, with M by quadrature."
 SLOW = "An estimator that uses only the first N^0.4 rows (times a constant), so its rate is -0.2."
@@ -226,12 +224,12 @@ CLAIMS = [
         covers=["Corollary 8"],
         statement=[COROLLARY_8],
         assumptions=f"{_ASSUMED} (A2) holds after whitening.",
-        experiment="RCLS with its defaults on Y = z₁ + (z₂ + 1)²/2 + ε/4, with a rotated index "
+        experiment="RCLS with its defaults on Y = z₁ + (z₂ + 1)²/2 + ε/4, D = 10, a rotated index "
         "space, neighbouring columns correlated 0.7, and unequal means.",
-        run=partial(_with_defaults, [UNEVEN.correlated()], "rcls", 160),
+        run=partial(_with_defaults, [_CORRELATED], "rcls", 60),
         control=Control(
             "The directions are left in whitened coordinates.",
-            partial(_with_defaults, [UNEVEN.correlated()], "left-whitened", 16),
+            partial(_with_defaults, [_CORRELATED], "left-whitened", 16),
         ),
     ),
     Claim(

@@ -61,9 +61,9 @@ def _slope_sines(values: Population, model: Model) -> Array:
 
 
 def _lemma_4_terms(values: Population, model: Model) -> Array:
-    Q, slices = complement(model.basis), values.slices
-    mixed = (np.eye(len(Q)) - Q) @ slices.covariance @ Q
-    return np.linalg.norm(slices.mean @ Q, axis=1) + np.linalg.norm(mixed, axis=(1, 2))
+    Q = complement(model.basis)
+    mixed = (np.eye(len(Q)) - Q) @ values.covariance @ Q
+    return np.linalg.norm(values.mean @ Q, axis=1) + np.linalg.norm(mixed, axis=(1, 2))
 
 
 def _vanishes(

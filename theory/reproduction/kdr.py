@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import scale
 
 from rcls import KDR, PHD, SAVE, SIR, fit_paths
+from rcls.whitening import whiten_rows
 from simulations.datasets import BANK_NOTES, EVAPORATION, MissingDataError
 from simulations.kdr_models import model_a, model_b, model_c
 from simulations.models import UNTUNED, Model, Sample
@@ -144,7 +145,8 @@ def _evaporation(look: Look) -> Exhibit:
     Z = KDR(2, width_x=10, width_y=10, epsilon=0.1, whiten=False).fit_transform(
         5 * scale(X), 5 * scale(y)
     )
-    # Any rotation spans the same space. Take the one whose first axis follows y most closely.
+    # Of the bases of this space, take the uncorrelated pair whose first follows y most closely.
+    Z = whiten_rows(Z)[0]
     b = np.linalg.lstsq(Z, y - y.mean())[0]
     Z = Z @ np.array([[b[0], -b[1]], [b[1], b[0]]]) / np.linalg.norm(b)
     plots, rows = [], []
@@ -158,10 +160,10 @@ def _evaporation(look: Look) -> Exhibit:
             )
         )
         explained = [
-            1 - np.var(z - np.polynomial.Polynomial.fit(y, z, degree)(y)) / z.var()
+            round(1 - np.var(z - np.polynomial.Polynomial.fit(y, z, degree)(y)), 3)
             for degree in (1, 2)
         ]
-        rows.append([i, np.corrcoef(z, y)[0, 1], *explained])
+        rows.append([i, round(np.corrcoef(z, y)[0, 1], 3), *explained])
     table = Table(
         "Each direction against Y",
         ["direction", "correlation", "R² of a line in Y", "R² of a parabola in Y"],

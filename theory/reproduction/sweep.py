@@ -67,9 +67,9 @@ class Sweep:
     @classmethod
     def run(cls, look: Look) -> "Sweep":
         n_slices = range(2, 101) if look.paper else QUICK_SLICES
-        sizes = (400, 1600, 6400, 25600) if look.paper else (1600, 6400, 25600)
+        sizes = (400, 1600, 6400, 25600)
         methods = {"one pass": partial(_sweep, n_slices), "FusedRCLS": _fused}
-        results = look.simulate("figure-3", list(map(ball_model, LINKS)), sizes, 24, methods, 100)  # type: ignore[arg-type]
+        results = look.simulate("figure-3", list(map(ball_model, LINKS)), sizes, 40, methods, 100)  # type: ignore[arg-type]
         return cls(results, np.array(n_slices))
 
     @property

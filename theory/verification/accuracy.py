@@ -1,4 +1,4 @@
-"""The map of what an estimator sees, and its accuracy beside the baselines. Neither is a verdict."""
+"""The map of what an estimator sees, and its accuracy. Neither is a verdict."""
 
 import numpy as np
 
@@ -18,7 +18,8 @@ BLIND = 0.6
 
 def accuracy_exhibit(subject: Subject, look: Look) -> Exhibit:
     """Compare with the baselines on the draws of the map."""
-    n, worst = subject.map_n(look), subject.survey(look, "worst")
+    n = subject.map_n(look)
+    worst = subject.survey(look, n)
     own = {m.name: subject.fit_twin(look, "plain", [m], [n]) for m in subject.families}
     replicates = next(iter(own.values())).study.replicates
     methods = {name: as_estimator(name).measure for name in BASELINES}
@@ -64,7 +65,7 @@ def accuracy_exhibit(subject: Subject, look: Look) -> Exhibit:
         ),
     ]
     top = subject.largest_n(look)
-    text = f"Isotropic Gaussian X, D = 6, N = {n:,}, {replicates} replicates. Checks go up to N = {top:,}."
+    text = f"Gaussian X, D = 6, N = {n:,}, {replicates} replicates. Checks go up to N = {top:,}."
     return Exhibit("map", "Map and accuracy", text, [table for table in tables if table.rows])
 
 

@@ -13,7 +13,7 @@ from simulations.families import FAMILIES
 from simulations.models import Model, Sample
 from simulations.study import ReplicateFailedError
 from simulations.summaries import fit_rate, geometric_mean
-from theory.claims.population_level import complement
+from theory.claims.population_level import complement, off_index
 from theory.evidence import Evidence, Finding, Series, at_most, rates
 from theory.inequality import ratio, worst_ratio
 from theory.verdicts import Look, NotApplicableError, UndecidableError
@@ -94,7 +94,10 @@ def _internals(estimator: Estimator, sample: Sample) -> dict[str, float]:
     if hasattr(fit.fitted, "slopes_"):
         slopes = np.atleast_2d(fit.fitted.slopes_)
         slopes = slopes if slopes.shape[1] == D else slopes.T
-        found |= {"slopes": len(slopes), "off-index": norm(slopes @ complement(A)) / norm(slopes)}
+        found |= {
+            "slopes": len(slopes),
+            "off-index": np.median(off_index(slopes[slopes.any(axis=1)], A)),
+        }
     if hasattr(fit.fitted, "candidate_matrix_"):
         M, W = (
             np.asarray(fit.fitted.candidate_matrix_),
@@ -129,7 +132,7 @@ def _slopes_in_index(subject: Subject, look: Look) -> Evidence:
     if counts[-1] > 2 * counts[0]:
         raise NotApplicableError("Its slices multiply with N; the proposition fixes the partition.")
     shares = _exposed("off-index", "slopes_", subject, look, sizes)
-    label = "slope of the share of slopes_ off the index space"
+    label = "slope of the median sine of slopes_ to the index space"
     return Evidence(
         [Finding(f"{f}: {label}", fit_rate(sizes, v), at_most(FALLING)) for f, v in shares.items()]
     )

@@ -22,10 +22,10 @@ REPLICATES = 16
 
 
 def measure(estimator: Estimator, name: str, sample: Sample) -> dict[str, float]:
-    """Fit one twin of a sample. `error` is Frobenius; the other two are sines of angles."""
+    """Fit one twin of a sample. `error` is Frobenius; `worst` is the sine of the worst angle."""
     case = twin(sample, name)
     sines = np.maximum(case.sines(estimator.rows(case.X, case.y, case.d, sample.seed)), 1e-12)
-    return {"error": np.sqrt(2 * sines @ sines), "worst": sines[-1], "second": sines[:2][-1]}
+    return {"error": np.sqrt(2 * sines @ sines), "worst": sines[-1]}
 
 
 @dataclass(frozen=True)
@@ -107,16 +107,13 @@ class Subject:
         return min(32_000, top)
 
     def survey(
-        self, look: Look, quantity: str, n: int | None = None
+        self, look: Look, n: int, twin: str = "plain", least_d: int = 1
     ) -> dict[str, Array | ReplicateFailedError]:
-        """A quantity on each family's plain data. One family's failure costs no other its own."""
-        n = n or self.map_n(look)
+        """The sine of the worst angle on each family. One's failure costs no other its own."""
         found: dict[str, Array | ReplicateFailedError] = {}
-        for model in self.families:
+        for model in (model for model in self.families if model.d >= least_d):
             try:
-                found[model.name] = self.fit_twin(look, "plain", [model], [n]).values(quantity)[
-                    :, 0
-                ]
+                found[model.name] = self.fit_twin(look, twin, [model], [n]).values("worst")[:, 0]
             except ReplicateFailedError as error:
                 found[model.name] = error
         return found
@@ -124,7 +121,7 @@ class Subject:
     def solved(self, look: Look) -> tuple[list[Model], int]:
         """The families that it solves, best first, and the size at which it does."""
         for size in (self.map_n, self.retry_n):
-            survey = self.survey(replace(look, effort=1), "worst", size(look))
+            survey = self.survey(replace(look, effort=1), size(look))
             errors = {
                 name: geometric_mean(v).value
                 for name, v in survey.items()

@@ -1,0 +1,89 @@
+"""The sliced estimators on `ratio` at N = 80,000, D = 20. Ratios compare the best of many runs."""
+
+import timeit
+import tracemalloc
+
+import numpy as np
+import pytest
+from statsmodels.regression.dimred import SlicedInverseReg
+
+from rcls import RCLS, SIR, FusedRCLS, fit_path
+from simulations import Runner, Study, draw_sample
+from simulations.estimators import as_estimator
+from simulations.models import ball_model
+from tests.literal import algorithm_1
+
+SAMPLE = draw_sample(ball_model("ratio"), 80_000, 0)
+X, y, PATH = SAMPLE.X, SAMPLE.y, range(2, 101)
+
+
+def best(function, repeat=15):
+    return min(timeit.repeat(function, number=1, repeat=repeat))
+
+
+def timed(benchmark, function, rounds=30):
+    benchmark.pedantic(function, rounds=rounds, warmup_rounds=1)
+    return benchmark.stats.stats.min
+
+
+def peak_megabytes(function):
+    tracemalloc.start()
+    function()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+@pytest.fixture(scope="module")
+def literal_seconds():
+    return best(lambda: [algorithm_1(X, y, J, 2) for J in PATH], 3)
+
+
+@pytest.mark.parametrize("name", ["rcls", "algorithm-1"])
+def test_path(benchmark, ratios, literal_seconds, name):
+    estimator = as_estimator(name).code.load().set_params(n_components=2)
+    seconds = timed(benchmark, lambda: fit_path(estimator, X, y, PATH))
+    ratios.append(f"fit_path of {name}: {literal_seconds / seconds:.1f} times faster than literal")
+
+
+def test_sir(benchmark, ratios):
+    seconds = timed(benchmark, lambda: SIR(2).fit(X, y))
+    for label, rows in [("its default slices", 20), ("ten slices", 8000)]:
+        other = best(lambda rows=rows: SlicedInverseReg(y, X).fit(slice_n=rows))
+        ratios.append(f"SIR: {other / seconds:.1f} times faster than statsmodels with {label}")
+
+
+def test_rcls(benchmark, ratios):
+    seconds = timed(benchmark, lambda: RCLS(2).fit(X, y))
+    ratios.append(f"RCLS: {seconds / best(lambda: (X.T @ X, np.argsort(y))):.1f} times the floor")
+
+
+def test_fused(benchmark, ratios):
+    seconds = timed(benchmark, lambda: FusedRCLS(2).fit(X, y))
+    path = best(lambda: fit_path(RCLS(2), X, y, PATH))
+    ratios.append(f"FusedRCLS: {seconds / path:.2f} times fit_path")
+
+
+def test_two_jobs(benchmark, ratios):
+    study = Study("bench", [SAMPLE.model], [80_000], 200, {"rcls": as_estimator("rcls").measure})
+    seconds = timed(benchmark, lambda: Runner(jobs=2).run(study), 3)
+    ratios.append(f"two jobs: {best(lambda: Runner(jobs=1).run(study), 3) / seconds:.2f} times one")
+
+
+@pytest.mark.parametrize("n", [10**6, 10**7])
+def test_many_rows(benchmark, ratios, n):
+    large = np.random.default_rng(0).standard_normal((n, 20))
+    response = large[:, 0] + np.exp(large[:, 1])
+    seconds = timed(benchmark, lambda: RCLS(2).fit(large, response), 2)
+    extra = peak_megabytes(lambda: RCLS(2).fit(large, response))
+    ratios.append(f"N = {n:,}: {seconds:.2f} s, {extra:.0f} MB beside X's {large.nbytes / 1e6:.0f}")
+
+
+def test_wide_path(benchmark, ratios):
+    wide = draw_sample(ball_model("ratio", 200), 80_000, 0)
+
+    def path():
+        return peak_megabytes(lambda: fit_path(RCLS(2), wide.X, wide.y, PATH))
+
+    extra = benchmark.pedantic(path, rounds=1)
+    ratios.append(f"fit_path at D = 200: {benchmark.stats.stats.min:.0f} s, {extra:.0f} MB")
