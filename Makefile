@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 
 .PHONY: report test lint bench
 
@@ -7,7 +8,7 @@ report: .venv/product
 	$(BIN)/rcls check
 
 test: .venv/tools
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(ONE_THREAD) $(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: .venv/tools
 	$(BIN)/ruff check .
@@ -15,7 +16,7 @@ lint: .venv/tools
 	$(BIN)/mypy
 
 bench: .venv/tools
-	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -q tests/benchmarks/bench_*.py
+	$(ONE_THREAD) $(BIN)/pytest -q tests/benchmarks/bench_*.py
 
 .venv/product: pyproject.toml
 	$(PYTHON) -m venv .venv

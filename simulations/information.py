@@ -25,7 +25,7 @@ def information_bound(model: Any, n: float) -> float | None:
     Returns
     -------
     float or None
-        None unless X is elliptical, the noise is Gaussian, d ≤ 3, and the link is smooth and
+        None unless X is elliptical, the noise is Gaussian, d ≤ 3, and the link has no jump and
         varies in all d directions.
 
     Examples
@@ -54,8 +54,8 @@ def _constant(model: Model) -> float | None:
         return None
     z, weights, off_variance = model.design.index_rule(d, (2000, 300, 60)[d - 1])
     slopes = gradient(model.link, z)
-    # Differences over a whole cell of the grid meet every jump, which those at its nodes miss.
-    coarse = gradient(model.link, z, np.diff(np.unique(z[:, 0])).min() / 2)
+    # Differences over whole cells of the grid meet every jump, which those at its nodes miss.
+    coarse = gradient(model.link, z, np.diff(np.unique(z[:, 0])).min())
     information = (slopes.T * weights * off_variance) @ slopes
     if not weights @ np.sum((coarse - slopes) ** 2, axis=1) <= 0.01 * weights @ np.sum(
         slopes**2, axis=1

@@ -59,6 +59,8 @@ def read_table(
         if i in dropped:
             continue
         values, strays = numbers.column(name, cells.iloc[:, i])
+        if not (name or strays) and np.isnan(values).all():
+            continue  # a margin of the sheet
         if reason := _unusable(name, values, strays, is_target=i == position):
             if i == position:
                 raise ValueError(f"The target {name!r} is {reason}.")

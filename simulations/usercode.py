@@ -103,7 +103,8 @@ def load_named(spec: str) -> tuple[Any, UserCode]:
         except (Exception, SystemExit) as error:
             raise ValueError(f"Cannot import {where}: {type(error).__name__}: {error}") from None
     if not hasattr(module, name):
-        own = [k for k, v in vars(module).items() if getattr(v, "__module__", 0) == module.__name__]
+        origin = module.__name__.removeprefix("user:")
+        own = [k for k, v in vars(module).items() if getattr(v, "__module__", None) == origin]
         raise ValueError(f"{where} has no {name!r}. It defines: {', '.join(own) or 'nothing'}.")
     thing, file = getattr(module, name), getattr(module, "__file__", None)
     return thing, capture(thing, Path(file) if file else None, folder)

@@ -10,6 +10,7 @@ from scipy.special import chdtri
 
 from rcls import RCLS
 from simulations.designs import Gaussian
+from simulations.families import FAMILIES
 from simulations.models import (
     BENT,
     BENT_EDGES,
@@ -17,7 +18,6 @@ from simulations.models import (
     LINEAR,
     LINEAR_EDGES,
     SMOOTH_LINKS,
-    UNEVEN,
     Model,
     Sample,
     ball_model,
@@ -139,7 +139,7 @@ def _limit_law(residual: bool, look: Look) -> Evidence:
     return Evidence(findings, [plot], note=f"The limit of the mean is {df * limit_constant():.6f}.")
 
 
-_CORRELATED = replace(UNEVEN, name="uneven-D10", design=Gaussian(10)).correlated()
+_CORRELATED = replace(FAMILIES["monotone-2"], name="monotone-D10", design=Gaussian(10)).correlated()
 _ASSUMED = "(A1) to (A3), a fixed partition, and N large enough for every slice to be well filled."
 _LINEAR = "Algorithm 1 on Y = X₁ + ε/2, Gaussian X, edges -1, 0, 1, with M by quadrature."
 SLOW = "An estimator that uses only the first N^0.4 rows (times a constant), so its rate is -0.2."
@@ -224,7 +224,7 @@ CLAIMS = [
         covers=["Corollary 8"],
         statement=[COROLLARY_8],
         assumptions=f"{_ASSUMED} (A2) holds after whitening.",
-        experiment="RCLS with its defaults on Y = z₁ + (z₂ + 1)²/2 + ε/4, D = 10, a rotated index "
+        experiment="RCLS with its defaults on a monotone link with d = 2 and D = 10, a rotated index "
         "space, neighbouring columns correlated 0.7, and unequal means.",
         run=partial(_with_defaults, [_CORRELATED], "rcls", 60),
         control=Control(

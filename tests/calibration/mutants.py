@@ -1,0 +1,166 @@
+"""Plant one bug at a time in a copy of `rcls/`, and see whether a claim turns red.
+
+python -m tests.calibration.mutants [NAME...]
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from simulations.usercode import PACKAGES, ROOT
+
+
+class Mutant(NamedTuple):
+    file: str
+    old: str
+    new: str
+    first: str  # the claims to try first, which only saves time
+
+
+_STORE = "self.components_ = orthonormal_rows((whitening.matrix @ directions).T)"
+_CANDIDATE = "(b.T * slices.weight[part]) @ b"
+MUTANTS = {
+    "tilt of 0.03": Mutant(
+        "base.py",
+        _STORE,
+        _STORE + "\n        self.components_[0, -1] += 0.03",
+        "rate.corollary-8.in-n",
+    ),
+    "no centring in slices": Mutant(
+        "least_squares.py",
+        "    L = np.linalg.cholesky(gram)",
+        "    gram[:, 0, 1:] = gram[:, 1:, 0] = 0\n    L = np.linalg.cholesky(gram)",
+        "proposition-3.exact",
+    ),
+    "whitening not undone": Mutant(
+        "base.py", "(whitening.matrix @ directions).T", "directions.T", "proposition-3.exact"
+    ),
+    "weights left out": Mutant(
+        "least_squares.py", _CANDIDATE, "b.T @ b / len(b)", "rate.theorem-6.in-n"
+    ),
+    "weights squared": Mutant(
+        "least_squares.py",
+        _CANDIDATE,
+        "(b.T * slices.weight[part] ** 2) @ b",
+        "rate.theorem-6.in-n",
+    ),
+    "covariance for slope": Mutant(
+        "least_squares.py",
+        "return least_squares_slopes(slices)",
+        "return slices.cross",
+        "rate.theorem-6.in-n",
+    ),
+    "fixed ridge": Mutant(
+        "least_squares.py",
+        "    L = np.linalg.cholesky(gram)",
+        "    L = np.linalg.cholesky(gram + 0.02 * gram[:, :1, :1] * np.diag(np.arange(gram.shape[1]) > 0))",
+        "proposition-3.exact",
+    ),
+    "second eigenvector skipped": Mutant(
+        "base.py",
+        "vectors[:, : self.n_components_]",
+        "np.linalg.eigh(candidate)[1][:, [-1, -3, -4][: self.n_components_]]",
+        "davis-kahan.fits",
+    ),
+    "eigenvalues rising": Mutant(
+        "base.py", "= candidate, values", "= candidate, values[::-1]", "weyl.fits"
+    ),
+    "last slice lost": Mutant(
+        "least_squares.py",
+        _CANDIDATE,
+        "(b.T * slices.weight[part])[:, :-1] @ b[:-1]",
+        "rate.theorem-6.in-n",
+    ),
+    "X not sorted with y": Mutant(
+        "sliced.py",
+        "return order, y, steps",
+        "return np.arange(len(y)), y, steps",
+        "rate.corollary-8.in-n",
+    ),
+    "edges shifted": Mutant(
+        "partition.py",
+        "_checked_edges(partition))\n",
+        "_checked_edges(partition) + 0.25)\n",
+        "lemma-5",
+    ),
+    "proxy without its gap": Mutant("proxy.py", "terms.sum() / self.gap", "terms.sum()", "proxy"),
+    "proxy with the isotropic η": Mutant(
+        "proxy.py", "self.eta * self.eta_perp", "self.eta**2", "proxy"
+    ),
+    "distance without its √2": Mutant(
+        "subspace.py", "np.vstack(residuals)", "residuals[0]", "davis-kahan.lemma-22"
+    ),
+    "k from the wrong exponent": Mutant(
+        "regression.py", "2 * s / (2 * s + d)", "s / (2 * s + d)", "knn.level"
+    ),
+    "level rounded down": Mutant(
+        "polynomial.py", "ceil(log2(n) /", "int(log2(n) /", "piecewise-polynomial.level"
+    ),
+    "degree one too low": Mutant(
+        "regression.py",
+        "ceil(self.smoothness) - 1",
+        "max(ceil(self.smoothness) - 2, 0)",
+        "piecewise-polynomial.in-n",
+    ),
+    "no clipping": Mutant(
+        "polynomial.py", "np.clip(values, *self.bounds_)", "values", "theorem-17"
+    ),
+    "SAVE without its identity": Mutant(
+        "inverse.py",
+        "np.eye(slices.mean.shape[1]) - slices.covariance",
+        "slices.covariance",
+        "table-1.save",
+    ),
+    "pHd without centring y": Mutant(
+        "hessian.py", "centred = y - y.mean()", "centred = y", "table-1.phd"
+    ),
+    "KDR ridge without n": Mutant(
+        "kernels.py", "G @ G.T + len(Z) * epsilon", "G @ G.T + epsilon", "kdr.lemma-10"
+    ),
+    "fusion without weights": Mutant(
+        "fused.py", "(errors.min() / errors) ** 4", "np.isfinite(errors) * 1.0", "fused-rcls"
+    ),
+    "halves not split": Mutant(
+        "regression.py", "        if self.split:", "        if False:", "knn.end-to-end"
+    ),
+    "ties split": Mutant(
+        "partition.py", "if len(steps) < n - 1:", "if False:", "proposition-3.exact"
+    ),
+}
+
+FIRST_RED = """
+import sys
+from theory import check
+
+def stop_if_red(result):
+    if result.verdict not in (result.expected, "inconclusive"):
+        print(result.id, result.verdict)
+        sys.exit()
+
+for patterns in [sys.argv[1:2], []][: int(sys.argv[2])]:
+    check(*patterns, on_result=stop_if_red)
+"""
+
+
+def first_red_claim(mutant, try_all=True):
+    """The id and verdict of the first claim that the bug turns red, or nothing."""
+    with tempfile.TemporaryDirectory() as folder:
+        for package in PACKAGES:
+            shutil.copytree(ROOT / package, Path(folder, package))
+        path = Path(folder, "rcls", mutant.file)
+        path.write_text(path.read_text("utf-8").replace(mutant.old, mutant.new), "utf-8")
+        command = [sys.executable, "-c", FIRST_RED, mutant.first, str(1 + try_all)]
+        environment = {**os.environ, "PYTHONPATH": folder}
+        done = subprocess.run(
+            command, cwd=folder, env=environment, capture_output=True, text=True, check=True
+        )
+    return done.stdout.strip()
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or MUTANTS:
+        print(f"{name:<28} {first_red_claim(MUTANTS[name]) or 'SURVIVED'}", flush=True)

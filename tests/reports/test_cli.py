@@ -1,0 +1,192 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from rcls import RCLS, select_dimension
+from reports.cli import app
+from reports.figures import dimension_figure
+from simulations import draw_sample
+from simulations.models import BENT
+from simulations.usercode import ROOT
+
+NASTY = ["=1+1", "<script>alert(1)</script>", r"$\frac$ & 5%_a", "[bold]x[/y]", "_c"]
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def rcls(command, *more, status=0):
+    result = CliRunner().invoke(app, [*command.split(), *map(str, more)], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def results(folder="run"):
+    return json.loads(Path(folder, "results.json").read_text("utf-8"))
+
+
+def test_check_writes_its_folder_from_beside_clashing_modules():
+    for name in ("simulations", "theory", "reports"):
+        Path(f"{name}.py").write_text("raise RuntimeError")
+    command = [Path(sys.executable).with_name("rcls"), "check", "weyl", "lemma-26", "--jobs", "2"]
+    output = subprocess.check_output(command, text=True)
+    assert re.search(r"rcls.lemma-26.printed +violated \(expected\) +holds", output)
+    (folder,) = Path("rcls-runs").iterdir()
+    document = results(folder)
+    assert (document["format"], document["seed"]) == (1, 0)
+    assert [r["verdict"] for r in document["results"]] == [
+        r["expected"] for r in document["results"]
+    ]
+    assert {path.suffix for path in (folder / "figures").glob("rcls.weyl.fits.*")} == {
+        ".svg",
+        ".pdf",
+    }
+    assert len(pd.read_csv(folder / "replicates.csv")) == 2 * 50 * 2
+    page = (folder / "index.html").read_text("utf-8")
+    assert not re.search(r"<script|<link|(src|href)=\"http", page)
+    assert page.count("<figure>") == 3
+
+
+def test_list_names_the_claims_and_runs_none():
+    assert [line.split()[0] for line in rcls("check weyl --list").splitlines()] == [
+        "rcls.weyl.matrices",
+        "rcls.weyl.fits",
+    ]
+    assert not Path("rcls-runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("check nonesuch", "No claim matches"),
+        ("check weyl --resume", "--resume needs --out"),
+        ("check weyl --jobs 0", "--jobs"),
+        ("check weyl --out full", "not empty"),
+        ("check weyl --out full --resume", "holds no run"),
+        ("check weyl --out full/mine.txt", "Cannot use"),
+        ("verify nonesuch", "Unknown estimator"),
+        ("rates sir --model nonesuch", "Unknown model"),
+        ("rates sir --sizes 10,many", "--sizes"),
+        ("rates sir --sizes 1e12", "GB of memory"),
+        ("reproduce figure-9", "figure-1"),
+        ("compare absent.csv --target y", "no file"),
+        ("replay full", "not the folder of a run"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_loses_nothing(command, cause):
+    Path("full").mkdir()
+    Path("full/mine.txt").write_text("mine")
+    assert cause in rcls(command, status=2)
+    assert sorted(map(str, Path().rglob("*"))) == ["full", "full/mine.txt"]
+
+
+def test_rates_with_a_users_estimator_and_model_and_a_failure():
+    Path("mine.py").write_text(
+        "import numpy as np\n"
+        "def my_model(n, rng):\n X = rng.normal(size=(n, 3))\n return X, X[:, 0] + rng.normal(size=n), np.eye(3, 1)\n"
+        "def my_fit(X, y, d):\n assert y[0] < 1, 'too big'\n return X.T @ y"
+    )
+    output = rcls(
+        "rates sir mine.py:my_fit --model mine.py:my_model --sizes 100,1600 --replicates 20 --out run",
+        status=1,
+    )
+    table, raw = (
+        pd.read_csv("run/rates.csv").set_index(["estimator", "N"]),
+        pd.read_csv("run/replicates.csv"),
+    )
+    assert len(raw) == 80
+    assert (
+        table.loc["sir", "failed"].sum()
+        == 0
+        < table.loc["my_fit", "failed"].sum()
+        == raw.failure.count()
+    )
+    sir = raw.query("method == 'sir' and n == 100").value
+    assert table.loc[
+        ("sir", 100), ["mean error", "mean error standard error"]
+    ].tolist() == pytest.approx([sir.mean(), sir.sem()])
+    assert r"my\_fit" in Path("run/rates.tex").read_text()
+    assert "too big" in output
+    assert re.search(
+        r"mine.py\", line 6(.|\n)*AssertionError: too big", rcls("replay run", status=1)
+    )
+    assert f"error = {sir.iloc[3]:.8f}"[:-1] in rcls("replay run rates/my_model/100/3/sir")
+
+
+def test_the_tutorial():
+    page, right = (
+        (ROOT / "docs" / name).read_text("utf-8") for name in ("tutorial.md", "examples/ridge.py")
+    )
+    first, *_ = re.findall(r"```python\n(.*?)```", page, re.S)
+    (removed,), (added,) = (
+        re.findall(rf"^\{sign}(.*)$", re.search(r"```diff\n(.*?)```", page, re.S)[1], re.M)
+        for sign in "-+"
+    )
+    assert first == right
+    command = "verify ridge.py:RidgeRCLS --max-n 8000 --jobs 1 --out"
+    Path("ridge.py").write_text(right.replace(removed, added))
+    output = rcls(command, "broken", status=1)
+    assert re.search(r"```text\n(.*?) \(", page, re.S)[1] in output
+    Path("ridge.py").write_text(right)
+    rcls(command, "mended")
+
+
+def test_a_claim_from_another_paper():
+    source = ROOT / "docs/examples/least_squares_claim.py"
+    assert source.read_text("utf-8") in (ROOT / "docs/adding-claims.md").read_text("utf-8")
+    rcls("check --out run --claims", f"{source}:CLAIM")
+    assert [(r["verdict"], r["control"]["verdict"]) for r in results()["results"]] == [
+        ("holds", "violated")
+    ]
+
+
+def test_compare_keeps_column_names_as_text():
+    sample = draw_sample(BENT, 300, 0)
+    pd.DataFrame(sample.X, columns=NASTY).assign(**{"$y^$": sample.y, "site": "a"}).to_csv(
+        "d.csv", index=False
+    )
+    output = rcls(
+        "compare d.csv --target $Y^$ --splits 3 --method rcls --method sir --jobs 1 --out run"
+    )
+    assert all(text in output for text in [*NASTY, "predicts best", "(A2)", "'site'"])
+    page, latex = Path("run/index.html").read_text("utf-8"), Path("run/directions.tex").read_text()
+    assert "<script>" not in page
+    assert "&lt;script&gt;" in page
+    assert r"\$\textbackslash{}frac\$ \& 5\%\_a" in latex
+    directions = pd.read_csv("run/directions.csv")
+    assert directions.column.tolist() == ["'=1+1", *NASTY[1:]]
+    assert np.abs(directions["direction 1"]).argmax() == 0
+    errors = pd.read_csv("run/replicates.csv").query("quantity == 'rmse'").groupby("method").value
+    assert errors.count().to_dict() == dict.fromkeys(["kNN", "linear regression", "rcls", "sir"], 3)
+    assert (
+        pd.read_csv("run/comparison.csv").method.tolist()
+        == errors.mean().sort_values().index.tolist()
+    )
+
+
+def test_reproduce_without_data_runs_the_rest(monkeypatch):
+    monkeypatch.setenv("RCLS_DATA_DIR", "my-data")
+    output = rcls("reproduce figure-1 figure-4 table-2 kdr-data --jobs 1 --out run", status=3)
+    assert re.search(r"yachts.txt is missing. Save \S+ in my-data", output)
+    assert {r["id"]: r["verdict"] for r in results()["results"]} == {
+        "figure-1.anisotropy": "holds",
+        "table-2.data": "inconclusive",
+        "kdr-data.data": "inconclusive",
+    }
+    assert Path("run/figures/figure-4.pdf").exists()
+
+
+def test_the_curve_of_a_dimension_selection():
+    sample = draw_sample(BENT, 500, 0)
+    selection = select_dimension(RCLS(), sample.X, sample.y, n_permutations=9)
+    observed, permuted = dimension_figure(selection).axes[0].lines
+    assert np.sum(np.greater(observed.get_ydata(), permuted.get_ydata())) == selection.dimension

@@ -1,0 +1,182 @@
+"""Real processes, really killed."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import psutil
+import pytest
+from typer.testing import CliRunner
+
+from reports.cli import app
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+BIN = Path(sys.executable).parent
+STUDY = "rates mine.py:fit --model linear --sizes 100000,200000 --replicates 24"
+ESTIMATOR = """
+import os, time
+import helper
+
+def fit(X, y, d):
+    with open({log!r}, "a") as log:
+        print(os.getpid(), file=log)
+    while os.path.exists({gate!r}) and len(open({log!r}).read().split()) > 36:
+        time.sleep(0.05)
+    return helper.slope(X, y)
+"""
+
+
+class Project:
+    """A user's folder. While the gate is shut, a run stalls after 36 of its 48 fits."""
+
+    def __init__(self, folder):
+        self.folder, self.log, self.gate = folder, folder / "log", folder / "gate"
+        (folder / "helper.py").write_text("def slope(X, y): return X.T @ y")
+        (folder / "mine.py").write_text(ESTIMATOR.format(log=str(self.log), gate=str(self.gate)))
+        self.log.touch()
+
+    def run(self, arguments, status=0):
+        result = CliRunner().invoke(app, arguments.split(), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    def stall(self, arguments):
+        self.gate.touch()
+        self.log.write_text("")
+        process = subprocess.Popen(
+            [BIN / "rcls", *arguments.split()],
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+        wait_for(lambda: len(self.fits()) > 37 or process.poll() is not None)
+        assert process.poll() is None, process.stderr.read()
+        return process
+
+    def fits(self):
+        return [int(pid) for pid in self.log.read_text().split()]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def table(folder):
+    return Path(folder, "replicates.csv").read_bytes()
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    project = Project(tmp_path)
+    project.run(f"{STUDY} --out unbroken --jobs 1")
+    return project
+
+
+@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
+def test_a_killed_run_resumes_to_the_same_bytes(project, how):
+    process = project.stall(f"{STUDY} --out run --jobs 2")
+    assert "Another run" in project.run(f"{STUDY} --out run --resume", status=2)
+    workers = set(project.fits())
+    process.kill() if how == "SIGKILL" else os.killpg(process.pid, signal.SIGINT)
+    errors = process.communicate(timeout=60)[1]
+    assert how == "SIGKILL" or ("--resume" in errors and "Traceback" not in errors)
+    wait_for(lambda: all(map(is_gone, workers)))
+    project.gate.unlink()
+    project.log.write_text("")
+    project.run(f"{STUDY} --out run --resume --jobs 1")
+    assert table("run") == table("unbroken")
+    assert len(project.fits()) < 48
+
+
+def test_a_dead_worker_changes_nothing(project):
+    process = project.stall(f"{STUDY} --out run --jobs 2")
+    os.kill(project.fits()[-1], signal.SIGKILL)
+    project.gate.unlink()
+    assert process.wait(60) == 0
+    assert table("run") == table("unbroken")
+
+
+def test_a_full_disk_loses_nothing(project):
+    # A limit on file size makes writes fail midway, as a full disk does.
+    limited = "import os, resource, sys; resource.setrlimit(resource.RLIMIT_FSIZE, (60000,) * 2); os.execv(sys.argv[1], sys.argv[1:])"
+    done = subprocess.run(
+        [sys.executable, "-c", limited, BIN / "rcls", *f"{STUDY} --out run --jobs 2".split()],
+        capture_output=True,
+        text=True,
+    )
+    assert (
+        done.returncode,
+        "Cannot save replicates" in done.stderr,
+        "Traceback" in done.stderr,
+    ) == (1, True, False)
+    project.run(f"{STUDY} --out run --resume")
+    assert table("run") == table("unbroken")
+
+
+def test_resuming_adds_work_and_refuses_changes(project):
+    project.run("rates mine.py:fit --model linear --sizes 100000 --replicates 10 --out run")
+    project.log.write_text("")
+    project.run(f"{STUDY} sir --out run --resume")
+    assert len(project.fits()) == 48 - 10 + 1  # one stored replicate is replayed
+    assert [line for line in table("run").splitlines() if b",sir," not in line] == table(
+        "unbroken"
+    ).splitlines()
+    before = table("run")
+    assert "seed was 0 and is now 1" in project.run(f"{STUDY} --out run --resume --seed 1", 2)
+    assert "model was 'linear'" in project.run(f"{STUDY} --out run --resume --model even", 2)
+    Path("helper.py").write_text("def slope(X, y): return X.T @ y**3")
+    assert "fit changed (helper.py)" in project.run(f"{STUDY} --out run --resume", 2)
+    assert table("run") == before
+
+
+def test_a_cluster_that_lacks_the_file_and_loses_a_worker(project, tmp_path_factory):
+    distributed = pytest.importorskip("distributed")
+    with ExitStack() as stack:
+        cluster = stack.enter_context(
+            distributed.LocalCluster(
+                n_workers=0, host="127.0.0.1", dashboard_address=None, protocol="tcp"
+            )
+        )
+        address = cluster.scheduler_address
+        for _ in range(2):
+            command = [
+                BIN / "dask",
+                "worker",
+                address,
+                "--host",
+                "127.0.0.1",
+                "--nthreads",
+                "1",
+                "--no-nanny",
+                "--no-dashboard",
+            ]
+            worker = subprocess.Popen(
+                command, cwd=tmp_path_factory.mktemp("worker"), stderr=subprocess.DEVNULL
+            )
+            stack.callback(worker.wait)
+            stack.callback(worker.kill)
+        wait_for(lambda: len(cluster.scheduler.workers) == 2)
+        process = project.stall(f"{STUDY} --out run --scheduler {address}")
+        for name in ("mine.py", "helper.py"):
+            Path(name).unlink()
+        victim = psutil.Process(project.fits()[-1])
+        assert "worker" in victim.cmdline()
+        victim.kill()
+        project.gate.unlink()
+        assert process.wait(120) == 0, process.stderr.read()
+    assert table("run") == table("unbroken")

@@ -1,0 +1,121 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from simulations import draw_sample
+from simulations.linearity import bent_pairs
+from simulations.models import BENT, HEAVY_DESIGN, UNEVEN
+from simulations.tables import read_table
+
+FRAME = pd.DataFrame(
+    np.random.default_rng(0).normal(size=(40, 3)).round(3), columns=["a", "b c", "Yield"]
+)
+CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
+SEMICOLONS = CLEAN.replace(",", ";")
+
+
+def read(tmp_path, content, target="Yield", **options):
+    path = tmp_path / "data.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_table(path, target, **options)
+
+
+def is_the_frame(table):
+    return table.columns == ["a", "b c"] and np.array_equal(
+        np.column_stack([table.X, table.y]), FRAME
+    )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        SEMICOLONS,
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("b c", '"b c"').replace(",", "  "),
+        "\n" + CLEAN.replace("\n", "\n\n") + ",,\n",
+        "Yield, by plot\n\n" + CLEAN,
+        "sep=;\nTrial 3;;\n" + SEMICOLONS,
+        SEMICOLONS.replace("\n", ";;\n"),
+        CLEAN.replace("Yield", "YIELD "),
+    ],
+)
+def test_ways_of_saving_change_nothing(tmp_path, content):
+    table = read(tmp_path, content)
+    assert is_the_frame(table)
+    assert table.notes == []
+
+
+def test_a_workbook_with_a_title(tmp_path):
+    FRAME.to_excel(tmp_path / "data.xlsx", startrow=2, startcol=1, index=False)
+    (tmp_path / "data.xlsx").rename(tmp_path / "data.XLSX")
+    table = read_table(tmp_path / "data.XLSX", "yield", decimal=",")
+    assert is_the_frame(table)
+    assert table.notes == []
+
+
+@pytest.mark.parametrize(
+    ("content", "hint", "options"),
+    [
+        (SEMICOLONS.replace(".", ","), 'Line 2.*--decimal ","', {"decimal": ","}),
+        (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
+    ],
+)
+def test_an_ambiguous_file_names_the_option_that_mends_it(tmp_path, content, hint, options):
+    with pytest.raises(ValueError, match=hint):
+        read(tmp_path, content)
+    assert is_the_frame(read(tmp_path, content, **options))
+
+
+def test_thousands_are_never_taken_for_missing_values(tmp_path):
+    content = CLEAN + '"1,250.5",1,2\n'
+    with pytest.raises(ValueError, match='--thousands ","'):
+        read(tmp_path, content)
+    assert read(tmp_path, content, thousands=",").X[-1, 0] == 1250.5
+
+
+def test_all_that_is_left_out_is_counted_and_named(tmp_path):
+    frame = FRAME.astype(object).assign(site="north", same=1, id=range(40))
+    frame.loc[0, "a"], frame.loc[1, "a"], frame.loc[2, "Yield"] = "", "<0.1", -200.0
+    table = read(tmp_path, frame.to_csv(index=False), missing=["-200"], drop=["ID"])
+    assert np.array_equal(table.X, FRAME.iloc[3:, :2])
+    for fact in (
+        "3 of 40 rows",
+        "'a' (2)",
+        "'Yield' (1)",
+        "'<0.1'",
+        "'site' (not numeric",
+        "'same' (constant",
+    ):
+        assert fact in " ".join(table.notes)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (SEMICOLONS.replace("Yield", "Harvest"), "The columns are: 'a', 'b c', 'Harvest'"),
+        ("", "empty"),
+        ("a,b,Yield\n", "no rows"),
+        (CLEAN.replace("a,", "Yield,"), "2 columns are called"),
+        (CLEAN + "1,2,3,4\n", "Line 42 has more values"),
+        ("\n".join(CLEAN.splitlines()[:9]), "Too few complete rows: 8"),
+        (CLEAN + ",".join(map(str, FRAME.sum())), "total"),
+        (FRAME.assign(Yield="high").to_csv(index=False), "target 'Yield' is not numeric"),
+        (CLEAN + "1,2,3\n" * 50_000, "more than 50,000 rows"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_refusals_name_their_cause(tmp_path, content, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize("n", [200, 5000])
+def test_only_curved_predictors_break_linearity(n):
+    def pairs(model):
+        return bent_pairs(draw_sample(model, n, 0).X, list("abcde")[: model.dimension], {})
+
+    assert pairs(BENT)[0][1:] == ("'b'", "'a'")
+    assert pairs(UNEVEN.correlated()) == pairs(HEAVY_DESIGN) == []

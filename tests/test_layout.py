@@ -1,0 +1,67 @@
+import ast
+import re
+import subprocess
+import sys
+
+import pytest
+
+from simulations.usercode import PACKAGES, ROOT
+from theory.claims import CLAIMS
+from theory.verification import CHECKS
+
+
+def imported(package):
+    for path in (ROOT / package).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.split(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield node.module.split(".")[0]
+
+
+@pytest.mark.parametrize("package", PACKAGES[:-1])
+def test_imports_run_one_way(package):
+    later = PACKAGES[PACKAGES.index(package) + 1 :]
+    assert not set(imported(package)) & {*later, "matplotlib", "rich", "typer", "jinja2"}
+
+
+@pytest.mark.parametrize(
+    ("module", "heavy"),
+    [("rcls", {"matplotlib", "statsmodels", "pytest"}), ("reports.cli", {"numpy", "sklearn"})],
+)
+def test_imports_stay_light(module, heavy):
+    code = f"import sys, {module}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert module in loaded
+    assert not heavy & set(loaded)
+
+
+def test_the_table_of_statements_matches_the_catalogue():
+    rows = re.findall(
+        r"^\| (.+?) \| (`.+`) \|$", (ROOT / "docs/claims.md").read_text("utf-8"), re.M
+    )
+    documented = {(name, id) for name, ids in rows for id in re.findall(r"`(.+?)`", ids)}
+    actual = {(name, claim.id) for claim in CLAIMS for name in claim.covers or ["This project"]}
+    assert documented == actual
+
+
+def test_every_numbered_result_of_the_rcls_paper_has_a_claim():
+    covered = " ".join(name for claim in CLAIMS for name in claim.covers if "KDR" not in name)
+    numbers = set(
+        map(
+            int,
+            re.findall(r"(?:Proposition|Lemma|Theorem|Corollary|Remark|Definition) (\d+)", covered),
+        )
+    )
+    assert numbers == set(range(3, 29))
+
+
+def test_the_manual_names_every_check():
+    manual = (ROOT / "docs/verify.md").read_text("utf-8")
+    assert [check.id for check in CHECKS if f"`{check.id}`" not in manual] == []
+
+
+def test_links_in_the_manual_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"

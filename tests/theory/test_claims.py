@@ -1,0 +1,68 @@
+"""Every claim, by the same code as the command; and that the claims have teeth."""
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from rcls.validation import TooManyComponentsError
+from reports.figures import formula_svg
+from simulations import Runner
+from simulations.usercode import ROOT
+from tests.calibration.mutants import MUTANTS, first_red_claim
+from theory import check
+from theory.claims import CLAIMS
+from theory.inequality import ROUNDING, Inequality
+from theory.testing import assert_expected
+
+RUNNER = Runner(seed=0, jobs=1)  # shared, since claims share their draws
+
+
+@pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.id)
+def test_claim(claim):
+    result = check(claim.id, runner=RUNNER)[claim.id]
+    assert_expected(result)
+    assert {result.verdict, result.control.verdict} == {"holds", "violated"}
+    assert all(b"<path" in formula_svg(line) for line in claim.statement)
+
+
+class Drawn:
+    """A generator whose every number comes from Hypothesis, which favours zeros and ties."""
+
+    def __init__(self, data):
+        self.draw = data.draw
+
+    def integers(self, low, high):
+        return self.draw(st.integers(int(low), int(high) - 1))
+
+    def uniform(self, low, high, size=()):
+        count = int(np.prod(size))
+        steps = self.draw(st.lists(st.integers(0, 64), min_size=count, max_size=count))
+        return low + (high - low) * np.reshape(steps, size) / 64
+
+    def normal(self, size):
+        return self.uniform(-4, 4, size)
+
+
+@pytest.mark.parametrize(
+    "claim", [c for c in CLAIMS if isinstance(c.run, Inequality)], ids=lambda claim: claim.id
+)
+@given(data=st.data())
+def test_inequality(claim, data):
+    instance = claim.run.draw(Drawn(data))
+    try:
+        ratio = claim.run.ratio(instance)
+    except ValueError as error:  # RCLS refuses data without a slope
+        assume(not isinstance(error, TooManyComponentsError) and "constant" not in str(error))
+        raise
+    assert ratio <= 1 + ROUNDING
+
+
+@pytest.mark.parametrize("name", ["tilt of 0.03", "no centring in slices"])
+def test_a_planted_bug_turns_a_claim_red(name):
+    assert first_red_claim(MUTANTS[name], try_all=False).endswith(" violated")
+
+
+@pytest.mark.parametrize("name", MUTANTS)
+def test_every_mutant_still_applies(name):
+    assert (ROOT / "rcls" / MUTANTS[name].file).read_text("utf-8").count(MUTANTS[name].old) == 1
