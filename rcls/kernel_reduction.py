@@ -12,7 +12,7 @@ from rcls.kernels import Landmarks, response_factor
 from rcls.stiefel import Problem, polar
 from rcls.subspace import Array
 from rcls.validation import require_integer, require_positive
-from rcls.whitening import Whitening, whiten_rows
+from rcls.whitening import whiten_rows
 
 SCREENING_ROWS = 1000  # the starts compete on at least this many rows, and 50 for each column
 
@@ -100,7 +100,7 @@ class KDR(Reducer):
         starts = _starts(Z, F, rows, d)
         if not self.whiten:
             Z, starts = Z @ whitening.inverse, [polar(whitening.matrix @ B) for B in starts]
-            whitening = Whitening(whitening.mean, *[np.eye(X.shape[1])] * 2, whitening.rank)
+            whitening = replace(whitening, matrix=np.eye(X.shape[1]), inverse=np.eye(X.shape[1]))
         self.width_x_ = 4 * d * float(np.mean(Z**2)) if self.width_x == "auto" else self.width_x
         self.epsilon_ = 3e-4 * (n / 100) ** -0.25 if self.epsilon == "auto" else self.epsilon
         problem = Problem(Z, F, self.width_x_, self.epsilon_)
@@ -108,7 +108,7 @@ class KDR(Reducer):
         self.objective_, self.n_iter_, self.rank_ = best.objective, best.n_iter, best.rank
         self.stop_reason_ = best.reason
         if best.reason != "converged":
-            message = f"KDR did not converge ({best.reason} after {best.n_iter} steps). Raise max_iter or tol."
+            message = f"KDR did not converge ({best.reason}). Raise max_iter or tol."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         self._store_directions(best.B @ _by_importance(problem, best.B), whitening)
 

@@ -81,11 +81,11 @@ def _verdicts(report: Report, with_evidence: bool) -> Table:
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for result in report:
         style = "yellow" if result.verdict is Verdict.INCONCLUSIVE else "bold red"
-        row = [
+        row: list[Text | str] = [
             result.id,
             Text(formatting.verdict_label(result), "blue" if result.as_expected else style),
         ]
         row += [str(result.control.verdict)] if result.control else []
         row += [formatting.headline(result.outcome) or result.outcome.message] * with_evidence
-        table.add_row(*row)  # type: ignore[arg-type]
+        table.add_row(*row)
     return table

@@ -1,4 +1,4 @@
-"""The published data sets. None ships with the package; docs/reproduction.md gives their origins."""
+"""The published data sets. None ships with the package; see docs/reproduction.md."""
 
 import os
 import warnings
@@ -65,7 +65,8 @@ class Published:
                 else "the download failed"
             )
         raise MissingDataError(
-            f"{self.file_name} is missing, and {cause}. Save {url} in a folder, and set RCLS_DATA_DIR to it."
+            f"{self.file_name} is missing, and {cause}. Save {url} in a folder, and set "
+            f"RCLS_DATA_DIR to it."
         )
 
 
@@ -79,7 +80,7 @@ def _airquality(path: Path) -> tuple[pd.DataFrame, pd.Series]:
         .loc[:, "CO(GT)":"AH"]
         .drop(columns="NMHC(GT)")
         .dropna()
-    )  # type: ignore[misc]
+    )
     return _last_column(frame[(frame.drop(columns="CO(GT)") != -200).all(axis=1)])
 
 

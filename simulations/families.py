@@ -10,6 +10,10 @@ from simulations.designs import Gaussian, correlation_root, rotation
 from simulations.models import Link, Model, Sample
 
 D = 6
+# The indices lie along columns 3, 1 and 4. A zero matrix has the first or last axes for its
+# leading eigenvectors, so a broken fit could otherwise be right by luck.
+COLUMNS = [3, 1, 4, 0, 2, 5]
+TURN = rotation(D) * [1, -1, -1, 1, -1, 1]  # every loading is large, and their signs are mixed
 
 
 def _softplus(t: Array) -> Array:
@@ -92,7 +96,7 @@ def _tied(case: Case) -> Case:
 def _tied_and_sorted(case: Case) -> Case:
     """Among ties, the order of the rows follows a direction outside the index space."""
     case = _tied(case)
-    order = np.lexsort([case.X[:, 0] + case.X[:, -1], case.y])
+    order = np.lexsort([case.X[:, 3] + case.X[:, 5], case.y])
     return replace(case, X=case.X[order], y=case.y[order])
 
 
@@ -103,13 +107,15 @@ def _counts(case: Case) -> Case:
 MEANS = np.array([2.0, -1.0, 0.5, 4.0, -3.0, 1.5])
 TWINS: dict[str, Callable[[Case], Case]] = {
     "plain": lambda c: c,
-    "rotated": lambda c: _mixed(c, rotation(D)),
+    "rotated": lambda c: _mixed(c, TURN),
     "correlated": lambda c: _mixed(c, correlation_root(D)),
     "means": lambda c: replace(c, X=c.X + MEANS),
-    "offsets": lambda c: replace(c, X=c.X + np.array([1e8, 0, -1e6, 0, 0, 1e8])),
+    "offsets": lambda c: replace(c, X=c.X + np.array([0, -1e6, 0, 1e8, 0, 1e8])),
     "small-units": lambda c: _mixed(c, 1e-6 * np.eye(D)),
     "large-units": lambda c: _mixed(c, 1e6 * np.eye(D)),
-    "mixed-units": lambda c: _mixed(c, rotation(D) * 10 ** np.array([2, -3, 1, 3, -1, -2.0])),
+    "small-correlated": lambda c: _mixed(c, 1e-6 * correlation_root(D)),
+    "large-correlated": lambda c: _mixed(c, 1e6 * correlation_root(D)),
+    "mixed-units": lambda c: _mixed(c, TURN * 10 ** np.array([2, -3, 1, 3, -1, -2.0])),
     "negated-y": lambda c: replace(c, y=-c.y),
     "offset-y": lambda c: replace(c, y=c.y + 1e4),
     "small-y": lambda c: replace(c, y=1e-6 * c.y),
@@ -118,10 +124,11 @@ TWINS: dict[str, Callable[[Case], Case]] = {
     "sorted-ties": _tied_and_sorted,
     "counts": _counts,
     "integers": lambda c: replace(c, X=_counts(c).X.astype(np.int64)),
-    "general": lambda c: TWINS["means"](_mixed(c, rotation(D) @ correlation_root(D))),
+    "general": lambda c: TWINS["means"](_mixed(c, TURN @ correlation_root(D))),
 }
 
 
 def twin(sample: Sample, name: str) -> Case:
     """A twin of a family's sample."""
-    return TWINS[name](Case(sample.X, sample.y, len(sample.basis), np.eye(D), sample.seed))
+    X, mixing = np.ascontiguousarray(sample.X[:, COLUMNS]), np.eye(D)[:, COLUMNS]
+    return TWINS[name](Case(X, sample.y, len(sample.basis), mixing, sample.seed))

@@ -102,11 +102,8 @@ class Protocol:
     def linear(self, sample: Sample) -> dict[str, float]:
         """The test error of linear regression."""
         fold = self.outer(sample)
-        return {
-            "rmse": np.sqrt(
-                fold.mse(LinearRegression().fit(fold.X, fold.response).predict(fold.X_held))
-            )[()]
-        }
+        predictions = LinearRegression().fit(fold.X, fold.response).predict(fold.X_held)
+        return {"rmse": float(np.sqrt(fold.mse(predictions)))}
 
     def score(self, method: Any, sample: Sample) -> dict[str, float]:
         """The test error of a reducer, or of plain kNN for None, with the d, J and k it chose."""

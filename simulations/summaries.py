@@ -65,7 +65,7 @@ class Proportion(Estimate):
 
 @dataclass(frozen=True)
 class Least(Estimate):
-    """The smallest, or the k-th smallest, of several quantities. Its interval allows for the pick."""
+    """The k-th smallest of several quantities. Its interval allows for the pick."""
 
     among: tuple[Estimate, ...] = ()
     k: int = 1

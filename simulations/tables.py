@@ -68,7 +68,8 @@ def read_table(
             continue
         if strays:
             notes.append(
-                f"{len(strays)} value(s) of {name!r} are not numbers, such as {strays[0]!r}, and count as missing."
+                f"{len(strays)} value(s) of {name!r} are not numbers, such as {strays[0]!r}, "
+                f"and count as missing."
             )
         columns[i] = values
     if left_out:
@@ -223,7 +224,8 @@ def _read_cells(path: Path, target: str, encoding: str, sheet: str | None) -> pd
             grid = _read_text(path, target, encoding, limit)
     except UnicodeError:
         raise ValueError(
-            f"{path.name} is not {encoding} text. Name its encoding, such as --encoding cp1252 or utf-16."
+            f"{path.name} is not {encoding} text. Name its encoding, such as --encoding cp1252 "
+            f"or utf-16."
         ) from None
     except (ValueError, LookupError, OSError, csv.Error, CalamineError) as error:
         raise ValueError(f"Cannot read {path.name}: {str(error).strip()}") from None

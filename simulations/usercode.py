@@ -5,6 +5,8 @@ import hashlib
 import importlib
 import importlib.util
 import inspect
+import io
+import marshal
 import pickle
 import site
 import sys
@@ -14,6 +16,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -55,6 +58,15 @@ class UserCode:
 _imported: dict[str, str] = {}
 
 
+class _Pickler(cloudpickle.Pickler):
+    """Keeps the file names in code, which cloudpickle drops and tracebacks need."""
+
+    def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, CodeType):
+            return marshal.loads, (marshal.dumps(obj),)
+        return super().reducer_override(obj)
+
+
 def capture(thing: Any, file: Path | None = None, folder: Path | None = None) -> UserCode:
     """Wrap an object that is defined in `file`, whose imports are found in `folder`."""
     if file is None:
@@ -77,13 +89,13 @@ def capture(thing: Any, file: Path | None = None, folder: Path | None = None) ->
     try:
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
-        payload = cloudpickle.dumps(thing)
+        _Pickler(buffer := io.BytesIO()).dump(thing)
     except (TypeError, pickle.PicklingError) as error:
         raise ValueError(f"{thing!r} cannot be sent to worker processes: {error}") from None
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
-    return UserCode(payload, sources, str(folder) if sources else "")
+    return UserCode(buffer.getvalue(), sources, str(folder) if sources else "")
 
 
 def load_named(spec: str) -> tuple[Any, UserCode]:

@@ -176,7 +176,7 @@ def tilted(X, y, d):
 
 
 def capped_rows(X, y, d):
-    rows = np.random.permutation(len(y))[:5000]  # noqa: NPY002
+    rows = np.random.permutation(len(y))[:2000]  # noqa: NPY002
     return sir(X[rows], y[rows], d)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 
@@ -85,6 +85,6 @@ def counterexample(left: float, right: float) -> Evidence:
     return worst_ratio([ratio(left, right)], f"Left side {left:.6g}, right side {right:.6g}.")
 
 
-def identity(quantity: str, gap: float, tolerance: float = 1e-8) -> Finding:
+def identity(quantity: str, gap: SupportsFloat, tolerance: float = 1e-8) -> Finding:
     """The finding that two sides which should be equal differ only by rounding."""
     return Finding(quantity, Estimate(float(gap)), at_most(tolerance), 0.0)

@@ -57,7 +57,8 @@ MUTANTS = {
     "fixed ridge": Mutant(
         "least_squares.py",
         "    L = np.linalg.cholesky(gram)",
-        "    L = np.linalg.cholesky(gram + 0.02 * gram[:, :1, :1] * np.diag(np.arange(gram.shape[1]) > 0))",
+        "    L = np.linalg.cholesky(gram + 0.02 * gram[:, :1, :1] * "
+        "np.diag(np.arange(gram.shape[1]) > 0))",
         "proposition-3.exact",
     ),
     "second eigenvector skipped": Mutant(

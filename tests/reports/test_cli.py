@@ -92,11 +92,13 @@ def test_a_mistake_gets_one_line_and_loses_nothing(command, cause):
 def test_rates_with_a_users_estimator_and_model_and_a_failure():
     Path("mine.py").write_text(
         "import numpy as np\n"
-        "def my_model(n, rng):\n X = rng.normal(size=(n, 3))\n return X, X[:, 0] + rng.normal(size=n), np.eye(3, 1)\n"
+        "def my_model(n, rng):\n X = rng.normal(size=(n, 3))\n return X, X[:, 0] + "
+        "rng.normal(size=n), np.eye(3, 1)\n"
         "def my_fit(X, y, d):\n assert y[0] < 1, 'too big'\n return X.T @ y"
     )
     output = rcls(
-        "rates sir mine.py:my_fit --model mine.py:my_model --sizes 100,1600 --replicates 20 --out run",
+        "rates sir mine.py:my_fit --model mine.py:my_model --sizes 100,1600 --replicates 20 "
+        "--out run",
         status=1,
     )
     table, raw = (

@@ -113,7 +113,10 @@ def test_a_dead_worker_changes_nothing(project):
 
 def test_a_full_disk_loses_nothing(project):
     # A limit on file size makes writes fail midway, as a full disk does.
-    limited = "import os, resource, sys; resource.setrlimit(resource.RLIMIT_FSIZE, (60000,) * 2); os.execv(sys.argv[1], sys.argv[1:])"
+    limited = (
+        "import os, resource, sys; resource.setrlimit(resource.RLIMIT_FSIZE, (60000,) * 2); "
+        "os.execv(sys.argv[1], sys.argv[1:])"
+    )
     done = subprocess.run(
         [sys.executable, "-c", limited, BIN / "rcls", *f"{STUDY} --out run --jobs 2".split()],
         capture_output=True,

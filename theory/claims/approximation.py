@@ -111,7 +111,7 @@ def _chain_rule(transposed: bool, look: Look) -> Evidence:
     """φ(z) = Σⱼ (aⱼ·z)^(k+1), whose k-th central differences are its exact derivatives."""
     rng, gaps = look.rng("chain rule"), []
     for _ in range(100):
-        d, k = rng.integers(2, 4), int(rng.integers(1, 4))
+        d, k = int(rng.integers(2, 4)), int(rng.integers(1, 4))
         a, W, z = rng.normal(size=(3, d)), rng.normal(size=(d, d)), rng.normal(size=d)
         axes = rng.integers(0, d, k)
         differences = sum(
@@ -193,7 +193,8 @@ CLAIMS = [
             r"(\partial_{i_1}\cdots\partial_{i_k}\phi)(Wz),\qquad\psi(z)=\phi(Wz)"
         ],
         assumptions="φ has k continuous derivatives.",
-        experiment="Seeded polynomials of degree k + 1 for k ≤ 3, against exact central differences.",
+        experiment="Seeded polynomials of degree k + 1 for k ≤ 3, against exact central "
+        "differences.",
         run=partial(_chain_rule, False),
         control=Control("The formula with Wᵀ.", partial(_chain_rule, True)),
     ),
@@ -213,7 +214,8 @@ CLAIMS = [
         title="Some piecewise polynomial approximates f at the rate of Theorem 14",
         covers=["Corollary 28", "(26)"],
         statement=[
-            r"\mathbb{E}(h(X)-f(X))^2\leq\left(C_1N^{-\frac{s}{2s+d}}+C_2\|\hat P-P\|^{1\wedge s}\right)^2"
+            r"\mathbb{E}(h(X)-f(X))^2\leq\left(C_1N^{-\frac{s}{2s+d}}+C_2\|"
+            r"\hat P-P\|^{1\wedge s}\right)^2"
         ],
         assumptions="X is bounded. C₁ and C₂ are those of the repaired Proposition 27, so for "
         "s > 1, C₂ depends on the Lipschitz constant of g.",

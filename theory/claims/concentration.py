@@ -184,7 +184,8 @@ CLAIMS = [
         covers=["Lemma 5", "(8)", "(9)"],
         statement=[
             r"\|P(\hat b-b)\|\leq\varepsilon\sqrt{\kappa}\,\eta^\parallel,\qquad"
-            r"\|Q\hat b\|\leq\varepsilon\sqrt{\kappa}\,\eta^\perp,\qquad\varepsilon\asymp\sqrt{(D+u)/n}"
+            r"\|Q\hat b\|\leq\varepsilon\sqrt{\kappa}\,\eta^\perp,\qquad\varepsilon\asymp"
+            r"\sqrt{(D+u)/n}"
         ],
         assumptions="(A3), and a slice with n rows, enough for its covariance to concentrate.",
         experiment=f"{_LINEAR} The errors are pooled over the four slices.",
@@ -196,7 +197,8 @@ CLAIMS = [
         title="The error across a slope is set by the residual variance",
         covers=["Lemma 5", "(9)"],
         statement=[
-            r"n\,\mathbb{E}\|Q\hat b\|^2/(D-1)\ \rightarrow\ r=\mathrm{Var}(Y\,|\,\ell)-b^\top\Sigma b"
+            r"n\,\mathbb{E}\|Q\hat b\|^2/(D-1)\ \rightarrow\ r=\mathrm{Var}(Y\,|\,\ell)-b^\top"
+            r"\Sigma b"
         ],
         assumptions="Gaussian X and d = 1. This is the sharp constant behind (9).",
         experiment=f"{_LINEAR} N = 4,000 and 16,000 are averaged.",
@@ -240,7 +242,8 @@ CLAIMS = [
         title="With J growing as N, the error can fall as 1/N",
         covers=["Remark 9", "(18)"],
         statement=[
-            r"\Sigma_{J,\ell}=J^{-2}P_{J,\ell}+Q_{J,\ell},\ \ J\asymp N\quad\Rightarrow\quad\|\hat P-P\|_F=O(N^{-1})"
+            r"\Sigma_{J,\ell}=J^{-2}P_{J,\ell}+Q_{J,\ell},\ \ J\asymp N\quad\Rightarrow\quad\|"
+            r"\hat P-P\|_F=O(N^{-1})"
         ],
         assumptions="Balanced slices that obey (18), which needs noise that shrinks with them.",
         experiment="Y uniform on [0, 1] and linear in X₁, plus noise 0.2/J; D = 5 and J = N/200.",

@@ -67,7 +67,8 @@ class Erratum:
             title=f"{name}, repaired",
             statement=[self.repaired],
             assumptions=f"{self.assumptions} {self.repair}",
-            experiment="A seeded search for counterexamples, which includes that to the printed form.",
+            experiment="A seeded search for counterexamples, which includes that to the "
+            "printed form.",
             run=search,
             control=control,
             expected=Verdict.HOLDS,
@@ -173,8 +174,14 @@ def _any_elliptical(look: Look) -> Evidence:
     return slopes_in_index([*_A2_EXAMPLE, *drawn], look)
 
 
-_SEVEN = r"\left\|\dfrac{\hat b}{\|\hat b\|}-\dfrac{b}{\|b\|}\right\|\leq\dfrac{\|Q\hat b\|}{\|b\|-\|P(\hat b-b)\|}"
-_TWENTY = r"\mathbb{P}\left(|\hat p-p|>\sqrt{p}\,(\varepsilon\wedge\sqrt{p}/2)\right)\leq e^{-u}\quad\mathrm{if}\quad N>"
+_SEVEN = (
+    r"\left\|\dfrac{\hat b}{\|\hat b\|}-\dfrac{b}{\|b\|}\right\|\leq"
+    r"\dfrac{\|Q\hat b\|}{\|b\|-\|P(\hat b-b)\|}"
+)
+_TWENTY = (
+    r"\mathbb{P}\left(|\hat p-p|>\sqrt{p}\,(\varepsilon\wedge\sqrt{p}/2)\right)\leq e^{-u}"
+    r"\quad\mathrm{if}\quad N>"
+)
 _TWENTY_SIX = r"|g^*(\hat A^\top x)-g(A^\top x)|\leq "
 _THIRTY = r"\max_{x\in B_R}|h(x)-f(x)|\leq L^*\dfrac{d^{s_1+s_2/2}}{s_1!}\,2^{-s(l+1)}+"
 _SMOOTH = "g is (L, s)-smooth, and δ = ‖P̂ - P‖ < 1."
@@ -187,8 +194,10 @@ CLAIMS = [
     *Erratum(
         "assumption-a2",
         ["(A2)"],
-        r"X\ \mathrm{elliptical}\ \Rightarrow\ \mathbb{E}[X\,|\,PX]=PX,\ \ \mathrm{hence}\ \ \mathbb{E}[QX\,|\,Y]=0",
-        r"X\ \mathrm{elliptical}\ \Rightarrow\ \mathbb{E}[X\,|\,A^\top X]\ \mathrm{is\ affine},\ \ \mathrm{hence}\ \ b_{J,\ell}\in\mathrm{Im}(A)",
+        r"X\ \mathrm{elliptical}\ \Rightarrow\ \mathbb{E}[X\,|\,PX]=PX,\ \ \mathrm{hence}\ \ "
+        r"\mathbb{E}[QX\,|\,Y]=0",
+        r"X\ \mathrm{elliptical}\ \Rightarrow\ \mathbb{E}[X\,|\,A^\top X]\ "
+        r"\mathrm{is\ affine},\ \ \mathrm{hence}\ \ b_{J,\ell}\in\mathrm{Im}(A)",
         "(A1), and X is elliptical.",
         "Gaussian X with correlation 0.8 and means 1 and 2 has E[X₂ | X₁] = 1.2 + 0.8X₁, and "
         "Lemma 4 fails with (A2).",

@@ -1,7 +1,8 @@
-"""This project's own statements: on FusedRCLS, and on the information bound. None is proved here."""
+"""This project's own statements, on FusedRCLS and on the information bound."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ QUICK_SLICES = (1, 2, 3, 4, 6, 10, 16, 25, 40, 100)
 def path_errors(fits: Sequence[Any], n_slices: Sequence[int], sample: Sample) -> list[float]:
     """The error at each J. A J that gives too few directions gets the largest possible error."""
     errors = {fit.n_slices: sample.error(fit.components_) for fit in fits}
-    return [errors.get(J, np.sqrt(2 * len(sample.basis))) for J in n_slices]
+    return [errors.get(J, sqrt(2 * len(sample.basis))) for J in n_slices]
 
 
 def _errors(n_slices: Sequence[int], sample: Sample) -> dict[str, Any]:
@@ -143,7 +144,8 @@ CLAIMS = [
         title="FusedRCLS beats Algorithm 1 at its best J",
         covers=[],
         statement=[
-            r"\dfrac{\mathrm{error(FusedRCLS)}}{\min_J\ \mathrm{error(Algorithm\ 1)}}\leq0.8\ \ \mathrm{in\ geometric\ mean,\ and}\ \leq1.1\ \mathrm{on\ every\ model}"
+            r"\dfrac{\mathrm{error(FusedRCLS)}}{\min_J\ \mathrm{error(Algorithm\ 1)}}"
+            r"\leq0.8\ \ \mathrm{in\ geometric\ mean,\ and}\ \leq1.1\ \mathrm{on\ every\ model}"
         ],
         assumptions=_SIMULATED,
         experiment=f"{_MODELS} The best J is picked with the truth, on the same draws.",
@@ -169,7 +171,8 @@ CLAIMS = [
         title="Least squares on the known link attains the information bound",
         covers=[],
         statement=[
-            r"\mathbb{E}\|\hat P-P\|_F^2\ \sim\ 2\,(D-d)\,\sigma^2\,\mathrm{tr}(I^{-1})/N,\qquad I=\mathbb{E}[\nabla g\,\nabla g^\top x_D^2]"
+            r"\mathbb{E}\|\hat P-P\|_F^2\ \sim\ 2\,(D-d)\,\sigma^2\,\mathrm{tr}(I^{-1})/N,"
+            r"\qquad I=\mathbb{E}[\nabla g\,\nabla g^\top x_D^2]"
         ],
         assumptions="Gaussian noise, a smooth link and isotropic X. Least squares is then maximum "
         "likelihood, so asymptotically no regular estimator does better.",

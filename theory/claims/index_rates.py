@@ -224,7 +224,8 @@ CLAIMS = [
         covers=["Corollary 8"],
         statement=[COROLLARY_8],
         assumptions=f"{_ASSUMED} (A2) holds after whitening.",
-        experiment="RCLS with its defaults on a monotone link with d = 2 and D = 10, a rotated index "
+        experiment="RCLS with its defaults on a monotone link with d = 2 and D = 10, a rotated "
+        "index "
         "space, neighbouring columns correlated 0.7, and unequal means.",
         run=partial(_with_defaults, [_CORRELATED], "rcls", 60),
         control=Control(

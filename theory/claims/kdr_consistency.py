@@ -177,7 +177,8 @@ CLAIMS = [
         title="The empirical operators converge as n^(-1/2), uniformly in B",
         covers=["KDR Lemma 9"],
         statement=[
-            r"\sup_B\|\hat\Sigma_{XX}^B-\Sigma_{XX}^B\|_{HS},\ \ \sup_B\|\hat\Sigma_{XY}^B-\Sigma_{XY}^B\|_{HS},\ \ "
+            r"\sup_B\|\hat\Sigma_{XX}^B-\Sigma_{XX}^B\|_{HS},\ \ \sup_B\|\hat\Sigma_{XY}^B-"
+            r"\Sigma_{XY}^B\|_{HS},\ \ "
             r"|\mathrm{Tr}(\hat\Sigma_{YY}-\Sigma_{YY})|\ =\ O_p(n^{-1/2})"
         ],
         assumptions="Independent rows, and (A-3).",
@@ -231,10 +232,12 @@ CLAIMS = [
         title="KDR is consistent",
         covers=["KDR Theorem 6"],
         statement=[
-            r"\varepsilon_n\rightarrow0,\ \ \sqrt{n}\,\varepsilon_n\rightarrow\infty\quad\Rightarrow\quad\|\hat B\hat B^\top-B_0B_0^\top\|_F\rightarrow0"
+            r"\varepsilon_n\rightarrow0,\ \ \sqrt{n}\,\varepsilon_n\rightarrow\infty\quad"
+            r"\Rightarrow\quad\|\hat B\hat B^\top-B_0B_0^\top\|_F\rightarrow0"
         ],
         assumptions=_SCHEDULE,
-        experiment="KDR with its default εₙ and without whitening, for a linear link on four correlated columns.",
+        experiment="KDR with its default εₙ and without whitening, for a linear link on four "
+        "correlated columns.",
         run=partial(_theorem_6, "auto"),
         control=Control(
             "ε stays at 1, which favours directions of large variance.", partial(_theorem_6, 1.0)

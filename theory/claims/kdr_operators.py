@@ -195,7 +195,8 @@ CLAIMS = [
         title="The conditional covariance operator gives the residual error",
         covers=["KDR Proposition 2"],
         statement=[
-            rf"\langle g,{COND}\,g\rangle=\inf_f\ \mathrm{{Var}}\,(g(Y)-f(X)),\qquad{COND}=\Sigma_{{YY}}-\Sigma_{{YX}}\Sigma_{{XX}}^{{-1}}\Sigma_{{XY}}"
+            rf"\langle g,{COND}\,g\rangle=\inf_f\ \mathrm{{Var}}\,(g(Y)-f(X)),\qquad{COND}="
+            rf"\Sigma_{{YY}}-\Sigma_{{YX}}\Sigma_{{XX}}^{{-1}}\Sigma_{{XY}}"
         ],
         assumptions="Bounded kernels. The slides misplace roots in the definition of the operator.",
         experiment=f"{LATTICE} The right side is a separate weighted least-squares fit.",
@@ -240,7 +241,8 @@ CLAIMS = [
         title="A kernel is characteristic exactly when its space is rich",
         covers=["KDR Proposition 5"],
         statement=[
-            r"k\ \mathrm{is\ characteristic}\quad\Leftrightarrow\quad\mathcal{H}+\mathbb{R}\ \mathrm{is\ dense\ in\ every}\ L^2_P"
+            r"k\ \mathrm{is\ characteristic}\quad\Leftrightarrow\quad\mathcal{H}+\mathbb{R}\ "
+            r"\mathrm{is\ dense\ in\ every}\ L^2_P"
         ],
         assumptions="A bounded kernel.",
         experiment="Kernels of every rank on nine points, where both sides are ranks of matrices.",
@@ -257,7 +259,8 @@ CLAIMS = [
             r"\qquad+\ \dfrac{1}{\varepsilon}\|\Sigma_{YY}\|_{tr}\|\hat\Sigma_{XX}-\Sigma_{XX}\|"
             r"+|\mathrm{Tr}(\hat\Sigma_{YY}-\Sigma_{YY})|",
         ],
-        assumptions="ε > 0. The absolute value encloses the whole difference, unlike on the slides.",
+        assumptions="ε > 0. The absolute value encloses the whole difference, unlike on the "
+        "slides.",
         experiment="Seeded pairs of laws on the lattice, directions, and ε over six decades.",
         run=_EIGHT,
         control=Control(
@@ -282,7 +285,8 @@ CLAIMS = [
         title="The regularised trace is continuous in B",
         covers=["KDR Lemma 12"],
         statement=[
-            r"L_\varepsilon(B)=\mathrm{Tr}\,[\Sigma_{YX}^B(\Sigma_{XX}^B+\varepsilon I)^{-1}\Sigma_{XY}^B]\ \ \mathrm{is\ continuous}"
+            r"L_\varepsilon(B)=\mathrm{Tr}\,[\Sigma_{YX}^B(\Sigma_{XX}^B+\varepsilon I)^{-1}"
+            r"\Sigma_{XY}^B]\ \ \mathrm{is\ continuous}"
         ],
         assumptions="ε > 0, and the kernel is Lipschitz in B, as in (A-3).",
         experiment=f"{LATTICE} ε = 0.01, with steps away from six lattice directions.",

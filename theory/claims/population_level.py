@@ -194,7 +194,8 @@ CLAIMS = [
         title="The slopes fill the index space exactly when λ_d is positive",
         covers=["Proposition 3"],
         statement=[
-            r"\mathrm{Im}(M_J)\subseteq\mathrm{Im}(A),\quad\mathrm{with\ equality\ iff}\ \lambda_d(M_J)>0"
+            r"\mathrm{Im}(M_J)\subseteq\mathrm{Im}(A),\quad\mathrm{with\ equality\ iff}\ "
+            r"\lambda_d(M_J)>0"
         ],
         assumptions=A1_A2,
         experiment="Quadrature for Y = X₁ + X₂²/2 + ε/4 (even), where symmetry hides X₂, and for "
@@ -213,7 +214,8 @@ CLAIMS = [
         title="RCLS is exact on a finite law",
         covers=["Proposition 3"],
         statement=[_SLOPE_IN_INDEX],
-        assumptions="(A1), and E[X | AᵀX] is affine. The conditional variance need not be constant.",
+        assumptions="(A1), and E[X | AᵀX] is affine. The conditional variance need not be "
+        "constant.",
         experiment="RCLS with its defaults on 20 data sets that are themselves such laws, with "
         "d = 2 in five shifted, correlated columns. Only rounding may remain.",
         run=partial(_exact, 0.0),

@@ -252,7 +252,8 @@ CLAIMS = [
         covers=["Theorem 11", "Remark 13", "(4)"],
         statement=[r"\mathrm{MSE}(\hat f_k,f)=O(N^{-\frac{2s}{2s+d}})"],
         assumptions=f"{_KNN_ASSUMED} RCLS converges as N^(-1/2).",
-        experiment="MultiIndexRegressor fits RCLS on one half and kNN on the other, on a rough link.",
+        experiment="MultiIndexRegressor fits RCLS on one half and kNN on the other, on a rough "
+        "link.",
         run=partial(_in_n, _with_noise(KNN_WHOLE)),
         control=Control(_STUCK, partial(_in_n, [_stuck(KNN_WHOLE)])),
     ),

@@ -66,10 +66,10 @@ def tables(look: Look) -> Part:
     rows, findings = [], []
     for label, model, n, printed in PRINTED:
         results = _run(look, model, n, 400 if look.paper else 200)
-        for name, (value, deviation) in zip(
+        for name, (hundredths, deviation) in zip(
             ("KDR, X rotated", *METHODS), [printed[0], *printed], strict=True
         ):
-            ours, value, error = _at_best_j(results, name), value / 100, deviation / 1000
+            ours, value, error = _at_best_j(results, name), hundredths / 100, deviation / 1000
             verdict = (
                 "printed > √2"
                 if value > np.sqrt(2 * model.d)
@@ -90,7 +90,8 @@ def tables(look: Look) -> Part:
     ]
     text = (
         "Errors are distances between projections, since ‖B̂ - B₀‖ depends on the basis. KDR has "
-        "its defaults, SIR and SAVE their best J, and pHd works on residuals. For d = 1 no distance "
+        "its defaults, SIR and SAVE their best J, and pHd works on residuals. For d = 1 no "
+        "distance "
         "exceeds √2, yet Table 3 prints up to 1.83. Its baselines are about √2 times ours, so they "
         "probably carry that factor."
     )
@@ -109,7 +110,10 @@ def tables(look: Look) -> Part:
             name="kdr-untuned",
         ),
     ]
-    title = "KDR is at or below each printed cell, allowing for that cell's two standard errors and rounding"
+    title = (
+        "KDR is at or below each printed cell, allowing for that cell's two standard errors "
+        "and rounding"
+    )
     return Part(
         [Exhibit("kdr-tables", "The KDR tables", text, shown)],
         [Statement("kdr-tables.printed", title, findings)],
@@ -123,9 +127,14 @@ def _bank_notes(look: Look) -> Exhibit:
     for reducer in (KDR(2), SAVE(2)):
         name, Z = type(reducer).__name__, reducer.fit_transform(X, labels)
         curves = [
-            Curve(label, *Z[labels == label].T.tolist(), style="points")
+            Curve(
+                label,
+                Z[labels == label, 0].tolist(),
+                Z[labels == label, 1].tolist(),
+                style="points",
+            )
             for label in ("genuine", "counterfeit")
-        ]  # type: ignore[misc]
+        ]
         plots.append(Plot("direction 1", "direction 2", curves, "", name))
         predicted = cross_val_predict(
             make_pipeline(reducer, KNeighborsClassifier()), X, labels, cv=folds
@@ -136,7 +145,10 @@ def _bank_notes(look: Look) -> Exhibit:
         ["method", "errors in 200"],
         rows,
     )
-    text = "The slides plot two directions for each method, and print no numbers. Data: Flury and Riedwyl."
+    text = (
+        "The slides plot two directions for each method, and print no numbers. Data: Flury and "
+        "Riedwyl."
+    )
     return Exhibit("kdr-bank-notes", "Swiss bank notes", text, [table], plots)
 
 
@@ -169,7 +181,10 @@ def _evaporation(look: Look) -> Exhibit:
         ["direction", "correlation", "R² of a line in Y", "R² of a parabola in Y"],
         rows,
     )
-    text = "46 days, with X and Y scaled to deviation 5, c = 10 and ε = 0.1. The slides print no numbers. Data: Freund."
+    text = (
+        "46 days, with X and Y scaled to deviation 5, c = 10 and ε = 0.1. The slides print no "
+        "numbers. Data: Freund."
+    )
     return Exhibit("kdr-evaporation", "Soil evaporation", text, [table], plots)
 
 

@@ -49,7 +49,10 @@ def figure_1(look: Look) -> Part:
             for i, label in enumerate(["along x₁", "across it"])
         ]
         norms.append(Plot("slice", "inverse variance", curves, "y", f"J = {fit.n_slices}"))
-    text = "Y = 1/(1 + exp(-X₁)) on the unit disc. Strokes follow the slopes. Below: ‖PΣ†P‖ and ‖QΣ†Q‖ on each slice."
+    text = (
+        "Y = 1/(1 + exp(-X₁)) on the unit disc. Strokes follow the slopes. Below: ‖PΣ†P‖ and "
+        "‖QΣ†Q‖ on each slice."
+    )
     title = "‖PΣ†P‖ grows with J, and ‖QΣ†Q‖ stays about constant"
     return Part(
         [Exhibit("figure-1", "Figure 1", text, plots=[*plots, *norms])],
@@ -68,7 +71,8 @@ def figure_2(look: Look) -> Part:
             )
         )
     text = (
-        f"N = {runs[0].n:,}, D = {runs[0].model.dimension}, {len(runs[0].values['error'])} repetitions. "
+        f"N = {runs[0].n:,}, D = {runs[0].model.dimension}, {len(runs[0].values['error'])} "
+        f"repetitions. "
         "The proxies are scaled to meet the error at the smallest J. Slices of at most 5D rows are "
         "left out of M̂ as well as the proxy; rcls.proxy.chooses-j shows what happens otherwise."
     )

@@ -114,7 +114,8 @@ def table_2(look: Look) -> Part:
             "Is RCLS the best of the paper's methods?",
             ["data", "the paper", "ours", "best rival", "RCLS / rival"],
             leads,
-            "From paired splits, with simultaneous 95% intervals. Twenty splits are too few for the "
+            "From paired splits, with simultaneous 95% intervals. Twenty splits are too few "
+            "for the "
             "stricter error budget of a verdict.",
         ),
     ]
@@ -157,7 +158,10 @@ def sensitivity(look: Look) -> Part:
         )
     if not sources:
         return Part(missing=missing)
-    note = "The paper says that errors vary by up to about 20%, which we read as a ratio of at most 1.25."
+    note = (
+        "The paper says that errors vary by up to about 20%, which we read as a ratio of at "
+        "most 1.25."
+    )
     table = Table("Worst over best J", ["data", "ratio", "comparison"], rows, note)
     text = "Algorithm 1 and kNN, with d and k fixed at the rounded values of the printed Table 2."
     plot = Plot("$J$", "test RMSE ÷ that at $J=d$", curves, "y")

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from rcls import DR, PHD, RCLS, SAVE, SIR, SIRII, FusedRCLS, fit_paths
 from rcls.subspace import Array
 from simulations.models import LINKS, Sample, ball_model
-from simulations.study import Results
+from simulations.study import Method, Results
 from simulations.summaries import Estimate, fit_rate, geometric_mean, least, mean
 from theory.claim import Exhibit
 from theory.claims.fused import path_errors
@@ -68,8 +68,8 @@ class Sweep:
     def run(cls, look: Look) -> "Sweep":
         n_slices = range(2, 101) if look.paper else QUICK_SLICES
         sizes = (400, 1600, 6400, 25600)
-        methods = {"one pass": partial(_sweep, n_slices), "FusedRCLS": _fused}
-        results = look.simulate("figure-3", list(map(ball_model, LINKS)), sizes, 40, methods, 100)  # type: ignore[arg-type]
+        methods: dict[str, Method] = {"one pass": partial(_sweep, n_slices), "FusedRCLS": _fused}
+        results = look.simulate("figure-3", list(map(ball_model, LINKS)), sizes, 40, methods, 100)
         return cls(results, np.array(n_slices))
 
     @property
@@ -126,7 +126,8 @@ def figure_3(look: Look) -> Part:
     sweep = Sweep.run(look)
     ratios = {link: sweep.against_best_rival(link)[1] for link in LINKS}
     oracle = (
-        f"The ball of dimension 20, uniform slices and {sweep.results.study.replicates} repetitions. "
+        f"The ball of dimension 20, uniform slices and {sweep.results.study.replicates} "
+        f"repetitions. "
         "RCLS is Algorithm 1. Each sliced method has the J up to 100 with the least mean error, "
         "which takes the truth. All share one draw and one pass of moments. FusedRCLS has no J."
     )

@@ -24,7 +24,8 @@ def accuracy_exhibit(subject: Subject, look: Look) -> Exhibit:
     replicates = next(iter(own.values())).study.replicates
     methods = {name: as_estimator(name).measure for name in BASELINES}
     others = look.runner.run(Study("baselines", subject.families, [n], replicates, methods))
-    sight, paired = [], []
+    sight: list[list[object]] = []
+    paired = []
     for name, sines in worst.items():
         if not isinstance(sines, np.ndarray):
             sight.append([name, "failed", None, None, None])

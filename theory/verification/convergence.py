@@ -90,7 +90,8 @@ def _internals(estimator: Estimator, sample: Sample) -> dict[str, float]:
     Z, whitening = whiten_rows(sample.X)
     A, D = sample.basis @ whitening.inverse.T, Z.shape[1]
     fit = call(estimator.code.load(), Z, sample.y.copy(), len(A), sample.seed)
-    rows, found = checked_rows(fit, D, len(A)), {}
+    rows = checked_rows(fit, D, len(A))
+    found: dict[str, float] = {}
     if hasattr(fit.fitted, "slopes_"):
         slopes = np.atleast_2d(fit.fitted.slopes_)
         slopes = slopes if slopes.shape[1] == D else slopes.T
@@ -174,7 +175,7 @@ CHECKS = [
         _slopes_in_index,
         "The part of slopes_ outside the index space does not shrink with N.",
         "a biased solver on the slices, or slopes_ not in the coordinates of X.",
-        lines="print(fit(estimator, case, whole=True).slopes_)  # only d columns should stay",
+        lines="print(fit(estimator, case, whole=True).slopes_)  # 0 but in columns 3 and 1",
     ),
     Check(
         "davis-kahan",

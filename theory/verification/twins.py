@@ -8,11 +8,17 @@ import numpy as np
 from simulations.families import FAMILIES
 from simulations.summaries import Estimate, geometric_mean
 from theory.evidence import Evidence, Finding, at_most
-from theory.verdicts import Look
+from theory.verdicts import Look, NotApplicableError
 from theory.verification.subject import SOLVED, Check, Subject
 
 # The twins that lose information are held to data that have lost the same.
-REFERENCE = {"sorted-ties": "tied", "integers": "counts"}
+COARSE = {"sorted-ties": "tied", "integers": "counts"}
+# Those that make two changes are held to data with one, so that a fault is reported once.
+TWOFOLD = {
+    "small-correlated": "correlated",
+    "large-correlated": "correlated",
+    "mixed-units": "rotated",
+}
 
 
 def excess(name: str, subject: Subject, look: Look) -> dict[str, tuple[Estimate, int]]:
@@ -22,7 +28,7 @@ def excess(name: str, subject: Subject, look: Look) -> dict[str, tuple[Estimate,
     A method that is right but less efficient on the twin gets a second chance at a larger N.
     """
     (models, n), first = subject.solved(look), replace(look, effort=1)
-    reference = REFERENCE.get(name, "plain")
+    reference = (COARSE | TWOFOLD).get(name, "plain")
 
     def errors(twin: str, family: str, size: int, look: Look) -> np.ndarray:
         return subject.fit_twin(look, twin, [FAMILIES[family]], [size]).values("worst")[:, 0]
@@ -36,7 +42,9 @@ def excess(name: str, subject: Subject, look: Look) -> dict[str, tuple[Estimate,
         for m in models
         if geometric_mean(errors(reference, m.name, n, first)).value <= SOLVED
     ]
-    if not families:  # losing some families to ties or rounding is fair, but not all
+    if (
+        not families and name in COARSE
+    ):  # losing some families to ties or rounding is fair, but not all
         families, reference = [models[0].name], "plain"
     ratios = {}
     for family in families:
@@ -53,6 +61,8 @@ def _solves(names: tuple[str, ...], subject: Subject, look: Look) -> Evidence:
         for name in names
         for family, (ratio, n) in excess(name, subject, look).items()
     ]
+    if not findings:
+        raise NotApplicableError(f"It already fails on {TWOFOLD[names[0]]} data.")
     return Evidence(findings)
 
 
@@ -90,14 +100,27 @@ CHECKS = [
         "when columns are offset by 1e6 to 1e8",
         "a covariance computed as E[xxᵀ] - μμᵀ, a cast to float32, or missing centring.",
     ),
-    _twin("small-units", "X may be in very small units", "with X multiplied by 1e-6", _ABSOLUTE),
-    _twin("large-units", "X may be in very large units", "with X multiplied by 1e6", _ABSOLUTE),
+    _twin(
+        "small-units",
+        "X may be in very small units",
+        "with X multiplied by 1e-6",
+        _ABSOLUTE,
+        "small-units",
+        "small-correlated",
+    ),
+    _twin(
+        "large-units",
+        "X may be in very large units",
+        "with X multiplied by 1e6",
+        _ABSOLUTE,
+        "large-units",
+        "large-correlated",
+    ),
     _twin(
         "mixed-units",
         "Columns may be in different units",
         "with a rotated index space and columns in units from 1e-3 to 1e3",
-        "scaling left out or not undone, or a cut-off or ridge relative to the largest variance. "
-        "If twin.rotated fails too, mend that first.",
+        "scaling left out or not undone, or a cut-off or ridge relative to the largest variance.",
     ),
     _twin(
         "negated-y",
