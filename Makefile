@@ -24,5 +24,5 @@ bench: .venv/tools
 	touch $@
 
 .venv/tools: .venv/product
-	$(BIN)/pip install --quiet --editable ".[test]"
+	$(BIN)/pip install --quiet --editable ".[test,cluster,data]"
 	touch $@

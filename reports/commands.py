@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from simulations.estimators import Estimator, as_estimator, as_estimators
+from simulations.families import FAMILIES
 from simulations.runner import Runner
 from simulations.study import Study
 from simulations.tables import read_table
@@ -20,6 +21,7 @@ from theory.convergence import rates_report, rates_study
 from theory.reproduction import choose, reproduce
 from theory.verdicts import Look
 from theory.verification import CHECKS
+from theory.verification.subject import LARGEST_N
 
 OnResult = Callable[[Result], None]
 
@@ -70,7 +72,8 @@ def plan_verify(estimator: str, **options: Any) -> Plan:
     def run(runner: Runner, on_result: OnResult) -> Report:
         return verify(loaded, runner=runner, on_result=on_result, **options)
 
-    return Plan(run, {"estimator": loaded.name, **_code_of([loaded])}, len(CHECKS))
+    largest = rates_study([loaded], FAMILIES["monotone-1"], [options["max_n"] or LARGEST_N], 100)
+    return Plan(run, {"estimator": loaded.name, **_code_of([loaded])}, len(CHECKS), largest)
 
 
 def plan_rates(

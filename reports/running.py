@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, nullcontext
 from functools import wraps
 from pathlib import Path
@@ -76,7 +77,7 @@ def run_command(
 @contextmanager
 def _cluster(address: str) -> Iterator[None]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise ValueError(
             '--scheduler needs Dask. In the clone, run: pip install ".[cluster]"'
@@ -89,7 +90,10 @@ def _cluster(address: str) -> Iterator[None]:
         if not client.nthreads():
             print("Waiting for the first Dask worker.", file=sys.stderr)
             client.wait_for_workers(1)
-        yield
+        try:
+            yield
+        except (KilledWorker, CancelledError) as error:
+            raise OSError(f"The cluster lost work ({error}). Mend it, then --resume.") from None
 
 
 @_without_traceback

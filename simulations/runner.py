@@ -60,7 +60,9 @@ class Runner:
         self.jobs = jobs or get_active_backend()[1] or -1
         self.deadline = math.inf  # on the clock of time.monotonic
         self.records: dict[Cell, Record] = {}
-        self._stored = journal.load() if journal else {}
+        # A hang or a dead worker may have been the machine's doing, so those are tried again.
+        stored = journal.load() if journal else {}
+        self._stored = {cell: record for cell, record in stored.items() if not record.halted}
         self._replayed: set[tuple[str, str, str]] = set()
 
     def run(self, study: Study) -> Results:

@@ -56,6 +56,7 @@ def test_scikit_learn_accepts_it(cls):
 def test_units_offsets_and_row_order_change_nothing(cls, seed, exponents, column):
     X, y = data(seed)
     y, scale = y.round(1), 10.0 ** np.array(exponents)
+    # Rounding can move a tied response across an edge of the uniform slices of FusedRCLS.
     order, offset = np.lexsort([X[:, 3], y]), 1e6 * np.eye(4)[column]
     changed = cls(2).fit(
         ((X + offset) * scale)[order], 1e3 * y[order] - 5e4 if cls is not FusedRCLS else y[order]
