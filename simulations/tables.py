@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ PREVIEW = 50  # the header is among the first lines
 SEPARATORS = ",;\t|"
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "."}
+ACCOUNTING = re.compile(r"\([\d.,]+\)|[\d.,]*\d-")
 MARKED_NUMBER = re.compile(r"[-+]?[\d.,'’\s]*\d([eE][-+]?\d+)?")
 
 
@@ -139,6 +141,11 @@ class Numbers:
             if (text := str(cell).strip()).casefold() not in blanks:
                 strays[line] = text
         for line, text in strays.items():
+            if ACCOUNTING.fullmatch(text):  # as missing values, all the negative rows would go
+                raise ValueError(
+                    f"Line {line}: {text!r} in column {name!r} looks like a negative number. "
+                    "Save it with a leading minus sign, or --drop the column."
+                )
             if MARKED_NUMBER.fullmatch(text) and (options := self._options_for(text)):
                 raise ValueError(
                     f"Line {line}: {text!r} in column {name!r} is no number with the decimal mark "
@@ -149,7 +156,7 @@ class Numbers:
 
     def _parse(self, cell: Any) -> float:
         if isinstance(cell, str):
-            cell = cell.replace("−", "-")
+            cell = normalize("NFKC", cell).replace("−", "-")
             if self.thousands and self.thousands in cell:
                 mark = re.escape(self.thousands)
                 if not re.fullmatch(

@@ -120,7 +120,7 @@ MUTANTS = {
         "hessian.py", "centred = y - y.mean()", "centred = y", "table-1.phd"
     ),
     "KDR ridge without n": Mutant(
-        "kernels.py", "G @ G.T + len(Z) * epsilon", "G @ G.T + epsilon", "kdr.lemma-10"
+        "kernels.py", "G @ G.T + len(Z) * epsilon", "G @ G.T + epsilon", "kdr.objective"
     ),
     "fusion without weights": Mutant(
         "fused.py", "(errors.min() / errors) ** 4", "np.isfinite(errors) * 1.0", "fused-rcls"

@@ -97,6 +97,7 @@ def test_all_that_is_left_out_is_counted_and_named(tmp_path):
     [
         (SEMICOLONS.replace("Yield", "Harvest"), "The columns are: 'a', 'b c', 'Harvest'"),
         ("", "empty"),
+        (CLEAN + "(1.5),2,3\n", "Line 42.*negative number"),
         ("a,b,Yield\n", "no rows"),
         (CLEAN.replace("a,", "Yield,"), "2 columns are called"),
         (CLEAN + "1,2,3,4\n", "Line 42 has more values"),

@@ -15,6 +15,8 @@ from simulations.models import Model, Sample, first_index
 from simulations.operators import (
     JOINT,
     WIDTH,
+    X_POINTS,
+    Y_POINTS,
     Operators,
     features,
     gaussian,
@@ -37,6 +39,7 @@ from theory.evidence import (
     level_guide,
     rates,
 )
+from theory.inequality import identity
 from theory.verdicts import Look, Verdict
 
 SIZES = (100, 400, 1600)
@@ -54,6 +57,20 @@ def shrinking(n: int) -> float:
 def fixed(n: int) -> float:
     """An ε that does not shrink."""
     return 0.1
+
+
+def _objective(ridge_factor: float, look: Look) -> Evidence:
+    """The estimator's objective, against the operators of the same empirical law."""
+    rng, gaps = look.rng("lattice data"), []
+    for epsilon in (0.1, 0.01, 0.001):
+        counts = rng.multinomial(200, JOINT.ravel())
+        x, y = np.repeat(np.indices(JOINT.shape).reshape(2, -1), counts, axis=1)
+        fit = KDR(1, 1.0, 1.0, epsilon, whiten=False).fit(X_POINTS[x], Y_POINTS[y])
+        phi = features(gaussian(X_POINTS @ fit.components_.T))
+        operators = Operators.of(phi, PSI, counts.reshape(JOINT.shape) / 200)
+        trace = np.trace(operators.conditional(ridge_factor * epsilon))
+        gaps.append(abs(epsilon * fit.objective_ / trace - 1))
+    return Evidence([identity("largest relative gap", max(gaps), 1e-3)])
 
 
 def _lemma_9(power: float, look: Look) -> Evidence:
@@ -172,6 +189,19 @@ _TRACES = f"{GAUSSIAN} The estimator's own objective at eight angles, with εₙ
 _UNIFORM = rf"\sup_B\,|\mathrm{{Tr}}\,\hat{COND}^B-\mathrm{{Tr}}\,{COND}^B|\ \rightarrow\ 0"
 
 CLAIMS = [
+    Claim(
+        id="kdr.objective",
+        title="The objective of KDR is the trace of the empirical operator",
+        covers=["KDR contrast function"],
+        statement=[
+            rf"\mathrm{{Tr}}\,\hat{COND}^B=\varepsilon\,"
+            r"\mathrm{Tr}\,[K_Y(K_X^B+n\varepsilon I)^{-1}]"
+        ],
+        assumptions="Centred Gram matrices. The low-rank factors may move the right side by 0.1%.",
+        experiment=f"{LATTICE} KDR is fitted to 200 rows, for three values of ε.",
+        run=partial(_objective, 1.0),
+        control=Control("The operator with ε/n for ε.", partial(_objective, 1 / 200)),
+    ),
     Claim(
         id="kdr.lemma-9",
         title="The empirical operators converge as n^(-1/2), uniformly in B",
