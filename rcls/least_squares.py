@@ -128,13 +128,13 @@ class RCLS(SlicedReducer):
 
 def least_squares_slopes(slices: Slices) -> Array:
     """b = Σ⁺K: by a Cholesky factor where Σ is clearly regular, else by the pseudo-inverse."""
-    whitening, (J, size, _) = slices.whitening, slices.gram.shape
-    slopes = np.full((J, size - 2), np.nan)
-    regular = np.flatnonzero((slices.count > size - 2) & (whitening.rank == size - 2))
+    whitening, D = slices.whitening, len(slices.shift)
+    slopes = np.full((len(slices.count), D), np.nan)
+    regular = np.flatnonzero((slices.count > D) & (whitening.rank == D))
     for start in range(0, len(regular), BATCH):
         batch = regular[start : start + BATCH]
         with suppress(np.linalg.LinAlgError):
-            slopes[batch] = _by_cholesky(slices.gram[batch])
+            slopes[batch] = _by_cholesky(slices[batch].gram())
     singular = np.isnan(slopes[:, 0])
     slopes = slopes @ whitening.inverse.T
     if singular.any():
@@ -146,12 +146,12 @@ def _by_cholesky(gram: Array) -> Array:
     """Least squares with an intercept from the Gram matrix of (1, x, y); NaN if it is doubtful."""
     gram[:, -1, -1] += gram[:, -1, -1] + 1e-300  # no slope depends on it, and an exact fit passes
     L = np.linalg.cholesky(gram)
-    pivots, b = L.diagonal(axis1=1, axis2=2)[:, 1:-1], L[:, -1, 1:-1].copy()
-    for i in reversed(range(b.shape[1])):  # back substitution, for all slices at once
-        b[:, i] -= np.einsum("jk,jk->j", L[:, i + 2 : -1, i + 1], b[:, i + 1 :])
-        b[:, i] /= pivots[:, i]
-    b[(pivots**2 <= 1e-10 * gram.diagonal(axis1=1, axis2=2)[:, 1:-1]).any(axis=1)] = np.nan
-    return b
+    pivots, b = L.diagonal(axis1=1, axis2=2)[:, 1:-1], L[:, -1, 1:-1].T.copy()
+    for i in reversed(range(len(b))):  # back substitution, for all slices at once
+        b[i] /= pivots[:, i]
+        b[:i] -= L[:, i + 1, 1 : i + 1].T * b[i]
+    b[:, (pivots**2 <= 1e-10 * gram.diagonal(axis1=1, axis2=2)[:, 1:-1]).any(axis=1)] = np.nan
+    return b.T
 
 
 def _by_pseudo_inverse(slices: Slices) -> Array:

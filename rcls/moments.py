@@ -1,7 +1,7 @@
 """First and second moments of (X, Y) on many slices, from one pass over the sorted rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -13,11 +13,23 @@ from rcls.whitening import Whitening, find_whitening
 BLOCK_VALUES = 2**16  # rows are gathered in blocks that stay in the processor's cache
 
 
+@cache
+def _triangle(size: int) -> tuple[Array, Array]:
+    """Where a symmetric matrix's lower triangle lies in its flat form, and the way back.
+
+    Sums are kept as triangles, which halves the work. A triangle ends with the matrix's last row.
+    """
+    rows, columns = np.tril_indices(size)
+    back = np.empty((size, size), dtype=int)
+    back[rows, columns] = back[columns, rows] = np.arange(len(rows))
+    return rows * size + columns, back
+
+
 @dataclass(frozen=True)
 class Slices:
     """Moments of J slices, with divisor n, in the r working (usually whitened) coordinates.
 
-    Each moment is derived when first asked for, from `gram`: the sums of uuᵀ for
+    Each moment is derived when first asked for, from `sums`: those of uuᵀ for
     u = (1, x, y), with x and y measured from points near the data.
 
     Attributes
@@ -28,13 +40,17 @@ class Slices:
 
     count: Array
     weight: Array
-    gram: Array
-    shift: Array  # the overall mean of the x in `gram`
+    sums: Array
+    shift: Array  # the overall mean of the x in `sums`
     whitening: Whitening
 
     def __getitem__(self, index: slice | Array) -> "Slices":
-        parts = self.count[index], self.weight[index], self.gram[index]
+        parts = self.count[index], self.weight[index], self.sums[index]
         return Slices(*parts, self.shift, self.whitening)
+
+    def gram(self, rows: int | slice = slice(None)) -> Array:
+        """A new array of each slice's sum of uuᵀ, or of some of its rows."""
+        return self.sums.take(_triangle(len(self.shift) + 2)[1][rows], axis=1)
 
     @cached_property
     def mean(self) -> Array:
@@ -45,7 +61,7 @@ class Slices:
     def covariance(self) -> Array:
         """Σ = Cov(X | slice), of shape (J, r, r)."""
         means, W = self._means[:, :-1], self.whitening.matrix
-        raw = self.gram[:, 1:-1, 1:-1] / self.count[:, None, None]
+        raw = self.gram()[:, 1:-1, 1:-1] / self.count[:, None, None]
         return W.T @ (raw - np.einsum("ji,jk->jik", means, means)) @ W
 
     @cached_property
@@ -60,11 +76,11 @@ class Slices:
 
     @cached_property
     def _means(self) -> Array:
-        return self.gram[:, 0, 1:] / self.count[:, None]
+        return self.gram(0)[:, 1:] / self.count[:, None]
 
     @cached_property
     def _with_y(self) -> Array:
-        return self.gram[:, -1, 1:] / self.count[:, None] - self._means * self._means[:, -1:]
+        return self.gram(-1)[:, 1:] / self.count[:, None] - self._means * self._means[:, -1:]
 
 
 class SortedMoments:
@@ -78,11 +94,12 @@ class SortedMoments:
         # A median is exact on constant columns, and removes any offset before squaring.
         sample = np.sort(X[order[:: max(1, len(X) // 64)]].astype(float), axis=0)
         self.cuts, self.y, self.centre = cuts, y, sample[len(sample) // 2]
-        runs, size = len(cuts) - 1, X.shape[1] + 2
+        runs, (packed, back) = len(cuts) - 1, _triangle(X.shape[1] + 2)
+        self._first_row = back[0]
         # The runs are the leaves of a tree, whose other nodes are filled in when first needed.
-        self._nodes, self._origins = np.zeros((2 * runs, size, size)), y[cuts[:-1]]
+        self._nodes, self._origins = np.zeros((2 * runs, len(packed))), y[cuts[:-1]]
         _sum_runs(X, order, y, cuts, self.centre, out=self._nodes[:runs])
-        self.total = self._nodes[:runs].sum(axis=0) / len(X)
+        self.total = self._nodes[:runs].sum(axis=0)[back] / len(X)
         if not np.isfinite(self.total[-1, -1]):
             raise ValueError("y has values too large to square in float64. Rescale it.")
 
@@ -95,9 +112,9 @@ class SortedMoments:
     def slices(self, ranges: Array, whitening: Whitening) -> Slices:
         """The moments of the sorted rows in each (start, stop) of `ranges`."""
         first, last = np.searchsorted(self.cuts, ranges.T)
-        gram = self._nodes[first] if (last - first == 1).all() else self._pool(first, last)
+        sums = self._nodes[first] if (last - first == 1).all() else self._pool(first, last)
         count = ranges[:, 1] - ranges[:, 0]
-        return Slices(count, count / len(self.y), gram, self.total[0, 1:-1], whitening)
+        return Slices(count, count / len(self.y), sums, self.total[0, 1:-1], whitening)
 
     def _pool(self, first: Array, last: Array) -> Array:
         """Sum the runs from `first` up to `last`, from a few nodes of the tree for each range.
@@ -107,11 +124,12 @@ class SortedMoments:
         origins = self._tree_origins
         nodes, members = self._nodes[: len(origins)], _dyadic_cover(first, last, len(self._origins))
         members.resize(len(first), len(nodes))
-        gram = (members @ nodes.reshape(len(nodes), -1)).reshape(-1, *nodes.shape[1:])
+        sums = members @ nodes
         shifts = members.copy()
         shifts.data = origins[members.indices] - np.repeat(origins[first], np.diff(members.indptr))
-        _move_origin(gram, shifts @ nodes[:, 0], shifts.power(2) @ nodes[:, 0, 0])
-        return gram
+        linear = shifts @ nodes.take(self._first_row, axis=1)
+        _move_origin(sums, linear, shifts.power(2) @ nodes[:, 0])
+        return sums
 
     @cached_property
     def _tree_origins(self) -> Array:
@@ -122,17 +140,18 @@ class SortedMoments:
             left, right = (self._nodes[start + side : start + 2 * pairs : 2] for side in (0, 1))
             shift = origin[1 : 2 * pairs : 2] - origin[: 2 * pairs : 2]
             parents = np.add(left, right, out=self._nodes[end : end + pairs])
-            _move_origin(parents, shift[:, None] * right[:, 0], shift**2 * right[:, 0, 0])
+            _move_origin(
+                parents, shift[:, None] * right[:, self._first_row], shift**2 * right[:, 0]
+            )
             levels.append(origin[: 2 * pairs : 2])
             start = end
         return np.concatenate(levels)
 
 
-def _move_origin(gram: Array, linear: Array, square: Array) -> None:
+def _move_origin(sums: Array, linear: Array, square: Array) -> None:
     """Turn sums in y into sums in y + s, given Σ s·u and Σ s²."""
-    gram[:, -1] += linear
-    gram[:, :, -1] += linear
-    gram[:, -1, -1] += square
+    sums[:, -linear.shape[1] :] += linear
+    sums[:, -1] += linear[:, -1] + square
 
 
 def _sum_runs(X: Array, order: Array, y: Array, cuts: Array, centre: Array, out: Array) -> None:
@@ -149,11 +168,11 @@ def _sum_runs(X: Array, order: Array, y: Array, cuts: Array, centre: Array, out:
             rows = X.take(index, axis=0) if X.flags.c_contiguous else X[index]
             np.subtract(rows, centre, out=block[:, 1:-1])
             block[:, -1] = y[start:stop] - np.repeat(y[cuts[first:last]], np.diff(bounds))
-            carried = out[first].copy()  # the first run may have begun in the block before
-            for gram, (a, b) in zip(out[first:last], pairwise(bounds.tolist()), strict=True):
+            grams = np.empty((last - first, size, size))
+            for gram, (a, b) in zip(grams, pairwise(bounds.tolist()), strict=True):
                 run = block[a:b]
                 run.T.dot(run, gram)
-            out[first] += carried
+            out[first:last] += grams.reshape(len(grams), -1).take(_triangle(size)[0], axis=1)
 
 
 def _dyadic_cover(first: Array, last: Array, leaves: int) -> csr_array:

@@ -4,8 +4,8 @@ import io
 import math
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from itertools import cycle
 from typing import Any
 
@@ -189,11 +189,10 @@ def _label_log_axis(axis: Any) -> None:
     axis.set_minor_locator(NullLocator())
 
 
-@cache
 def formula_svg(tex: str) -> bytes:
-    """One line of mathematics, as outlines that need no font."""
+    """One line of mathematics, as outlines that need no font. Empty if matplotlib cannot set it."""
     buffer = io.BytesIO()
-    with mpl.rc_context({**STYLE, "savefig.transparent": True}):
+    with mpl.rc_context({**STYLE, "savefig.transparent": True}), suppress(ValueError):
         font = FontProperties(size=13, math_fontfamily="cm")
         math_to_image(f"${tex}$", buffer, font, format="svg")
     return buffer.getvalue()

@@ -12,7 +12,7 @@ from typing import Any
 from joblib import delayed
 
 from reports import exports
-from reports.figures import figure_files, panels_of
+from reports.figures import figure_files, formula_svg, panels_of
 from reports.page import render_page
 from simulations.runner import parallel
 from simulations.study import Cell, Record
@@ -83,16 +83,17 @@ def write_report(
         _write(folder / f"{table.name}.csv", exports.table_csv(table))
         _write(folder / f"{table.name}.tex", exports.table_latex(table))
     panels = panels_of(report)
-    drawn = parallel(jobs if len(panels) > 3 else 1, backend="loky")(
-        map(delayed(figure_files), panels.values())
-    )
-    figures = dict(zip(panels, drawn, strict=True))
+    lines = sorted({line for result in report if result.claim for line in result.claim.statement})
+    tasks = [*map(delayed(figure_files), panels.values()), *map(delayed(formula_svg), lines)]
+    drawn = parallel(jobs if len(tasks) > 8 else 1, backend="loky", batch_size=4)(tasks)
+    figures = dict(zip(panels, drawn, strict=False))
+    formulas = dict(zip(lines, drawn[len(panels) :], strict=True))
     (folder / "figures").mkdir(exist_ok=True)
     for id, files in figures.items():
         for suffix, content in files.items():
             _write(folder / "figures" / f"{exports.file_name(id)}.{suffix}", content)
     svgs = {id: files["svg"] for id, files in figures.items()}
-    _write(folder / "index.html", render_page(report, svgs, settings, versions()))
+    _write(folder / "index.html", render_page(report, svgs, formulas, settings, versions()))
 
 
 def _write(path: Path, content: str | bytes) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from reports import exports, formatting
-from reports.figures import formula_svg
 from theory import Report
 from theory.verdicts import ERROR_BUDGET
 
@@ -17,15 +16,12 @@ def _data_uri(svg: bytes) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
 
-def _formula(tex: str) -> str | None:
-    try:
-        return _data_uri(formula_svg(tex))
-    except ValueError:  # a user's claim may go beyond matplotlib's TeX; the page shows its source
-        return None
-
-
 def render_page(
-    report: Report, figures: Mapping[str, bytes], settings: dict[str, Any], versions: dict[str, str]
+    report: Report,
+    figures: Mapping[str, bytes],
+    formulas: Mapping[str, bytes],
+    settings: dict[str, Any],
+    versions: dict[str, str],
 ) -> str:
     """Fill the template, escaping all text."""
     environment = Environment(
@@ -42,6 +38,6 @@ def render_page(
         versions=versions,
         budget=ERROR_BUDGET,
         text=formatting,
-        formula=_formula,
+        formulas={tex: _data_uri(svg) for tex, svg in formulas.items() if svg},
         file_name=exports.file_name,
     )

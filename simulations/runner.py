@@ -20,6 +20,8 @@ from simulations.study import Cell, Record, Results, Study
 from simulations.worker import attach_to, compute
 
 RECORD_BYTES = 1500  # a record in memory, with its share of the table written at the end
+CHUNK_ROWS = 750_000  # a fraction of a second of work, so that workers finish together
+CELL_ROWS = 5000  # the fixed cost of a cell, in rows
 COPIES_OF_X = 5  # the draw, its temporaries, and the working copies of a typical estimator
 
 
@@ -154,7 +156,7 @@ def parallel(jobs: int, **options: Any) -> Parallel:
     """joblib's `Parallel`, with local workers that do not outlive this process."""
     if options.get("backend") == "loky" or _is_local():
         options |= {"initializer": attach_to, "initargs": (os.getpid(),)}
-    return Parallel(jobs, batch_size=1, **options)
+    return Parallel(jobs, **{"batch_size": 1, **options})
 
 
 def _is_local() -> bool:
@@ -170,7 +172,7 @@ def _chunks(cells: list[Cell], workers: int) -> Iterator[list[Cell]]:
     """Deal the draws into chunks of about equal cost, keeping each draw's methods together."""
     draws = [list(group) for _, group in groupby(cells, lambda cell: cell[1:4])]
     draws.sort(key=lambda draw: (draw[0].n, draw[0].model))
-    rounds = math.ceil(sum(cell.n + 5000 for cell in cells) / (workers * 1_500_000))
+    rounds = math.ceil(sum(cell.n + CELL_ROWS for cell in cells) / (workers * CHUNK_ROWS))
     count = min(len(draws), workers * rounds)
     return ([cell for draw in draws[i::count] for cell in draw] for i in range(count))
 
