@@ -90,6 +90,7 @@ def read_table(
         )
     at = list(columns).index(position)
     X, y = np.delete(data[complete], at, axis=1), data[complete, at]
+    notes += _likely_codes(data[complete])
     table = UserTable(path.name, names.pop(at), names, X, y, notes)
     _require_usable(table)
     return table
@@ -102,6 +103,18 @@ def _unusable(name: str, values: Array, strays: list[str], is_target: bool) -> s
     if len(present) == 0 or (len(present) < len(values) / 2 and not is_target):
         return "mostly missing"
     return "constant" if np.ptp(present) == 0 else "" if name else "without a name"
+
+
+def _likely_codes(data: Array) -> list[str]:
+    """A negative whole number that is the repeated minimum of several columns is no measurement."""
+    lowest = data.min(axis=0, initial=0)
+    repeated = lowest[(lowest < -9) & (lowest % 1 == 0) & (np.sum(data == lowest, axis=0) > 2)]
+    return [
+        f"{code:g} is the least value of {count} columns, and is used as a number. If it stands "
+        f"for a missing value, add --missing {code:g}."
+        for code, count in zip(*np.unique(repeated, return_counts=True), strict=True)
+        if count > 1
+    ]
 
 
 def _require_usable(table: UserTable) -> None:

@@ -209,6 +209,8 @@ class Comparison:
             ]
             tables.append(Table("Spectrum", ["rank", "eigenvalue"], rows, name="spectrum"))
         text = f"{name} is the best reducer, with d = {d}" + (f" and J = {J}." if J else ".")
+        if d == max(self.protocol.dimensions) < len(table.columns):
+            text += " No larger d was tried; the quick profile stops at 4, the paper profile at 7."
         return Exhibit("directions", f"The directions of {name}", text, tables, plots), Z[:, 0]
 
 

@@ -30,7 +30,7 @@ def rates_study(
     return Study("rates", [model], sorted(set(sizes)), replicates, methods, isolated, timeout)
 
 
-def bound_guide(model: Any, sizes: Sequence[int]) -> list[Curve]:
+def bound_guide(model: Any, sizes: Sequence[float]) -> list[Curve]:
     """The information bound as a line, if the model has one."""
     bounds = [bound for n in sizes if (bound := information_bound(model, n))]
     return [Curve("information bound", list(sizes), bounds, style="guide")] if bounds else []

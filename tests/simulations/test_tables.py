@@ -76,6 +76,10 @@ def test_thousands_are_never_taken_for_missing_values(tmp_path):
     assert read(tmp_path, content, thousands=",").X[-1, 0] == 1250.5
 
 
+def test_a_likely_code_for_missing_values_is_pointed_out(tmp_path):
+    assert "--missing -200" in read(tmp_path, CLEAN + "-200,-200,1\n" * 3).notes[0]
+
+
 def test_all_that_is_left_out_is_counted_and_named(tmp_path):
     frame = FRAME.astype(object).assign(site="north", same=1, id=range(40))
     frame.loc[0, "a"], frame.loc[1, "a"], frame.loc[2, "Yield"] = "", "<0.1", -200.0

@@ -14,6 +14,7 @@ from simulations.models import Model, Sample
 from simulations.study import ReplicateFailedError
 from simulations.summaries import fit_rate, geometric_mean
 from theory.claims.population_level import complement, off_index
+from theory.convergence import bound_guide
 from theory.evidence import Evidence, Finding, Series, at_most, rates
 from theory.inequality import ratio, worst_ratio
 from theory.verdicts import Look, NotApplicableError, UndecidableError
@@ -66,7 +67,12 @@ def _rate(subject: Subject, look: Look) -> Evidence:
         replace(finding, quantity=f"{one.label}: slope on {name} up to N = {one.grid[-1]:,}")
         for one, finding in zip(series, evidence.findings, strict=True)
     ]
-    return replace(evidence, findings=findings)
+    (plot,), best = evidence.plots, series[0]
+    bound = [
+        replace(line, label=f"bound for {best.label}")
+        for line in bound_guide(FAMILIES[best.label], best.grid)
+    ]
+    return Evidence(findings, [replace(plot, curves=[*plot.curves, *bound])])
 
 
 def _consistency(subject: Subject, look: Look) -> Evidence:
@@ -128,14 +134,17 @@ def _exposed(
 def _slopes_in_index(subject: Subject, look: Look) -> Evidence:
     n = subject.map_n(look)
     _exposed("slopes", "slopes_", subject, look, [n])
-    sizes = _sizes(subject, look)[:3]
+    sizes = _sizes(subject, look)[-3:]
     counts = _exposed("slopes", "slopes_", subject, look, sizes)["monotone-1"].mean(axis=0)
     if counts[-1] > 2 * counts[0]:
         raise NotApplicableError("Its slices multiply with N; the proposition fixes the partition.")
     shares = _exposed("off-index", "slopes_", subject, look, sizes)
     label = "slope of the median sine of slopes_ to the index space"
     return Evidence(
-        [Finding(f"{f}: {label}", fit_rate(sizes, v), at_most(FALLING)) for f, v in shares.items()]
+        [
+            Finding(f"{f}: {label}", fit_rate(sizes, v), at_most(-0.4), -0.5)
+            for f, v in shares.items()
+        ]
     )
 
 
@@ -173,7 +182,7 @@ CHECKS = [
         "proposition-3",
         "Its slopes converge to the index space",
         _slopes_in_index,
-        "The part of slopes_ outside the index space does not shrink with N.",
+        "The part of slopes_ outside the index space does not shrink as N^(-1/2).",
         "a biased solver on the slices, or slopes_ not in the coordinates of X.",
         lines="print(fit(estimator, case, whole=True).slopes_)  # 0 but in columns 3 and 1",
     ),
