@@ -147,6 +147,9 @@ def _draw(axes: Axes, plot: Plot) -> None:
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     if "y" in plot.log:
         axes.set_yscale("log")
+        low, high = axes.get_ylim()
+        pad = math.sqrt(max(2 * low / high, 1))  # a flat curve must look flat
+        axes.set_ylim(low / pad, high * pad)
         _label_log_axis(axes.yaxis)
     elif min(min(curve.y) for curve in plot.curves) >= 0:
         axes.set_ylim(0, 1.05 * axes.get_ylim()[1])

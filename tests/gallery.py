@@ -1,7 +1,6 @@
 """Estimators as researchers write them: some right, and many wrong in one realistic way."""
 
 import numpy as np
-from scipy.optimize import minimize
 from sklearn.base import BaseEstimator
 
 from rcls import RCLS
@@ -78,17 +77,6 @@ def polynomial_gradients(X, y, d):
     b, H = coefficients[: len(W)], np.zeros_like(W)
     H[i, j] = coefficients[len(W) :]
     return W @ top(np.outer(b, b) + (H + H.T) @ (H + H.T), d)
-
-
-def projection_pursuit(X, y, d):
-    Z, W = whiten(X)
-    y = (y - y.mean()) / y.std()
-
-    def loss(b):
-        features = np.vander(np.tanh(Z @ b / np.linalg.norm(b) / 3), 5)
-        return np.mean((y - features @ np.linalg.lstsq(features, y)[0]) ** 2)
-
-    return W @ minimize(loss, slope(Z, y), method="L-BFGS-B").x
 
 
 class Save(BaseEstimator):

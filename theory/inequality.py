@@ -29,7 +29,7 @@ def worst_ratio(ratios: Any, note: str = "") -> Evidence:
     values = np.sort(np.ravel(ratios))  # NaN sorts last
     quantity = "left ÷ right side" + (f", worst of {len(values)}" if len(values) > 1 else "")
     finding = Finding(quantity, Estimate(float(values[-1])), at_most(1 + ROUNDING))
-    shown = values[np.isfinite(values)]
+    shown = np.minimum(values[~np.isnan(values)], 2)
     if len(shown) < 2:
         return Evidence([finding], note=note)
     share = np.linspace(0, 1, 101).tolist()
@@ -37,7 +37,7 @@ def worst_ratio(ratios: Any, note: str = "") -> Evidence:
         Curve("instances", share, np.quantile(shown, share).tolist()),
         level_guide("equality", share, 1),
     ]
-    plot = Plot("share of instances below", "left side ÷ right side", curves, log="")
+    plot = Plot("share of instances below", "left ÷ right side, cut off at 2", curves, log="")
     return Evidence([finding], [plot], note=note)
 
 
