@@ -52,6 +52,8 @@ class Project:
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
+            # A background job inherits an ignored SIGINT, which no terminal would give it.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         wait_for(lambda: len(self.fits()) > 37 or process.poll() is not None)
         assert process.poll() is None, process.stderr.read()
@@ -84,7 +86,8 @@ def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     project = Project(tmp_path)
     project.run(f"{STUDY} --out unbroken --jobs 1")
-    return project
+    yield project
+    project.gate.unlink(missing_ok=True)  # so that a failed test leaves no run stalled
 
 
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
