@@ -63,6 +63,21 @@ class Proportion(Estimate):
         return float(low), float(high)
 
 
+class Correlation(Estimate):
+    """A correlation, whose interval is symmetric in atanh(0.95 r).
+
+    That is Fisher's scale but for the factor, without which a correlation very near 1 would have
+    an interval without bounds.
+    """
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        """The interval that misses with probability `alpha`."""
+        r = 0.95 * self.value
+        z = Estimate(float(np.arctanh(r)), 0.95 * self.standard_error / (1 - r**2), self.df)
+        low, high = np.clip(np.tanh(z.interval(alpha)) / 0.95, -1, 1)
+        return float(low), float(high)
+
+
 @dataclass(frozen=True)
 class Least(Estimate):
     """The k-th smallest of several quantities. Its interval allows for the pick."""

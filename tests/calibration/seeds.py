@@ -1,6 +1,6 @@
 """Run every claim on many seeds, and list the unexpected verdicts.
 
-python -m tests.calibration.seeds FIRST COUNT
+python -m tests.calibration.seeds FIRST COUNT [PATTERN...]
 """
 
 import sys
@@ -10,10 +10,10 @@ from theory import check
 from theory.verdicts import LOOKS
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
+    first, count = map(int, sys.argv[1:3])
     surprises, close_calls = 0, Counter()
     for seed in range(first, first + count):
-        report = check(seed=seed)
+        report = check(*sys.argv[3:], seed=seed)
         unexpected = [
             f"{result.id} {result.verdict}" for result in report if not result.as_expected
         ]

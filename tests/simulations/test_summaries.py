@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from simulations.summaries import (
+    Correlation,
     Estimate,
     fit_rate,
     geometric_mean,
@@ -38,6 +39,13 @@ def test_a_ratio_of_means_has_the_jackknifes_error(rng):
     pairs = rng.gamma(9, size=(500, 2))
     expected = jackknife(lambda m: m[0] / m[1], pairs).standard_error
     assert ratio_of_means(*pairs.T).absolute_error == pytest.approx(expected, rel=0.01)
+
+
+def test_a_correlation_near_one_has_a_narrow_interval():
+    low, high = Correlation(0.9999, 1e-4, 19).interval(1e-6)
+    assert 0.999 < low < high <= 1
+    fisher = np.tanh(np.arctanh(0.5) + np.array([-1, 1]) * 1.959964 * 0.1 / 0.75)
+    assert Correlation(0.5, 0.1).interval(0.05) == pytest.approx(fisher, abs=0.005)
 
 
 def test_the_least_allows_for_a_noisy_runner_up():

@@ -9,7 +9,7 @@ import numpy as np
 from rcls import RCLS, fit_path
 from rcls.subspace import Array
 from simulations.models import LINKS, SMOOTH_LINKS, Model, Sample, ball_model
-from simulations.summaries import Estimate, fit_rate, geometric_mean, jackknife
+from simulations.summaries import Correlation, Estimate, fit_rate, geometric_mean, jackknife
 from theory.claim import Claim, Control
 from theory.claims.index_rates import COROLLARY_8, ERROR
 from theory.evidence import Curve, Evidence, Finding, Plot, Table, at_least, at_most, error_curve
@@ -42,9 +42,9 @@ class Paths:
     values: dict[str, Array]
 
     def correlation(self, proxy: str) -> Estimate:
-        """Fisher's z of the correlation, over J, of mean log error and mean log proxy."""
+        """The correlation, over J, of mean log error and mean log proxy."""
         logs = np.log(np.stack([self.values["error"], self.values[proxy]], axis=1))
-        return jackknife(lambda means: np.arctanh(np.corrcoef(means)[0, 1]), logs)
+        return Correlation(**vars(jackknife(lambda means: np.corrcoef(means)[0, 1], logs)))
 
     def regret(self, pick: Callable[..., Array] = np.argmin) -> Estimate:
         """The error at the J that the proxy picks on each draw, over that at the best fixed J."""
@@ -78,9 +78,8 @@ def _tracks(proxy: str, links: Sequence[str], look: Look) -> Evidence:
 
 def tracks(runs: Sequence[Paths], proxy: str) -> Evidence:
     """Whether a proxy is correlated with the error, over J."""
-    region = at_least(float(np.arctanh(0.5)))
     findings = [
-        Finding(f"atanh of the correlation, {r.link}", r.correlation(proxy), region) for r in runs
+        Finding(f"correlation, {r.link}", r.correlation(proxy), at_least(0.5)) for r in runs
     ]
     return Evidence(findings, [run.plot({proxy: run.values[proxy]}) for run in runs])
 
@@ -107,7 +106,7 @@ def _chooses_with_comparison(look: Look) -> Evidence:
     rows = []
     for link in LINKS:
         both = [paths(replace(look, effort=1), link, literal) for literal in (False, True)]
-        correlations = [float(np.tanh(run.correlation("proxy").value)) for run in both]
+        correlations = [run.correlation("proxy").value for run in both]
         rows.append([link, *correlations, *(run.regret() for run in both)])
     table = Table(
         "The proxy with and without thin slices in M̂",
@@ -174,7 +173,7 @@ CLAIMS = [
         ],
         assumptions=_ASSUMED,
         experiment=f"{_DESIGN} The correlation is between means over replicates, with a jackknife "
-        "interval on Fisher's scale, where 1/2 is 0.549.",
+        "interval.",
         run=partial(_tracks, "proxy", SMOOTH_LINKS),
         control=Control(_ISOTROPIC, partial(_tracks, "isotropic", ["ratio"])),
     ),
