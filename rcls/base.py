@@ -1,5 +1,6 @@
 """The protocol that every estimator of the index space shares."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -7,19 +8,29 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rcls.dimension import select_dimension
+from rcls._engine.whitening import Whitening
+from rcls.inference.dimension import select_dimension
 from rcls.subspace import Array, orthonormal_rows
 from rcls.validation import TooManyComponentsError, encode_response, require_integer
-from rcls.whitening import Whitening
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """What an estimator can do, so that no caller needs to ask for its class."""
+
+    labels: bool = False  # y may have more than two unordered classes
+    vectors: bool = False  # y may have several columns
+    candidate: bool = True  # its directions are the leading eigenvectors of a matrix
+    nested: bool = True  # that matrix does not depend on d, so one fit gives every d
+    sliced: bool = False  # it is tuned by n_slices, which `fit_path` can vary
+    largest_d: float = np.inf  # the largest that is worth trying in a search
 
 
 class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A supervised linear map from D columns to `n_components` directions."""
 
     n_components: Any
-    _takes_labels: ClassVar[bool] = False  # more than two unordered classes
-    _takes_vectors: ClassVar[bool] = False
-    _has_candidate: ClassVar[bool] = True
+    abilities: ClassVar[Abilities] = Abilities()
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Estimate the index space.
@@ -71,10 +82,10 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
     def _validate(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, bool]:
-        require_integer("n_components", self.n_components, 1, or_auto=self._has_candidate)
+        require_integer("n_components", self.n_components, 1, or_auto=self.abilities.candidate)
         rows = validate_data(self, X, ensure_min_samples=3)
-        response, is_labels = encode_response(y, len(rows), vector=self._takes_vectors)
-        if is_labels and not self._takes_labels and response.max() > 1:
+        response, is_labels = encode_response(y, len(rows), vector=self.abilities.vectors)
+        if is_labels and not self.abilities.labels and response.max() > 1:
             raise ValueError(
                 f"{type(self).__name__} needs a numeric or binary y, not unordered class labels. "
                 "SIR, SIRII, SAVE, DR and KDR take those."

@@ -5,11 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from rcls.base import Reducer
-from rcls.least_squares import least_squares_slopes
-from rcls.moments import Slices
-from rcls.partition import as_ranges, cut_responses, merge_thin, widen_constant
-from rcls.sliced import consecutive, passes, sort_responses
+from rcls._engine.moments import Slices
+from rcls._engine.partitions import as_ranges, cut_responses, merge_thin, sort_rows, widen_constant
+from rcls._engine.paths import consecutive, passes
+from rcls.base import Abilities, Reducer
 from rcls.subspace import Array
 from rcls.validation import TooManyComponentsError
 
@@ -63,25 +62,25 @@ class FusedRCLS(Reducer):
     True
     """
 
+    abilities = Abilities(nested=False)
+
     def __init__(self, n_components: int | str = 1) -> None:
         self.n_components = n_components
 
     def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
-        order, y, steps = sort_responses(y)
-        n, d = len(y), self.n_components_
+        rows = sort_rows(X, y)
+        y, n, d = rows.y, len(y), self.n_components_
         finest = min(max(n // (2 * X.shape[1] + 4), 2 * d), MAX_SLICES)
         counts = sorted({round(2 ** (k / 2)) for k in range(int(2 * np.log2(finest)) + 1)} | {d})
-        cuts = [
-            cut_responses(y, steps, J, kind) for J in counts for kind in ("quantile", "uniform")
-        ]
+        cuts = [cut_responses(rows, J, kind) for J in counts for kind in ("quantile", "uniform")]
         partitions = []
-        for group, moments in passes(X, order, y, cuts):
-            whitening = moments.whitening(True)
+        for group, moments in passes(rows, cuts):
+            whitening = moments.whitening()
             self._require_rank(whitening)
             least = min(max(min(2 * whitening.rank + 4, n // (2 * d)), whitening.rank + 3), n)
             ranges = [widen_constant(as_ranges(merge_thin(one, least)), y) for one in cuts[group]]
             slices = moments.slices(np.vstack(ranges), whitening)
-            slopes = least_squares_slopes(slices)
+            slopes = slices.least_squares
             scores = slopes * np.sqrt(_precision(slices, slopes))[:, None]
             for one, part in zip(ranges, consecutive(map(len, ranges)), strict=True):
                 partitions.append(Partition(one, slopes[part], scores[part]))
@@ -96,7 +95,7 @@ class FusedRCLS(Reducer):
         self._least_predicted_error = errors.min()
         fused = sum(w * p.scores.T @ p.scores for w, p in zip(weights, partitions, strict=True))
         self._decompose(np.asarray(fused), whitening)
-        self.error_estimate_ = self._estimate_error(X, order, y, partitions)
+        self.error_estimate_ = self._estimate_error(X, rows.order, y, partitions)
 
     def _strength(self) -> float:
         return 1 / self._least_predicted_error

@@ -1,8 +1,8 @@
 """Principal Hessian directions (Li, 1992)."""
 
+from rcls._engine.whitening import whiten_rows
 from rcls.base import Reducer
 from rcls.subspace import Array
-from rcls.whitening import whiten_rows
 
 
 class PHD(Reducer):

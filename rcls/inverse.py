@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rcls.moments import Slices
+from rcls._engine.moments import Slices
+from rcls.base import Abilities
 from rcls.sliced import SlicedReducer
 from rcls.subspace import Array
 from rcls.validation import TooManyComponentsError
@@ -35,15 +36,15 @@ _REFERENCE = """
 class InverseRegression(SlicedReducer):
     """A method built on the moments of Z given the slice."""
 
-    _takes_labels = True
+    abilities = Abilities(labels=True, sliced=True)
 
-    def _finish(self, candidate: Array, slices: Slices, keep: bool) -> None:
+    def _fit_slices(self, slices: Slices) -> None:
         if len(slices.count) == 1:
             raise TooManyComponentsError(
                 f"{type(self).__name__} compares slices, but all rows fell into one. "
                 "Raise n_slices, lower min_slice_size or use partition='quantile'."
             )
-        super()._finish(candidate, slices, keep)
+        super()._fit_slices(slices)
 
 
 def _between(slices: Slices) -> Array:

@@ -1,19 +1,14 @@
 """Response-conditional least squares (Klock, Lanteri and Vigogna, 2021)."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rcls.moments import Slices
-from rcls.partition import as_ranges, merge_thin, widen_constant
+from rcls._engine.moments import Slices, SortedMoments
+from rcls._engine.partitions import as_ranges, merge_thin, widen_constant
+from rcls._engine.whitening import Whitening
 from rcls.proxy import ProxyTerms, proxy_terms
-from rcls.sliced import SlicedReducer, consecutive
+from rcls.sliced import SlicedReducer
 from rcls.subspace import Array
-
-BATCH = 256  # slices solved together, few enough to stay in the cache
 
 
 class RCLS(SlicedReducer):
@@ -21,7 +16,8 @@ class RCLS(SlicedReducer):
 
     The directions are the leading eigenvectors of M = Σ ρ bbᵀ, where b is a slice's slope and ρ
     its share of the rows. ``RCLS(d, J, "uniform", min_slice_size=0, whiten=False)`` is
-    Algorithm 1 of the paper to the letter.
+    Algorithm 1 of the paper, `rcls.reference.algorithm_1`. A variant overrides `slope`, `solve`
+    or `candidate`, each of which calls the one before.
 
     Parameters
     ----------
@@ -58,8 +54,6 @@ class RCLS(SlicedReducer):
     array([[0.6, 0.8, 0. ]])
     """
 
-    _slopes: Array  # in the working coordinates
-
     def __init__(
         self,
         n_components: int | str = 1,
@@ -71,34 +65,66 @@ class RCLS(SlicedReducer):
         super().__init__(n_components, n_slices, partition, min_slice_size)
         self.whiten = whiten
 
+    def candidate(self, slices: Slices) -> Array:
+        """M = Σ ρ bbᵀ."""
+        b, rho = self.solve(slices), slices.weight
+        self.slopes_ = b @ slices.whitening.matrix.T
+        return (b.T * rho) @ b
+
     def solve(self, slices: Slices) -> Array:
-        """The slope b = Σ⁺K of each slice. Override this to make a variant of RCLS.
+        """The slopes of all the slices. Override this for a variant that needs only moments.
 
         Parameters
         ----------
         slices : Slices
-            The moments of any number of slices, in the working coordinates.
+            The slices of one partition, in the working coordinates.
 
         Returns
         -------
         ndarray of the shape of ``slices.cross``
         """
-        return least_squares_slopes(slices)
+        if self._overrides("slope"):
+            return np.array([np.ravel(self.slope(X, y)) for X, y in slices.rows()])
+        return slices.least_squares.copy()  # the same numbers, from the moments
+
+    def slope(self, X: Array, y: Array) -> Array:
+        """The least-squares slope of one slice. Override this for a variant that needs rows.
+
+        Parameters
+        ----------
+        X : ndarray of shape (n, r)
+            The slice's rows in the working coordinates, centred, and in their original order.
+        y : ndarray of shape (n,)
+            Their responses, not centred.
+
+        Returns
+        -------
+        ndarray of shape (r,)
+        """
+        return np.linalg.lstsq(X, y - y.mean(), rcond=1e-6)[0]
 
     def proxy_terms(self) -> ProxyTerms:
         """The factors of the proxy (19), on the slices of more than 5D rows."""
         slices = self._kept_slices()
-        used = (slices.count > 5 * slices.whitening.rank) & self._slopes.any(axis=1)
-        gap = self.eigenvalues_[self.n_components_ - 1]
-        return proxy_terms(slices[used], self._slopes[used], gap)
+        b = self.slopes_ @ slices.whitening.inverse.T
+        used = (slices.count > 5 * slices.whitening.rank) & b.any(axis=1)
+        return proxy_terms(slices[used], b[used], gap=self.eigenvalues_[self.n_components_ - 1])
 
     @property
     def proxy_(self) -> float:
         """The proxy (19); NaN if no slice has more than 5D rows."""
         return self.proxy_terms().total
 
-    def _whitens(self) -> bool:
-        return self.whiten
+    def _overrides(self, *methods: str) -> bool:
+        return any(getattr(type(self), name) is not getattr(RCLS, name) for name in methods)
+
+    @property
+    def _takes_wide_data(self) -> bool:
+        """A variant's own solver may do with fewer rows than columns, if nothing is whitened."""
+        return not self.whiten and self._overrides("slope", "solve")
+
+    def _working_coordinates(self, moments: SortedMoments) -> Whitening:
+        return moments.whitening(self.whiten, few_rows_suffice=self._takes_wide_data)
 
     def _choose_slices(self, cuts: Array, y: Array, rank: int, is_labels: bool) -> Array:
         if self.min_slice_size == 0:
@@ -108,6 +134,8 @@ class RCLS(SlicedReducer):
             # 2D + 4 rows keep a slope's variance within twice its large-sample value.
             least = max(min(2 * rank + 4, n // (2 * self.n_components_)), rank + 2)
             min_size = max(least, min(5 * rank + 1, n // (2 * len(sizes))))
+            if n < 2 * self.n_components_ * (rank + 2) and self._takes_wide_data:
+                min_size = max(2, n // (2 * len(sizes)))
             thick = sizes[sizes >= min_size]
             if thick.sum() < 0.75 * n or len(thick) < self.n_components_:
                 cuts = merge_thin(cuts, min_size)
@@ -116,46 +144,3 @@ class RCLS(SlicedReducer):
         if len(ranges) == 0:
             raise ValueError(f"Too few rows: no slice reaches min_slice_size={min_size}.")
         return ranges
-
-    def _candidates(self, fits: Sequence[Any], slices: Slices, views: list[Slices]) -> list[Array]:
-        slopes, candidates = self.solve(slices), []
-        for fit, part in zip(fits, consecutive(len(view.count) for view in views), strict=True):
-            b = fit._slopes = slopes[part]
-            fit.slopes_ = b @ slices.whitening.matrix.T
-            candidates.append((b.T * slices.weight[part]) @ b)
-        return candidates
-
-
-def least_squares_slopes(slices: Slices) -> Array:
-    """b = Σ⁺K: by a Cholesky factor where Σ is clearly regular, else by the pseudo-inverse."""
-    whitening, D = slices.whitening, len(slices.shift)
-    slopes = np.full((len(slices.count), D), np.nan)
-    regular = np.flatnonzero((slices.count > D) & (whitening.rank == D))
-    for start in range(0, len(regular), BATCH):
-        batch = regular[start : start + BATCH]
-        with suppress(np.linalg.LinAlgError):
-            slopes[batch] = _by_cholesky(slices[batch].gram())
-    singular = np.isnan(slopes[:, 0])
-    slopes = slopes @ whitening.inverse.T
-    if singular.any():
-        slopes[singular] = _by_pseudo_inverse(slices[singular])
-    return slopes
-
-
-def _by_cholesky(gram: Array) -> Array:
-    """Least squares with an intercept from the Gram matrix of (1, x, y); NaN if it is doubtful."""
-    gram[:, -1, -1] += gram[:, -1, -1] + 1e-300  # no slope depends on it, and an exact fit passes
-    L = np.linalg.cholesky(gram)
-    pivots, b = L.diagonal(axis1=1, axis2=2)[:, 1:-1], L[:, -1, 1:-1].T.copy()
-    for i in reversed(range(len(b))):  # back substitution, for all slices at once
-        b[i] /= pivots[:, i]
-        b[:i] -= L[:, i + 1, 1 : i + 1].T * b[i]
-    b[:, (pivots**2 <= 1e-10 * gram.diagonal(axis1=1, axis2=2)[:, 1:-1]).any(axis=1)] = np.nan
-    return b.T
-
-
-def _by_pseudo_inverse(slices: Slices) -> Array:
-    values, axes = np.linalg.eigh(slices.covariance)
-    scale = values[:, -1:] + np.sum(slices.mean**2, axis=1, keepdims=True)  # sets the rounding
-    inverse = np.divide(1, values, out=np.zeros_like(values), where=values > 1e-12 * scale)
-    return np.einsum("jik,jk->ji", axes, inverse * np.einsum("jik,ji->jk", axes, slices.cross))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rcls.moments import Slices
+from rcls._engine.moments import Slices
 from rcls.subspace import Array
 
 

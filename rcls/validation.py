@@ -14,8 +14,10 @@ class TooManyComponentsError(ValueError):
     """The data, or the slices, give fewer directions than were asked for."""
 
 
-def require_integer(name: str, value: Any, minimum: int, *, or_auto: bool = False) -> None:
-    """Refuse a parameter that is not a whole number of at least `minimum`."""
+def require_integer(
+    name: str, value: Any, minimum: int, *, maximum: float = np.inf, or_auto: bool = False
+) -> None:
+    """Refuse a parameter that is not a whole number from `minimum` to `maximum`."""
     if or_auto and isinstance(value, str) and value == "auto":
         return
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
@@ -23,6 +25,8 @@ def require_integer(name: str, value: Any, minimum: int, *, or_auto: bool = Fals
         raise ValueError(
             f"{name} must be an integer of at least {minimum}{alternative}, not {value!r}."
         )
+    if int(value) > maximum:
+        raise ValueError(f"{name} must be at most {maximum}, not {value}.")
 
 
 def require_positive(name: str, value: Any, *alternatives: str | None) -> None:

@@ -42,10 +42,10 @@ Scheduler = Annotated[
 ESTIMATOR_HELP = "A built-in name such as rcls or sir, FILE.py:NAME, or MODULE:NAME."
 
 
-def _run(command: str, options: dict[str, Any]) -> NoReturn:
+def _run(command: str, *common: Any, **arguments: Any) -> NoReturn:
     from reports.running import run_command
 
-    raise typer.Exit(run_command(command, **options))
+    raise typer.Exit(run_command(command, *common, **arguments))
 
 
 @app.command()
@@ -65,12 +65,12 @@ def check(
     scheduler: Scheduler = None,
 ) -> None:
     """Test the papers' claims, each with a control, and write a report."""
-    options = dict(locals())
-    if options.pop("list_only"):
+    if list_only:
         from reports.running import list_claims
 
         raise typer.Exit(list_claims(patterns, claims))
-    _run("check", options)
+    common = seed, jobs, out, resume, scheduler, profile
+    _run("check", *common, patterns=patterns, claims=claims)
 
 
 @app.command()
@@ -97,7 +97,9 @@ def verify(
     scheduler: Scheduler = None,
 ) -> None:
     """Find out whether an estimator of the index space is right."""
-    _run("verify", locals())
+    common = seed, jobs, out, resume, scheduler, profile
+    limits = {"max_n": max_n, "timeout": timeout, "time_limit": time_limit}
+    _run("verify", *common, estimator=estimator, single_index=single_index, **limits)
 
 
 @app.command()
@@ -119,7 +121,9 @@ def rates(
     scheduler: Scheduler = None,
 ) -> None:
     """Measure how fast estimators converge on one model."""
-    _run("rates", locals())
+    common = seed, jobs, out, resume, scheduler, profile
+    grid = {"model": model, "sizes": sizes, "replicates": replicates}
+    _run("rates", *common, estimators=estimators, timeout=timeout, **grid)
 
 
 @app.command()
@@ -138,7 +142,7 @@ def reproduce(
     scheduler: Scheduler = None,
 ) -> None:
     """Regenerate the papers' figures and tables, beside their printed numbers."""
-    _run("reproduce", locals())
+    _run("reproduce", seed, jobs, out, resume, scheduler, profile, names=names)
 
 
 @app.command()
@@ -186,7 +190,22 @@ def compare(
     scheduler: Scheduler = None,
 ) -> None:
     """Find out which reduction predicts a column of your table best."""
-    _run("compare", locals())
+    common = seed, jobs, out, resume, scheduler, profile
+    table = {"file": file, "sheet": sheet, "target": target, "drop": drop, "missing": missing}
+    notation = {"decimal": decimal, "thousands": thousands, "encoding": encoding}
+    protocol = {"methods": methods, "splits": splits, "log_target": log_target, "timeout": timeout}
+    _run("compare", *common, **table, **notation, **protocol)
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, typer.Argument(help="The folder of a run.")],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Render into a copy.")] = None,
+) -> None:
+    """Render a stored run again, computing nothing."""
+    from reports.running import report_command
+
+    raise typer.Exit(report_command(folder, out))
 
 
 @app.command()

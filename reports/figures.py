@@ -1,66 +1,12 @@
-"""Figures and typeset formulas."""
-
-import io
-import math
-import warnings
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
-from itertools import cycle
-from typing import Any
+"""Figures for use from Python."""
 
 import matplotlib as mpl
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.mathtext import math_to_image
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from rcls import DimensionSelection
-from reports.formatting import number
-from theory import Report
+from reports.render.figures import STYLE, draw_panels
 from theory.evidence import Curve, Plot
-
-# The palette of Okabe and Ito. Markers repeat the distinction, for print in grey.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C")
-MARKERS = "os^DvPX<>"
-STYLE: Any = {
-    "font.size": 9,
-    "mathtext.fontset": "dejavusans",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": 9.5,
-    "pdf.fonttype": 42,
-    "svg.hashsalt": "rcls",
-    "text.usetex": False,
-}
-PANEL_WIDTH, PANEL_HEIGHT, LEGEND_LINE = 3.7, 2.9, 0.165  # inches
-
-
-def panels_of(report: Report) -> dict[str, list[Plot]]:
-    """The panels of each figure, by id. A control's stand beside those of its claim."""
-    figures = {exhibit.id: list(exhibit.plots) for exhibit in report.exhibits}
-    for result in report:
-        controls = result.control.evidence.plots if result.control else ()
-        figures[result.id] = [
-            *result.outcome.evidence.plots,
-            *(replace(plot, title=f"Control: {plot.title}".strip(": ")) for plot in controls),
-        ]
-    return {id: panels for id, panels in figures.items() if panels}
-
-
-def figure_files(panels: Sequence[Plot]) -> dict[str, bytes]:
-    """A figure as SVG and as PDF."""
-    files = {}
-    with mpl.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # a user's label in a script the font lacks
-        figure = _figure(panels)
-        for suffix, undated in (("svg", "Date"), ("pdf", "CreationDate")):
-            buffer = io.BytesIO()
-            figure.savefig(buffer, format=suffix, metadata={undated: None})
-            files[suffix] = buffer.getvalue()
-    return files
 
 
 def dimension_figure(selection: DimensionSelection) -> Figure:
@@ -81,121 +27,6 @@ def dimension_figure(selection: DimensionSelection) -> Figure:
         Curve("largest permuted", ranks, selection.thresholds[: len(ranks)].tolist()),
     ]
     with mpl.rc_context(STYLE):
-        return _figure([Plot("direction", "strength", curves, "y", f"d = {selection.dimension}")])
-
-
-def _legend_columns(plot: Plot) -> int:
-    return 2 if max(len(curve.label) for curve in plot.curves) <= 21 else 1
-
-
-def _legend_lines(plot: Plot) -> int:
-    return math.ceil(sum(bool(curve.label) for curve in plot.curves) / _legend_columns(plot))
-
-
-def _figure(panels: Sequence[Plot]) -> Figure:
-    # Fixed margins: an automatic layout would triple the time, and a report has many figures.
-    columns = len(panels) if len(panels) < 4 else 2 if len(panels) == 4 else 3
-    rows = math.ceil(len(panels) / columns)
-    legend = LEGEND_LINE * max(map(_legend_lines, panels))
-    height = PANEL_HEIGHT + legend
-    figure = Figure(figsize=(columns * PANEL_WIDTH, rows * height))
-    for position, plot in enumerate(panels):
-        row, column = divmod(position, columns)
-        left, bottom = column * PANEL_WIDTH + 0.8, (rows - 1 - row) * height + legend + 0.6
-        box = left, bottom, PANEL_WIDTH - 1.05, PANEL_HEIGHT - 0.9
-        scale = figure.get_size_inches()
-        _draw(figure.add_axes(tuple(v / scale[i % 2] for i, v in enumerate(box))), plot)
-    return figure
-
-
-def _draw(axes: Axes, plot: Plot) -> None:
-    colours = COLOURS[:6] if plot.curves[-1].style == "strokes" else COLOURS  # strokes are black
-    looks, dashes = zip(cycle(colours), cycle(MARKERS)), cycle(["--", ":", "-."])
-    handles = []
-    for curve in plot.curves:
-        if curve.style == "guide":
-            handles += axes.plot(curve.x, curve.y, next(dashes), color="0.2", linewidth=1, zorder=3)
-            continue
-        if curve.style == "strokes":
-            handles += axes.plot(curve.x, curve.y, "k-", linewidth=1.6)
-            axes.set_aspect("equal")
-            continue
-        if curve.style == "rings":
-            handles += axes.plot(curve.x, curve.y, "ko", markerfacecolor="none", markersize=9)
-            continue
-        colour, marker = next(looks)
-        if curve.style == "points":
-            size = 3 if sum(len(one.x) for one in plot.curves) < 600 else 1.5
-            handles += axes.plot(curve.x, curve.y, marker, color=colour, markersize=size, alpha=0.7)
-        else:
-            every = math.ceil(len(curve.x) / 14)
-            handles += axes.plot(
-                curve.x,
-                curve.y,
-                color=colour,
-                marker=marker,
-                markevery=every,
-                markersize=3.5,
-                linewidth=1.2,
-            )
-        if curve.band:
-            axes.fill_between(curve.x, *curve.band, color=colour, alpha=0.2, linewidth=0)
-    if "x" in plot.log:
-        axes.set_xscale("log")
-        _label_log_axis(axes.xaxis)
-    elif all(isinstance(x, int) for curve in plot.curves for x in curve.x):
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    if "y" in plot.log:
-        axes.set_yscale("log")
-        low, high = axes.get_ylim()
-        pad = math.sqrt(max(2 * low / high, 1))  # a flat curve must look flat
-        axes.set_ylim(low / pad, high * pad)
-        _label_log_axis(axes.yaxis)
-    elif min(min(curve.y) for curve in plot.curves) >= 0:
-        axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
-    axes.set_xlabel(_short(plot.x_label) if not plot.math else plot.x_label, parse_math=plot.math)
-    axes.set_ylabel(_short(plot.y_label) if not plot.math else plot.y_label, parse_math=plot.math)
-    axes.set_title(_short(plot.title), parse_math=False)
-    labelled = {handle: c.label for handle, c in zip(handles, plot.curves, strict=True) if c.label}
-    if not labelled:
-        return
-    legend = axes.legend(
-        list(labelled),
-        ["."] * len(labelled),
-        loc="upper center",
-        bbox_to_anchor=(0.45, -0.21),
-        ncols=_legend_columns(plot),
-        frameon=False,
-        fontsize=8,
-        labelspacing=0.3,
-        columnspacing=1,
-    )
-    for text, label in zip(legend.get_texts(), labelled.values(), strict=True):
-        text.set(text=_short(label), parse_math=False)
-
-
-def _short(text: str) -> str:
-    printable = "".join(character if character.isprintable() else " " for character in text)
-    return printable if len(printable) <= 44 else printable[:43] + "…"
-
-
-def _label_log_axis(axis: Any) -> None:
-    """Enough labelled ticks to read a slope, however few decades there are."""
-    low, high = axis.get_view_interval()
-    decades = math.log10(high / low)
-    steps = (1,) if decades > 2.6 else (1, 3) if decades > 1.5 else (1, 2, 5)
-    locator = (
-        LogLocator(subs=steps, numticks=7) if decades > 0.8 else MaxNLocator(4, steps=[1, 2, 5, 10])
-    )
-    axis.set_major_locator(locator)
-    axis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
-    axis.set_minor_locator(NullLocator())
-
-
-def formula_svg(tex: str) -> bytes:
-    """One line of mathematics, as outlines that need no font. Empty if matplotlib cannot set it."""
-    buffer = io.BytesIO()
-    with mpl.rc_context({**STYLE, "savefig.transparent": True}), suppress(ValueError):
-        font = FontProperties(size=13, math_fontfamily="cm")
-        math_to_image(f"${tex}$", buffer, font, format="svg")
-    return buffer.getvalue()
+        return draw_panels(
+            [Plot("direction", "strength", curves, "y", f"d = {selection.dimension}")]
+        )

@@ -1,7 +1,8 @@
-"""A run's folder: making it, and filling it."""
+"""A run's folder: making it, filling it, and reading it again."""
 
 import hashlib
 import itertools
+import json
 import platform
 from collections.abc import Mapping
 from datetime import datetime
@@ -11,15 +12,17 @@ from typing import Any
 
 from joblib import delayed
 
-from reports import exports
-from reports.figures import figure_files, formula_svg, panels_of
-from reports.page import render_page
-from simulations.runner import parallel
+from reports import migration
+from reports.document import FORMAT, Document
+from reports.render import tables
+from reports.render.figures import figure_files, formula_svg, panels_of
+from reports.render.page import render_page
+from reports.render.tables import file_name
+from simulations.execution.runner import parallel
 from simulations.study import Cell, Record
-from simulations.usercode import PACKAGES, ROOT, file_hash
-from theory import Report
+from simulations.user.files import PACKAGES, ROOT, file_hash
 
-JOURNAL = "journal.sqlite"
+JOURNAL, RESULTS = "journal.sqlite", "results.json"
 LIBRARIES = ("rcls", "numpy", "scipy", "scikit-learn", "statsmodels")
 
 
@@ -68,32 +71,46 @@ def _new_folder(name: str) -> Path:
     return folder
 
 
-def write_report(
-    folder: Path,
-    report: Report,
-    records: Mapping[Cell, Record],
-    settings: dict[str, Any],
-    jobs: int,
-) -> None:
-    """Write the results, tables, figures and page. The numbers go first."""
-    _write(folder / "results.json", exports.results_json(report, settings, versions()))
+def store(folder: Path, document: Document, records: Mapping[Cell, Record]) -> None:
+    """Write the numbers."""
+    _write(folder / RESULTS, json.dumps(document, indent=1, ensure_ascii=False) + "\n")
     if records:
-        _write(folder / "replicates.csv", exports.replicates_csv(records))
-    for table in (table for exhibit in report.exhibits for table in exhibit.tables if table.name):
-        _write(folder / f"{table.name}.csv", exports.table_csv(table))
-        _write(folder / f"{table.name}.tex", exports.table_latex(table))
-    panels = panels_of(report)
-    lines = sorted({line for result in report if result.claim for line in result.claim.statement})
+        _write(folder / "replicates.csv", tables.replicates_csv(records))
+
+
+def load(folder: Path) -> Document:
+    """The results of a finished run, of any released format."""
+    if not (folder / RESULTS).is_file():
+        if (folder / JOURNAL).is_file():
+            raise ValueError(f"The run in {folder} has not finished. Repeat it with --resume.")
+        raise ValueError(f"{folder} is not the folder of a run: it has no {RESULTS}.")
+    try:
+        document = json.loads((folder / RESULTS).read_bytes())
+        if document["format"] <= FORMAT:
+            return document if document["format"] > 1 else migration.from_format_1(document, folder)
+    except (ValueError, KeyError, TypeError) as error:
+        raise ValueError(f"{folder / RESULTS} is damaged, or not of a run: {error!r}.") from None
+    raise ValueError(f"{folder} has format {document['format']}, which needs a later rcls.")
+
+
+def render(folder: Path, document: Document, jobs: int = -1) -> None:
+    """Write the tables, figures and page."""
+    page, original = folder / "index.html", folder / migration.PAGE
+    if document["format"] == 1 and page.exists() and not original.exists():
+        page.rename(original)
+    for table in (t for exhibit in document["exhibits"] for t in exhibit["tables"] if t["name"]):
+        _write(folder / f"{file_name(table['name'])}.csv", tables.table_csv(table))
+        _write(folder / f"{file_name(table['name'])}.tex", tables.table_latex(table))
+    panels = panels_of(document)
+    lines = sorted({s for r in document["results"] if r["claim"] for s in r["claim"]["statement"]})
     tasks = [*map(delayed(figure_files), panels.values()), *map(delayed(formula_svg), lines)]
     drawn = parallel(jobs if len(tasks) > 8 else 1, backend="loky", batch_size=4)(tasks)
-    figures = dict(zip(panels, drawn, strict=False))
-    formulas = dict(zip(lines, drawn[len(panels) :], strict=True))
     (folder / "figures").mkdir(exist_ok=True)
-    for id, files in figures.items():
+    for id, files in zip(panels, drawn, strict=False):
         for suffix, content in files.items():
-            _write(folder / "figures" / f"{exports.file_name(id)}.{suffix}", content)
-    svgs = {id: files["svg"] for id, files in figures.items()}
-    _write(folder / "index.html", render_page(report, svgs, formulas, settings, versions()))
+            _write(folder / "figures" / f"{file_name(id)}.{suffix}", content)
+    svgs = {path.stem: path.read_bytes() for path in (folder / "figures").glob("*.svg")}
+    _write(page, render_page(document, svgs, dict(zip(lines, drawn[len(panels) :], strict=True))))
 
 
 def _write(path: Path, content: str | bytes) -> None:

@@ -1,22 +1,26 @@
 """Carrying out a command: its folder, its workers, its output and its exit status."""
 
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, nullcontext
 from functools import wraps
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from joblib import parallel_config
 
-from reports import terminal
-from reports.commands import PLANS, catalogue
-from reports.folder import JOURNAL, environment, make_folder, write_report
-from simulations.journal import Journal, RefusedError, StorageError
-from simulations.replay import replay
-from simulations.runner import Runner, require_memory
+from reports.document import as_document
+from reports.folder import JOURNAL, environment, load, make_folder, render, store, versions
+from reports.render import formatting, terminal
+from reports.views import check
+from reports.views.plan import Plan
+from simulations.execution.journal import Journal, RefusedError, StorageError
+from simulations.execution.replay import replay
+from simulations.execution.runner import Runner, require_memory
 from theory.checking import select
 
 
@@ -34,6 +38,10 @@ def _without_traceback(command: Callable[..., int]) -> Callable[..., int]:
     return guarded
 
 
+def _plan(command: str, arguments: dict[str, Any]) -> Plan:
+    return import_module(f"reports.views.{command}").plan(**arguments)
+
+
 @_without_traceback
 def run_command(
     command: str,
@@ -42,13 +50,14 @@ def run_command(
     out: Path | None,
     resume: bool,
     scheduler: str | None,
+    profile: str,
     **arguments: Any,
 ) -> int:
     """Run a command that simulates, and return its exit status."""
     if jobs is not None and jobs < 1 and jobs != -1:
         raise ValueError(f"--jobs must be at least 1, or -1 for all cores, not {jobs}.")
-    arguments["profile"] = str(arguments["profile"])
-    plan = PLANS[command](**arguments)
+    arguments["profile"] = str(profile)
+    plan = _plan(command, arguments)
     fixed = {"command": command, "seed": seed, "profile": arguments["profile"]}
     with _cluster(scheduler) if scheduler else nullcontext():
         if plan.largest:
@@ -64,14 +73,31 @@ def run_command(
                     runner = Runner(seed, jobs, journal, on_progress)
                     report = plan.run(runner, on_result)
                     on_progress("writing the report", 0, 1)
-                    write_report(
-                        folder, report, runner.records, fixed, -1 if scheduler else runner.jobs
-                    )
+                    sections = [plan.describe(summary) for summary in report.summaries]
+                    document = as_document(report, sections, {**fixed, "versions": versions()})
+                    store(folder, document, runner.records)
+                    render(folder, document, -1 if scheduler else runner.jobs)
             except KeyboardInterrupt:
                 print(f"Interrupted. To go on, add: --out {folder} --resume", file=sys.stderr)
                 return 130
-    terminal.show(report, folder)
+    terminal.show(document, folder)
     return report.exit_status
+
+
+@_without_traceback
+def report_command(folder: Path, out: Path | None) -> int:
+    """Render a stored run again, in its folder or in a copy, and return the run's exit status."""
+    document = load(folder)
+    if out is not None and out.resolve() != folder.resolve():
+        if out.exists() and (out.is_file() or any(out.iterdir())):
+            raise ValueError(f"{out} is not empty. Choose another --out.")
+        files = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
+        for file in files:  # not copytree, which would pass on a read-only mode
+            (out / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(folder / file, out / file)
+    render(out or folder, document)
+    terminal.show(document, out or folder)
+    return formatting.status(document)
 
 
 @contextmanager
@@ -99,7 +125,7 @@ def _cluster(address: str) -> Iterator[None]:
 @_without_traceback
 def list_claims(patterns: list[str] | None, claims: str | None) -> int:
     """Print one line for each claim."""
-    chosen = select(patterns or (), catalogue(claims)[0])
+    chosen = select(patterns or (), check.catalogue(claims)[0])
     width = max(len(claim.id) for claim in chosen)
     for claim in chosen:
         print(f"{claim.id:<{width}}  {claim.title}")
@@ -122,10 +148,12 @@ def replay_command(folder: Path, name: str | None) -> int:
         )
     if os.path.isdir(manifest["directory"]):
         os.chdir(manifest["directory"])  # the arguments name files relative to it
-    plan = PLANS[manifest["command"]](**manifest["arguments"])
-    record = replay(
-        lambda runner: plan.run(runner, lambda _: None), manifest["seed"], stored, cells[0]
-    )
-    print(f"Replicate {cells[0]}, root seed {manifest['seed']}:")
+    cell, seed, arguments = cells[0], manifest["seed"], manifest["arguments"]
+    plan = _plan(manifest["command"], arguments)
+    record = replay(lambda runner: plan.run(runner, lambda _: None), seed, stored, cell)
+    if record is None:
+        record = stored[cell]
+        print("The run's command no longer leads to this replicate. This is its stored result.")
+    print(f"Replicate {cell}, root seed {seed}:")
     print(record.failure or "\n".join(f"{name} = {value}" for name, value in record.values.items()))
     return 1 if record.failure else 0

@@ -1,8 +1,8 @@
 """Models with a known truth, their population values, and a seeded Monte Carlo runner."""
 
-from simulations.designs import Ball, Cube, Gaussian, StudentT
-from simulations.models import Model, Sample
-from simulations.runner import Runner
+from simulations.execution.runner import Runner
+from simulations.models.designs import Ball, Cube, Gaussian, StudentT
+from simulations.models.model import Model, Sample
 from simulations.study import Study, draw_sample
 
 __all__ = [

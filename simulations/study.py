@@ -1,6 +1,7 @@
-"""What a Monte Carlo study is, what it yields, and where its random numbers come from."""
+"""A study is scenarios × methods × measures. Here is what it yields, and how it is seeded."""
 
 import hashlib
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -9,13 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rcls.subspace import Array
-from simulations.models import Sample, Source
+from simulations.measures import Measure, frobenius
+from simulations.models.model import Sample, Scenario
+from simulations.user.code import fingerprints
 
-Method = Callable[[Sample], Mapping[str, Any]]  # named numbers, or lists of numbers
+Method = Callable[[Sample], Array | Mapping[str, Any]]
 
 
 class Cell(NamedTuple):
-    """One method on one draw."""
+    """One method on one draw, by their labels."""
 
     study: str
     model: str
@@ -35,6 +38,9 @@ class Record:
     seconds: float = 0.0
     failure: str = ""
     halted: bool = False  # it ran out of time, or took its process down
+    basis: list[list[float]] | None = None
+    made_by: str = ""  # the fingerprint of the seed, scenario and method
+    measured_by: str = ""  # that of the measures and the time limit
 
     @property
     def cause(self) -> str:
@@ -49,35 +55,50 @@ class Study:
     Parameters
     ----------
     name : str
-        Within one run, a cell of the same name is computed once.
-    models : sequence of Source
+    models : sequence of Scenario
     sizes : sequence of int
     replicates : int
     methods : mapping of str to callable
-        Each maps a `Sample` to named numbers.
+        Each maps a `Sample` to a basis, as rows, or else straight to named numbers.
+    measures : mapping of str to callable, default: the Frobenius distance, as "error"
+        Each maps a basis and the `Sample` to a number. Bases are stored, so a new measure
+        needs no refit.
     isolated : bool, default=False
         Never run in the calling process: the code is a user's, and may crash it.
     timeout : float, optional
         Seconds allowed for one cell.
     stop_on_halt : bool, default=False
         Give up after a cell that hangs or kills its process.
+    deadline : float, optional
+        The reading of `time.monotonic` after which no more cells start.
     """
 
     name: str
-    models: Sequence[Source]
+    models: Sequence[Scenario]
     sizes: Sequence[int]
     replicates: int
     methods: Mapping[str, Method]
+    measures: Mapping[str, Measure] = field(default_factory=lambda: {"error": frobenius})
     isolated: bool = False
     timeout: float | None = None
     stop_on_halt: bool = False
+    deadline: float = math.inf
+
+    def __post_init__(self) -> None:
+        first: dict[str, Scenario] = {}
+        for model in self.models:
+            namesake = first.setdefault(model.label, model)
+            if namesake is not model and len(set(fingerprints(namesake, model))) > 1:
+                raise ValueError(
+                    f"Two different models are called {model.label!r}. Give them names or "
+                    "factors that differ."
+                )
 
     def cells(self) -> Iterator[Cell]:
         """All the cells, with those of one draw together."""
-        for r, n, model, method in product(
-            range(self.replicates), self.sizes, self.models, self.methods
-        ):
-            yield Cell(self.name, model.name, int(n), r, method)
+        labels = dict.fromkeys(model.label for model in self.models)
+        for r, n, label, name in product(range(self.replicates), self.sizes, labels, self.methods):
+            yield Cell(self.name, label, int(n), r, name)
 
 
 class ReplicateFailedError(Exception):
@@ -88,33 +109,56 @@ class ReplicateFailedError(Exception):
         self.cell, self.record = cell, record
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Results:
     """The records of a study."""
 
     study: Study
     records: dict[Cell, Record]
 
-    def grid(self, method: str | None = None, model: Source | None = None) -> list[list[Cell]]:
-        """The cells of one method and model (by default the first), by replicate and size."""
-        study = self.study
-        method, model = method or next(iter(study.methods)), model or study.models[0]
-        return [
-            [Cell(study.name, model.name, int(n), r, method) for n in study.sizes]
-            for r in range(study.replicates)
-        ]
+    @property
+    def frame(self) -> Any:
+        """A DataFrame with a row for each cell, and a column for each factor and each measure."""
+        import pandas as pd  # workers never need it
+
+        factors = {
+            m.label: {"model": m.name, "D": m.dimension, **m.factors} for m in self.study.models
+        }
+        return pd.DataFrame(
+            {**factors[cell.model], "N": cell.n, "replicate": cell.replicate, "method": cell.method}
+            | {"seconds": record.seconds, "failure": record.cause, **record.values}
+            for cell, record in self.records.items()
+        )
 
     def values(
-        self, quantity: str, method: str | None = None, model: Source | None = None
+        self, quantity: str, method: str | None = None, model: Scenario | None = None
     ) -> Array:
-        """An array of shape (replicates, sizes, ...). A failed replicate raises an error."""
-        grid = self.grid(method, model)
+        """An array of shape (replicates, sizes, ...), by default for the first method and model.
+
+        A failed replicate raises an error.
+        """
+        grid = self._grid(method, model)
         cells = [cell for row in grid for cell in row]
         if any(cell not in self.records for cell in cells):  # the study was given up
             cells = [cell for cell, record in self.records.items() if record.halted]
         if failed := [cell for cell in cells if self.records[cell].failure]:
             raise ReplicateFailedError(failed[0], self.records[failed[0]], len(failed))
         return np.array([[self.records[cell].values[quantity] for cell in row] for row in grid])
+
+    def values_or_nan(self, quantity: str, method: str, model: Scenario | None = None) -> Array:
+        """As `values` for a single number, with NaN for a failed replicate."""
+        grid = self._grid(method, model)
+        return np.array(
+            [[self.records[c].values.get(quantity, np.nan) for c in row] for row in grid]
+        )
+
+    def _grid(self, method: str | None, model: Scenario | None) -> list[list[Cell]]:
+        study = self.study
+        method, label = method or next(iter(study.methods)), (model or study.models[0]).label
+        return [
+            [Cell(study.name, label, int(n), r, method) for n in study.sizes]
+            for r in range(study.replicates)
+        ]
 
 
 def generator(seed: int, name: str, *counters: int) -> np.random.Generator:
@@ -123,12 +167,12 @@ def generator(seed: int, name: str, *counters: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(*words, *counters)))
 
 
-def draw_sample(model: Source, n: int, replicate: int, seed: int = 0) -> Sample:
+def draw_sample(model: Scenario, n: int, replicate: int, seed: int = 0) -> Sample:
     """The data of one replicate. They depend on the root seed, model, N and replicate alone.
 
     Parameters
     ----------
-    model : Source
+    model : Scenario
     n, replicate : int
     seed : int, default=0
         The root seed of the run.
@@ -137,6 +181,6 @@ def draw_sample(model: Source, n: int, replicate: int, seed: int = 0) -> Sample:
     -------
     Sample
     """
-    rng = generator(seed, model.name, n, replicate)
+    rng = generator(seed, model.label, n, replicate)
     extra_seed = int(rng.integers(2**32))
     return replace(model.draw(n, rng), seed=extra_seed)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from simulations.usercode import PACKAGES, ROOT
+from simulations.user.files import PACKAGES, ROOT
 from theory.claims import CLAIMS
 from theory.verification import CHECKS
 
@@ -65,3 +65,8 @@ def test_links_in_the_manual_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / link).exists(), f"{page.name}: {link}"
+
+
+def test_no_module_of_claims_is_used_as_a_library():
+    for path in (path for package in PACKAGES for path in (ROOT / package).rglob("*.py")):
+        assert not re.search(r"from theory\.claims\.(?!tools)", path.read_text("utf-8")), path

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 
-from simulations.runner import Runner
+from simulations import Runner
 from theory.claim import Claim, Report, Result, evaluate
 from theory.claims import CLAIMS
-from theory.verdicts import ERROR_BUDGET, Look
+from theory.verdicts import Look
 
 
 def matches(id: str, pattern: str) -> bool:
@@ -60,6 +60,6 @@ def check(
     """
     look, results = Look(runner or Runner(seed, jobs), profile), []
     for claim in select(patterns, claims):
-        results.append(evaluate(claim, look, ERROR_BUDGET / len(claims)))
+        results.append(evaluate(claim, look, among=len(claims)))
         on_result(results[-1])
     return Report("Claims checked by experiment", look.runner.seed, results)

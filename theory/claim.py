@@ -1,10 +1,10 @@
-"""Claims, their results, and reports of many results."""
+"""Checks and claims, the one evaluator of them all, and their results."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from theory.evidence import Plot, Table
-from theory.verdicts import Experiment, Look, Outcome, Verdict, decide
+from theory.evidence import Summary
+from theory.verdicts import ERROR_BUDGET, LOOKS, Experiment, Look, Outcome, Verdict, decide
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,35 @@ class Control:
 
 
 @dataclass(frozen=True)
-class Claim:
+class Check:
+    """A question that an experiment decides: a claim, a check of `verify`, or a paper's remark."""
+
+    id: str
+    title: str
+    run: Experiment
+    control: Control | None = None
+    expected: Verdict = Verdict.HOLDS
+    looks: Sequence[int] = field(default=LOOKS, kw_only=True)
+
+    def explain(self, outcome: Outcome, look: Look) -> tuple[str, str]:
+        """A message about an outcome, and code that reproduces it."""
+        return outcome.message, ""
+
+
+@dataclass(frozen=True)
+class Statement:
+    """What a source says, and how that is put to the test."""
+
+    id: str
+    title: str
+    covers: Sequence[str]
+    statement: Sequence[str]
+    assumptions: str
+    experiment: str
+
+
+@dataclass(frozen=True)
+class Claim(Check, Statement):
     """A statement, with the experiment that tests it.
 
     Parameters
@@ -40,47 +68,35 @@ class Claim:
         What follows from the verdict.
     """
 
-    id: str
-    title: str
-    covers: Sequence[str]
-    statement: Sequence[str]
-    assumptions: str
-    experiment: str
-    run: Experiment
-    control: Control
-    expected: Verdict = Verdict.HOLDS
+    control: Control = field()  # required here
     remark: str = ""
 
 
 @dataclass(frozen=True)
 class Result:
-    """The verdict on one claim or check, with all that led to it."""
+    """The verdict on one check, with all that led to it."""
 
-    id: str
-    title: str
+    check: Check
     verdict: Verdict
-    expected: Verdict
     outcome: Outcome
-    message: str = ""
-    claim: Claim | None = None
     control: Outcome | None = None
+    message: str = ""
     reproduce: str = ""
+
+    @property
+    def id(self) -> str:
+        """That of the check."""
+        return self.check.id
+
+    @property
+    def expected(self) -> Verdict:
+        """The verdict that would be no surprise."""
+        return Verdict(self.check.expected)
 
     @property
     def as_expected(self) -> bool:
         """Whether the verdict is the expected one, or the check does not apply."""
         return self.verdict in (self.expected, Verdict.NOT_APPLICABLE)
-
-
-@dataclass(frozen=True)
-class Exhibit:
-    """A part of a report that informs without a verdict."""
-
-    id: str
-    title: str
-    text: str = ""
-    tables: Sequence[Table] = ()
-    plots: Sequence[Plot] = ()
 
 
 @dataclass(frozen=True)
@@ -90,7 +106,7 @@ class Report:
     title: str
     seed: int
     results: Sequence[Result] = ()
-    exhibits: Sequence[Exhibit] = ()
+    summaries: Sequence[Summary] = ()
     warnings: Sequence[str] = ()
     failures: int = 0  # failed replicates that no result accounts for
 
@@ -113,10 +129,7 @@ class Report:
     @property
     def exit_status(self) -> int:
         """0 if all is as expected, 3 if something is inconclusive and nothing wrong, else 1."""
-        surprises = {result.verdict for result in self if not result.as_expected}
-        if self.failures or surprises - {Verdict.INCONCLUSIVE}:
-            return 1
-        return 3 if surprises else 0
+        return exit_status({r.verdict for r in self if not r.as_expected}, self.failures)
 
     @property
     def ok(self) -> bool:
@@ -124,17 +137,27 @@ class Report:
         return self.exit_status == 0
 
 
-def evaluate(claim: Claim, look: Look, alpha: float) -> Result:
-    """Run a claim and its control. An expected verdict counts only if the control differs."""
-    outcome = decide(claim.run, look, alpha / 2)
-    control = decide(claim.control.run, look, alpha / 2)
-    verdict, message = outcome.verdict, outcome.message
-    opposite = Verdict.VIOLATED if claim.expected == Verdict.HOLDS else Verdict.HOLDS
-    if verdict == claim.expected and control.verdict != opposite:
+def exit_status(surprises: set[Verdict], failures: int) -> int:
+    """The status for the verdicts that were not expected, and a number of failed replicates."""
+    if failures or surprises - {Verdict.INCONCLUSIVE}:
+        return 1
+    return 3 if surprises else 0
+
+
+def evaluate(check: Check, look: Look, among: int) -> Result:
+    """Decide one of `among` checks that share the error budget.
+
+    Half of its share goes to its control, and an expected verdict counts only if that differs.
+    """
+    alpha = ERROR_BUDGET / among / 2
+    outcome = decide(check.run, look, alpha, check.looks)
+    control = decide(check.control.run, look, alpha, check.looks) if check.control else None
+    verdict, (message, code) = outcome.verdict, check.explain(outcome, look)
+    opposite = Verdict.VIOLATED if check.expected == Verdict.HOLDS else Verdict.HOLDS
+    if control and verdict == check.expected and control.verdict != opposite:
         verdict = Verdict.ERROR if control.verdict is Verdict.ERROR else Verdict.INCONCLUSIVE
         message = (
             f"The control came out {control.verdict}, not {opposite}, so this check has not "
             f"shown that it can tell the two apart. {control.message}"
         ).strip()
-    expected = Verdict(claim.expected)
-    return Result(claim.id, claim.title, verdict, expected, outcome, message, claim, control)
+    return Result(check, verdict, outcome, control, message, code)

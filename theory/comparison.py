@@ -10,17 +10,16 @@ import numpy as np
 from sklearn.base import clone
 
 from rcls.subspace import Array
-from simulations.estimators import BUILT_IN, Estimator, call, checked_rows
-from simulations.linearity import bent_pairs
-from simulations.models import Sample
-from simulations.prediction import NO_SLICES, TEST_SHARE, Fold, Protocol, Splits
-from simulations.runner import Runner
+from simulations import Runner, Sample
+from simulations.data.linearity import bent_pairs
+from simulations.data.prediction import NO_SLICES, TEST_SHARE, Fold, Protocol, Splits
+from simulations.data.tables import UserTable
 from simulations.study import Method, ReplicateFailedError, Results, Study
 from simulations.summaries import Estimate, mean
-from simulations.tables import UserTable
-from theory.claim import Exhibit, Report
+from simulations.user.estimators import BUILT_IN, Estimator, call, checked_rows
+from theory.claim import Report
 from theory.convergence import failure_notes
-from theory.evidence import Curve, Plot, Table
+from theory.evidence import Curve, Plot, Summary, Table, scatter
 
 DEFAULT_METHODS = ("rcls", "fused-rcls", "sir", "sirii", "save", "dr", "phd")
 LINEAR, KNN = "linear regression", "kNN"
@@ -86,36 +85,22 @@ class Comparison:
         reducers = {e.name: BUILT_IN[e.name] if e.is_built_in else e for e in estimators}
         source, protocol = Splits("data", table.X, table.y, log_target), PROTOCOLS[profile]
         isolated = not all(estimator.is_built_in for estimator in estimators)
-        study = Study(
-            "compare",
-            [source],
-            [len(table.y)],
-            splits,
-            scorers(protocol, reducers),
-            isolated,
-            timeout,
-        )
-        return cls(table, reducers, protocol, study)
+        study = Study("compare", [source], [len(table.y)], splits, scorers(protocol, reducers))
+        return cls(table, reducers, protocol, replace(study, isolated=isolated, timeout=timeout))
 
     def report(self, runner: Runner) -> Report:
         """Score every method, and describe the best reducer."""
-        results, errors = runner.run(self.study), {}
-        for name in self.study.methods:
-            values = [
-                results.records[cell].values.get("rmse", np.nan) for (cell,) in results.grid(name)
-            ]
-            errors[name] = np.array(values)
+        results = runner.run(self.study)
+        errors = {name: results.values_or_nan("rmse", name)[:, 0] for name in self.study.methods}
         # A method is ranked only if it finished every split: its failures may be the hard ones.
-        ranking = sorted(
-            (name for name in errors if not np.isnan(errors[name]).any()),
-            key=lambda n: errors[n].mean(),
-        )
-        exhibits = [self._prediction(results, errors, ranking)] if ranking else []
+        finished = [name for name in errors if not np.isnan(errors[name]).any()]
+        ranking = sorted(finished, key=lambda name: errors[name].mean())
+        summaries = [self._prediction(results, errors, ranking)] if ranking else []
         notes, indices = [*self.table.notes, *failure_notes(results, runner.seed)], {}
         if best := next((name for name in ranking if name in self.reducers), None):
             try:
-                exhibit, leading = self._directions(best, results, runner)
-                exhibits.append(exhibit)
+                summary, leading = self._directions(best, results, runner)
+                summaries.append(summary)
                 indices = {f"the leading direction of {best}": leading}
             except ReplicateFailedError as error:
                 notes.append(f"{best} could not be refitted on all rows. {error}")
@@ -130,45 +115,26 @@ class Comparison:
             )
         failures = sum(bool(record.failure) for record in runner.records.values())
         title = f"Predicting {self.table.target} in {self.table.name}"
-        return Report(title, runner.seed, (), exhibits, notes, failures)
+        return Report(title, runner.seed, (), summaries, notes, failures)
 
     def _prediction(
         self, results: Results, errors: dict[str, Array], ranking: list[str]
-    ) -> Exhibit:
+    ) -> Summary:
         best, rows, close = ranking[0], [], []
         for name in ranking:
             gap = _over_splits(errors[name] - errors[best])
             low, high = gap.interval(0.05)
             chosen = _usual_choice(results, name) if name != LINEAR else {}
-            rows.append(
-                [
-                    name,
-                    _over_splits(errors[name]),
-                    gap.value,
-                    low,
-                    high,
-                    *(chosen.get(key) or None for key in "dJk"),
-                ]
-            )
-            close += [name] * (name != best and low <= 0)
-        rivals = (
-            f"Not clearly worse: {', '.join(close)}."
-            if close
-            else "Every other method is clearly worse."
-        )
-        (n, D), splits = self.table.X.shape, self.study.replicates
-        text = f"{best} predicts best. {rivals} {n:,} rows, {D} predictors, {splits} splits."
-        note = (
-            f"Each split tests on 15% of the rows. Scaling, and the choice of d, J and k by "
-            f"{self.protocol.folds}-fold cross-validation, see the others only. The table has the "
-            "commonest choices. Intervals are paired, and widened for the overlap of the splits."
-        )
+            settings = [chosen.get(key) or None for key in "dJk"]
+            rows.append([name, _over_splits(errors[name]), gap.value, low, high, *settings])
+            if name != best and low <= 0:
+                close.append(name)
         header = ["method", "test RMSE", "above the best", "95% from", "95% to", "d", "J", "k"]
-        return Exhibit(
-            "prediction", "Prediction", text, [Table("Errors", header, rows, note, "comparison")]
-        )
+        facts: dict[str, Any] = {"best": best, "close": close, "shape": self.table.X.shape}
+        facts |= {"splits": self.study.replicates, "folds": self.protocol.folds}
+        return Summary("prediction", [Table("Errors", header, rows, name="comparison")], (), facts)
 
-    def _directions(self, name: str, results: Results, runner: Runner) -> tuple[Exhibit, Array]:
+    def _directions(self, name: str, results: Results, runner: Runner) -> tuple[Summary, Array]:
         choice, table = _usual_choice(results, name), self.table
         d, J = choice["d"], choice["J"]
         method = {f"{name}, d = {d}, J = {J}": partial(_on_all_rows, self.reducers[name], d, J)}
@@ -176,42 +142,22 @@ class Comparison:
         directions = final.values("directions").reshape(-1, len(table.columns))
         Z = ((table.X - table.X.mean(axis=0)) / table.X.std(axis=0).clip(1e-300)) @ directions.T
         labels = [f"direction {i + 1}" for i in range(len(directions))]
-        rows = [
-            [column, *loadings]
-            for column, loadings in zip(table.columns, directions.T.tolist(), strict=True)
-        ]
-        note = "Loadings on columns scaled to unit deviation, from a fit on all rows."
-        tables = [Table("Directions", ["column", *labels], rows, note, "directions")]
+        loadings = zip(table.columns, *directions.tolist(), strict=True)
+        tables = [Table("Directions", ["column", *labels], list(loadings), name="directions")]
         shown = np.linspace(0, len(Z) - 1, min(len(Z), 2000)).astype(int)
         plots = [
-            Plot(
-                label,
-                table.target,
-                [Curve("", z[shown].tolist(), table.y[shown].tolist(), style="points")],
-                "",
-                math=False,
-            )
+            Plot(label, table.target, [scatter("", z[shown], table.y[shown])], log="", math=False)
             for label, z in zip(labels[:3], Z.T, strict=False)
         ]
         if len(spectrum := final.values("spectrum")[0, 0]):
-            sizes = np.abs(spectrum)[np.abs(spectrum) > 1e-12 * np.abs(spectrum).max()].tolist()
-            plots.append(
-                Plot(
-                    "rank",
-                    "size of the eigenvalue",
-                    [Curve("", range(1, len(sizes) + 1), sizes)],
-                    "y",
-                    "Spectrum",
-                )
-            )
-            rows = [
-                [rank, value] for rank, value in enumerate(spectrum[: len(sizes)].tolist(), start=1)
-            ]
-            tables.append(Table("Spectrum", ["rank", "eigenvalue"], rows, name="spectrum"))
-        text = f"{name} is the best reducer, with d = {d}" + (f" and J = {J}." if J else ".")
-        if d == max(self.protocol.dimensions) < len(table.columns):
-            text += " No larger d was tried; the quick profile stops at 4, the paper profile at 7."
-        return Exhibit("directions", f"The directions of {name}", text, tables, plots), Z[:, 0]
+            values = spectrum[np.abs(spectrum) > 1e-12 * np.abs(spectrum).max()].tolist()
+            sizes = Curve("", range(1, len(values) + 1), np.abs(values).tolist())
+            plots.append(Plot("rank", "size of the eigenvalue", [sizes], "y", "Spectrum"))
+            ranked = list(enumerate(values, start=1))
+            tables.append(Table("Spectrum", ["rank", "eigenvalue"], ranked, name="spectrum"))
+        at_limit = d == max(self.protocol.dimensions) < len(table.columns)
+        facts = {"method": name, "d": d, "J": J, "at_limit": at_limit}
+        return Summary("directions", tables, plots, facts), Z[:, 0]
 
 
 def _over_splits(values: Array) -> Estimate:

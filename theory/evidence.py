@@ -1,16 +1,22 @@
 """What an experiment hands in: quantities with their regions, curves and tables. No verdicts."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from math import inf
-from typing import Any
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from rcls.subspace import Array
+from simulations.exact.information import information_bound
+from simulations.study import Results
 from simulations.summaries import Estimate, fit_rate, geometric_mean
 
 # An exponent is met within a fifth of itself. For N^(-1/2) the edge is then -0.4, half way to
 # the N^(-0.3) that the checks must tell from it.
 EXPONENT_TOLERANCE = 0.2
+ERROR = r"$\|\hat P-P\|_F$"
 
 
 @dataclass(frozen=True)
@@ -38,26 +44,27 @@ def around(value: float, tolerance: float) -> Region:
 
 @dataclass(frozen=True)
 class Finding:
-    """A measured quantity, the region stated for it beforehand, and its theoretical value."""
+    """A measured quantity, the region stated for it beforehand, and its theoretical value.
+
+    `where` holds the model, N and other factors at which it was measured.
+    """
 
     quantity: str
     estimate: Estimate
     region: Region
     theory: float | None = None
+    where: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Curve:
-    """Points of a plot. `style` is "line", "points", "rings", "strokes" or "guide".
-
-    `band` has two rows. NaN separates strokes. A curve without a label is not in the legend.
-    """
+    """Points with the role that they play. `band` has two rows, and NaN separates directions."""
 
     label: str
     x: Sequence[Any]
     y: Sequence[float]
     band: tuple[Sequence[float], Sequence[float]] | None = None
-    style: str = "line"
+    role: Literal["series", "observations", "theory", "choices", "directions"] = "series"
 
 
 @dataclass(frozen=True)
@@ -93,6 +100,21 @@ class Evidence:
     note: str = ""
 
 
+@dataclass(frozen=True)
+class Summary:
+    """Numbers that inform without a verdict. `facts` are those that a caption would quote."""
+
+    id: str
+    tables: Sequence[Table] = ()
+    plots: Sequence[Plot] = ()
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+
+def scatter(label: str, x: ArrayLike, y: ArrayLike) -> Curve:
+    """Observations in no order."""
+    return Curve(label, np.asarray(x).tolist(), np.asarray(y).tolist(), role="observations")
+
+
 def curve(label: str, x: Iterable[Any], estimates: Iterable[Estimate]) -> Curve:
     """A curve through estimates, with their pointwise 95% intervals as its band."""
     points = list(estimates)
@@ -109,12 +131,18 @@ def slope_guide(through: Curve, slope: float) -> Curve:
     """A line of the theoretical slope from the first point of a curve."""
     x = [through.x[0], through.x[-1]]
     y = [through.y[0] * (point / x[0]) ** slope for point in x]
-    return Curve(f"slope {slope:.3g}", x, y, style="guide")
+    return Curve(f"slope {slope:.3g}", x, y, role="theory")
 
 
 def level_guide(label: str, x: Sequence[Any], level: float) -> Curve:
     """A horizontal line across `x`."""
-    return Curve(label, [x[0], x[-1]], [level, level], style="guide")
+    return Curve(label, [x[0], x[-1]], [level, level], role="theory")
+
+
+def bound_guide(model: Any, sizes: Sequence[float]) -> list[Curve]:
+    """The information bound as a line, if the model has one."""
+    bounds = [bound for n in sizes if (bound := information_bound(model, n))]
+    return [Curve("information bound", list(sizes), bounds, role="theory")] if bounds else []
 
 
 @dataclass(frozen=True)
@@ -125,6 +153,16 @@ class Series:
     grid: Sequence[float]
     errors: Array
     exponent: float
+    where: Mapping[str, Any] = field(default_factory=dict)
+
+
+def in_n(results: Results, quantity: str, exponent: float = -0.5) -> list[Series]:
+    """A series over the sizes for each model of a study."""
+    sizes = results.study.sizes
+    return [
+        Series(m.label, sizes, results.values(quantity, model=m), exponent, {"model": m.label})
+        for m in results.study.models
+    ]
 
 
 def rates(
@@ -149,7 +187,7 @@ def rates(
         band = around(one.exponent, EXPONENT_TOLERANCE)
         region = {"at most": at_most(band.high), "at least": at_least(band.low), "both": band}[side]
         slope = fit_rate(one.grid, one.errors)
-        findings.append(Finding(f"slope, {one.label}", slope, region, one.exponent))
+        findings.append(Finding(f"slope, {one.label}", slope, region, one.exponent, one.where))
         curves.append(error_curve(one.label, one.grid, one.errors))
         guides.setdefault(one.exponent, slope_guide(curves[-1], one.exponent))
     return Evidence(findings, [Plot(x_label, y_label, [*curves, *guides.values()])])

@@ -7,12 +7,11 @@ from typing import Any
 
 import pytest
 
-from simulations.estimators import name_of
-from simulations.runner import Runner
-from theory.claim import Result
+from simulations import Runner
+from simulations.user.estimators import name_of
+from theory.claim import Check, Result, evaluate
 from theory.verdicts import Look, Verdict
-from theory.verification.running import CHECKS, make_subject, run_check
-from theory.verification.subject import Check, Subject
+from theory.verification.running import CHECKS, look_at
 
 
 def assert_expected(result: Result) -> None:
@@ -41,14 +40,13 @@ class _BoundCheck:
 
     check: Check
     estimator: Any
-    subject: Callable[[], Subject]
-    look: Look
+    look: Callable[[], Look]
 
     def __call__(self, estimator: Any) -> None:
         __tracebackhide__ = True
         if estimator is not self.estimator:
             raise ValueError("Call check(estimator) with the estimator that came with it.")
-        assert_expected(run_check(self.check, self.subject(), self.look))
+        assert_expected(evaluate(self.check, self.look(), among=len(CHECKS)))
 
 
 def parametrize_with_checks(
@@ -91,15 +89,13 @@ def parametrize_with_checks(
         if unknown := sorted(set(reasons) - set(ids)):
             raise ValueError(f"No check is called {unknown[0]!r}. They are: {', '.join(ids)}.")
         # The code is copied when the first test runs, once its module has been read to the end.
-        subject = cache(partial(make_subject, estimator, single_index, max_n, timeout))
-        look = Look(Runner(seed, jobs))
+        start = Look(Runner(seed, jobs))
+        look = cache(partial(look_at, estimator, start, single_index, max_n, timeout))
         name = estimator if isinstance(estimator, str) else name_of(estimator)
         for check in CHECKS:
-            marks = (
-                [pytest.mark.xfail(reason=reasons[check.id], raises=AssertionError, strict=True)]
-                if check.id in reasons
-                else []
-            )
-            bound = _BoundCheck(check, estimator, subject, look)
+            reason = reasons.get(check.id)
+            xfail = pytest.mark.xfail(reason=str(reason), raises=AssertionError, strict=True)
+            marks = [] if reason is None else [xfail]
+            bound = _BoundCheck(check, estimator, look)
             cases.append(pytest.param(estimator, bound, id=f"{name}-{check.id}", marks=marks))
     return pytest.mark.parametrize(("estimator", "check"), cases)

@@ -4,13 +4,14 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
-from simulations.journal import RefusedError
-from simulations.models import Source
-from simulations.runner import OutOfTimeError, Runner
-from simulations.study import Method, ReplicateFailedError, Results, Study, generator
+from simulations.execution.journal import RefusedError
+from simulations.execution.runner import OutOfTimeError, Runner
+from simulations.models.model import Scenario
+from simulations.study import Cell, Method, ReplicateFailedError, Results, Study, generator
 from theory.evidence import Evidence, Finding, Region
 
 ERROR_BUDGET = 0.001  # the chance that any interval of a whole run misses its quantity
@@ -42,6 +43,7 @@ class Look:
     runner: Runner
     profile: str = "quick"
     effort: int = 1
+    deadline: float = np.inf  # the reading of `time.monotonic` after which no fit starts
 
     def __post_init__(self) -> None:
         if self.profile not in ("quick", "paper"):
@@ -55,7 +57,7 @@ class Look:
     def simulate(
         self,
         name: str,
-        models: Sequence[Source],
+        models: Sequence[Scenario],
         sizes: Sequence[int],
         replicates: int,
         methods: Mapping[str, Method],
@@ -63,14 +65,15 @@ class Look:
     ) -> Results:
         """Run a study with `replicates` at the first look, and more at later ones."""
         first = (paper_replicates or 4 * replicates) if self.paper else replicates
-        return self.runner.run(Study(name, models, sizes, first * self.effort, methods))
+        study = Study(name, models, sizes, first * self.effort, methods, deadline=self.deadline)
+        return self.runner.run(study)
 
     def rng(self, name: str) -> np.random.Generator:
         """A stream of the run's seed, for searches that need no runner."""
         return generator(self.runner.seed, name)
 
 
-Experiment = Callable[[Look], Evidence]
+Experiment = Callable[[Any], Evidence]  # of a `Look`, or of a subclass
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ class Outcome:
     evidence: Evidence = field(default_factory=lambda: Evidence(()))
     message: str = ""
     traceback: str = ""
-    failed_cell: str = ""
+    failed_cell: Cell | None = None
     alpha: float | None = None  # of each interval
     looks: int = 0
 
@@ -124,13 +127,15 @@ def judge(evidence: Evidence, alpha: float) -> Outcome:
     return Outcome(worst.verdict, judged, evidence, message, alpha=alpha)
 
 
-def decide(experiment: Experiment, look: Look, alpha: float) -> Outcome:
+def decide(
+    experiment: Experiment, look: Look, alpha: float, looks: Sequence[int] = LOOKS
+) -> Outcome:
     """Double the replicates until the rule decides, spending an equal share of `alpha` a look."""
     outcome = Outcome(Verdict.INCONCLUSIVE)
     try:
-        for count, effort in enumerate(LOOKS, start=1):
+        for count, effort in enumerate(looks, start=1):
             evidence = experiment(replace(look, effort=effort))
-            outcome = replace(judge(evidence, alpha / len(LOOKS)), looks=count)
+            outcome = replace(judge(evidence, alpha / len(looks)), looks=count)
             if outcome.verdict is not Verdict.INCONCLUSIVE:
                 return outcome
         return replace(outcome, message="The interval still straddles the edge of the region.")
@@ -142,16 +147,9 @@ def decide(experiment: Experiment, look: Look, alpha: float) -> Outcome:
         return replace(outcome, message=str(reason))
     except OutOfTimeError:
         return replace(outcome, message="The time limit came before a decision.")
+    except ReplicateFailedError as error:
+        message, trace = f"{error} (root seed {look.runner.seed})", error.record.failure
+        return Outcome(Verdict.ERROR, message=message, traceback=trace, failed_cell=error.cell)
     except Exception as error:
-        return failure(error, look.runner.seed)
-
-
-def failure(error: Exception, seed: int) -> Outcome:
-    """The outcome for the exception that is being handled."""
-    if isinstance(error, ReplicateFailedError):
-        message, where = f"{error} (root seed {seed})", str(error.cell)
-        return Outcome(
-            Verdict.ERROR, message=message, traceback=error.record.failure, failed_cell=where
-        )
-    message = f"{type(error).__name__}: {error} (root seed {seed})"
-    return Outcome(Verdict.ERROR, message=message, traceback=traceback.format_exc())
+        message = f"{type(error).__name__}: {error} (root seed {look.runner.seed})"
+        return Outcome(Verdict.ERROR, message=message, traceback=traceback.format_exc())

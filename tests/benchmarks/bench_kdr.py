@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 
 from rcls import KDR
-from rcls.kernels import response_factor
-from rcls.whitening import whiten_rows
+from rcls._engine.whitening import whiten_rows
+from rcls.kdr.kernels import response_factor
 from simulations import Gaussian, draw_sample
-from simulations.families import FAMILIES
-from simulations.kdr_models import model_c
+from simulations.models.families import FAMILIES
+from simulations.models.kdr_slides import model_c
 from tests.benchmarks.bench_sliced import peak_megabytes, timed
-from tests.literal import dense_kdr, steepest_descent
+from tests.dense_kdr import dense_kdr, steepest_descent
 
 MODELS = [model_c(0), *(replace(FAMILIES[f"saddle-{d}"], design=Gaussian(10)) for d in (2, 3))]
 

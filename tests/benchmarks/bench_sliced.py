@@ -8,10 +8,10 @@ import pytest
 from statsmodels.regression.dimred import SlicedInverseReg
 
 from rcls import RCLS, SIR, FusedRCLS, fit_path
+from rcls.reference import algorithm_1
 from simulations import Runner, Study, draw_sample
-from simulations.estimators import as_estimator
 from simulations.models import ball_model
-from tests.literal import algorithm_1
+from simulations.user.estimators import as_estimator
 
 SAMPLE = draw_sample(ball_model("ratio"), 80_000, 0)
 X, y, PATH = SAMPLE.X, SAMPLE.y, range(2, 101)
@@ -36,7 +36,7 @@ def peak_megabytes(function):
 
 @pytest.fixture(scope="module")
 def literal_seconds():
-    return best(lambda: [algorithm_1(X, y, J, 2) for J in PATH], 3)
+    return best(lambda: [algorithm_1(X, y, 2, J) for J in PATH], 3)
 
 
 @pytest.mark.parametrize("name", ["rcls", "algorithm-1"])
@@ -65,7 +65,7 @@ def test_fused(benchmark, ratios):
 
 
 def test_two_jobs(benchmark, ratios):
-    study = Study("bench", [SAMPLE.model], [80_000], 200, {"rcls": as_estimator("rcls").measure})
+    study = Study("bench", [SAMPLE.model], [80_000], 200, {"rcls": as_estimator("rcls")})
     seconds = timed(benchmark, lambda: Runner(jobs=2).run(study), 3)
     ratios.append(f"two jobs: {best(lambda: Runner(jobs=1).run(study), 3) / seconds:.2f} times one")
 

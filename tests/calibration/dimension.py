@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from rcls import select_dimension
 from simulations import Runner, Study
-from simulations.estimators import BUILT_IN
 from simulations.models import SMOOTH_LINKS, ball_model
+from simulations.user.estimators import BUILT_IN
 
 if __name__ == "__main__":
     draws = int(sys.argv[1]) if len(sys.argv) > 1 else 50

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from simulations.usercode import PACKAGES, ROOT
+from simulations.user.files import PACKAGES, ROOT
 
 
 class Mutant(NamedTuple):
@@ -22,7 +22,7 @@ class Mutant(NamedTuple):
 
 
 _STORE = "self.components_ = orthonormal_rows((whitening.matrix @ directions).T)"
-_CANDIDATE = "(b.T * slices.weight[part]) @ b"
+_CANDIDATE = "(b.T * rho) @ b"
 MUTANTS = {
     "tilt of 0.03": Mutant(
         "base.py",
@@ -31,7 +31,7 @@ MUTANTS = {
         "rate.corollary-8.in-n",
     ),
     "no centring in slices": Mutant(
-        "least_squares.py",
+        "_engine/solves.py",
         "    L = np.linalg.cholesky(gram)",
         "    gram[:, 0, 1:] = gram[:, 1:, 0] = 0\n    L = np.linalg.cholesky(gram)",
         "proposition-3.exact",
@@ -45,17 +45,17 @@ MUTANTS = {
     "weights squared": Mutant(
         "least_squares.py",
         _CANDIDATE,
-        "(b.T * slices.weight[part] ** 2) @ b",
+        "(b.T * rho ** 2) @ b",
         "rate.theorem-6.in-n",
     ),
     "covariance for slope": Mutant(
         "least_squares.py",
-        "return least_squares_slopes(slices)",
+        "return slices.least_squares.copy()",
         "return slices.cross",
         "rate.theorem-6.in-n",
     ),
     "fixed ridge": Mutant(
-        "least_squares.py",
+        "_engine/solves.py",
         "    L = np.linalg.cholesky(gram)",
         "    L = np.linalg.cholesky(gram + 0.02 * gram[:, :1, :1] * "
         "np.diag(np.arange(gram.shape[1]) > 0))",
@@ -73,17 +73,17 @@ MUTANTS = {
     "last slice lost": Mutant(
         "least_squares.py",
         _CANDIDATE,
-        "(b.T * slices.weight[part])[:, :-1] @ b[:-1]",
+        "(b.T * rho)[:, :-1] @ b[:-1]",
         "rate.theorem-6.in-n",
     ),
     "X not sorted with y": Mutant(
-        "sliced.py",
-        "return order, y, steps",
-        "return np.arange(len(y)), y, steps",
+        "_engine/partitions.py",
+        "SortedRows(X, order, y, steps)",
+        "SortedRows(X, np.arange(len(y)), y, steps)",
         "rate.corollary-8.in-n",
     ),
     "edges shifted": Mutant(
-        "partition.py",
+        "_engine/partitions.py",
         "_checked_edges(partition))\n",
         "_checked_edges(partition) + 0.25)\n",
         "lemma-5",
@@ -93,7 +93,7 @@ MUTANTS = {
         "proxy.py", "self.eta * self.eta_perp", "self.eta**2", "proxy"
     ),
     "distance without its √2": Mutant(
-        "subspace.py", "np.vstack(residuals)", "residuals[0]", "davis-kahan.lemma-22"
+        "metrics.py", "np.vstack(residuals)", "residuals[0]", "davis-kahan.lemma-22"
     ),
     "k from the wrong exponent": Mutant(
         "regression.py", "2 * s / (2 * s + d)", "s / (2 * s + d)", "knn.level"
@@ -120,7 +120,7 @@ MUTANTS = {
         "hessian.py", "centred = y - y.mean()", "centred = y", "table-1.phd"
     ),
     "KDR ridge without n": Mutant(
-        "kernels.py", "G @ G.T + len(Z) * epsilon", "G @ G.T + epsilon", "kdr.objective"
+        "kdr/kernels.py", "G @ G.T + len(Z) * epsilon", "G @ G.T + epsilon", "kdr.objective"
     ),
     "fusion without weights": Mutant(
         "fused.py", "(errors.min() / errors) ** 4", "np.isfinite(errors) * 1.0", "fused-rcls"
@@ -129,7 +129,7 @@ MUTANTS = {
         "regression.py", "        if self.split:", "        if False:", "knn.end-to-end"
     ),
     "ties split": Mutant(
-        "partition.py", "if len(steps) < n - 1:", "if False:", "proposition-3.exact"
+        "_engine/partitions.py", "if len(steps) < n - 1:", "if False:", "proposition-3.exact"
     ),
 }
 

@@ -7,10 +7,10 @@ import pytest
 from statsmodels.regression import dimred
 
 from rcls import DR, PHD, SAVE, SIR, SIRII, subspace_distance
-from rcls.whitening import whiten_rows
+from rcls._engine.whitening import whiten_rows
 from simulations import draw_sample
+from simulations.exact.population import population
 from simulations.models import LINEAR, LINEAR_EDGES, UNEVEN
-from simulations.population import population
 
 SAMPLE = draw_sample(UNEVEN.correlated(), 1000, 0)
 X, y = SAMPLE.X, SAMPLE.y

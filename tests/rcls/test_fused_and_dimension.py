@@ -3,8 +3,8 @@ import pytest
 
 from rcls import DR, KDR, PHD, RCLS, SAVE, SIR, FusedRCLS, select_dimension, subspace_distance
 from simulations import draw_sample
-from simulations.families import FAMILIES
 from simulations.models import ball_model
+from simulations.models.families import FAMILIES
 
 
 def test_noiseless_data(rng):

@@ -6,11 +6,11 @@ from scipy.optimize import approx_fprime
 from sklearn.exceptions import ConvergenceWarning
 
 from rcls import KDR, subspace_distance
-from rcls.kernels import response_factor
-from rcls.stiefel import Problem, polar
+from rcls.kdr.kernels import response_factor
+from rcls.kdr.stiefel import Problem, polar
 from simulations import draw_sample
-from simulations.kdr_models import model_a, model_c
-from tests.literal import centred, dense_kdr, gram, steepest_descent
+from simulations.models.kdr_slides import model_a, model_c
+from tests.dense_kdr import centred, dense_kdr, gram, steepest_descent
 
 SAMPLE = draw_sample(model_a(0.4), 150, 0)
 X, y = SAMPLE.X, SAMPLE.y

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rcls import DR, RCLS, SAVE, SIR, SIRII, fit_path, fit_paths, sliced, subspace_distance
+from rcls import DR, RCLS, SAVE, SIR, SIRII, fit_path, fit_paths, subspace_distance
+from rcls._engine import paths
+from rcls.reference import algorithm_1, candidate_matrix
 from simulations import draw_sample
 from simulations.models import UNEVEN, ball_model
-from tests.literal import algorithm_1
 
 SAMPLE = draw_sample(UNEVEN.correlated(), 3000, 0)
 X, y = SAMPLE.X, SAMPLE.y
@@ -21,13 +22,16 @@ def ols(X, y):
 @given(seed=st.integers(0, 1000), n_slices=st.integers(3, 60))
 def test_without_safeguards_it_is_algorithm_1(seed, n_slices):
     sample = draw_sample(UNEVEN.correlated(), 500, seed)  # with empty and singular slices
-    P, M = algorithm_1(sample.X, sample.y, n_slices, 2)
+    A, M = (
+        algorithm_1(sample.X, sample.y, 2, n_slices),
+        candidate_matrix(sample.X, sample.y, n_slices),
+    )
     literal = RCLS(2, n_slices, "uniform", min_slice_size=0, whiten=False)
     for fit in (
         literal.fit(sample.X, sample.y),
         fit_path(literal, sample.X, sample.y, [7, n_slices])[1],
     ):
-        np.testing.assert_allclose(fit.components_.T @ fit.components_, P, atol=1e-8)
+        np.testing.assert_allclose(fit.components_.T @ fit.components_, A @ A.T, atol=1e-8)
         np.testing.assert_allclose(fit.candidate_matrix_, M, atol=1e-8 * np.abs(M).max())
 
 
@@ -77,8 +81,8 @@ def test_a_path_keeps_the_digits_of_tiny_responses():
 def test_paths_share_a_pass_without_changing(monkeypatch):
     estimators = [RCLS(2, whiten=False), SIR(2), SAVE(2)]
     separate = [fit_path(estimator, X, y, range(3, 20)) for estimator in estimators]
-    monkeypatch.setattr(sliced, "PASS_BYTES", 10_000)
-    monkeypatch.setattr(sliced, "KEPT_BYTES", 10_000)
+    monkeypatch.setattr(paths, "PASS_BYTES", 10_000)
+    monkeypatch.setattr(paths, "KEPT_BYTES", 10_000)
     for one, other in zip(fit_paths(estimators, X, y, range(3, 20)), separate, strict=True):
         np.testing.assert_allclose(
             [f.components_ for f in one], [f.components_ for f in other], atol=1e-9

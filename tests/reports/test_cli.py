@@ -14,7 +14,7 @@ from reports.cli import app
 from reports.figures import dimension_figure
 from simulations import draw_sample
 from simulations.models import BENT
-from simulations.usercode import ROOT
+from simulations.user.files import ROOT
 
 NASTY = ["=1+1", "<script>alert(1)</script>", r"$\frac$ & 5%_a", "[bold]x[/y]", "_c"]
 
@@ -42,7 +42,7 @@ def test_check_writes_its_folder_from_beside_clashing_modules():
     assert re.search(r"rcls.lemma-26.printed +violated \(expected\) +holds", output)
     (folder,) = Path("rcls-runs").iterdir()
     document = results(folder)
-    assert (document["format"], document["seed"]) == (1, 0)
+    assert (document["format"], document["seed"]) == (2, 0)
     assert [r["verdict"] for r in document["results"]] == [
         r["expected"] for r in document["results"]
     ]

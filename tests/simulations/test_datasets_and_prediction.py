@@ -11,10 +11,10 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from rcls import RCLS
 from simulations import draw_sample
-from simulations.datasets import BANK_NOTES, EVAPORATION, TABLE_2, MissingDataError
-from simulations.estimators import as_estimator
+from simulations.data.prediction import Protocol, Splits
+from simulations.data.published import BANK_NOTES, EVAPORATION, TABLE_2, MissingDataError
 from simulations.models import UNEVEN
-from simulations.prediction import Protocol, Splits
+from simulations.user.estimators import as_estimator
 
 PROTOCOL = Protocol((1, 2, 3), (2, 6), folds=3, max_held=500)
 DATA = draw_sample(UNEVEN.correlated(), 600, 0)

@@ -4,7 +4,10 @@ from numpy.polynomial.hermite_e import hermegauss
 
 from rcls import RCLS, subspace_distance
 from simulations import Gaussian, Model, draw_sample
-from simulations.information import information_bound
+from simulations.exact.information import information_bound
+from simulations.exact.operators import gaussian_trace, regularised_trace
+from simulations.exact.population import population, quadrature_error
+from simulations.exact.subgaussian import psi2
 from simulations.models import (
     BENT,
     BENT_EDGES,
@@ -17,10 +20,7 @@ from simulations.models import (
     UNEVEN,
     ball_model,
 )
-from simulations.operators import gaussian_trace, regularised_trace
-from simulations.population import population, quadrature_error
-from simulations.subgaussian import psi2
-from theory.claims.index_rates import limit_constant
+from theory.claims.rcls_paper.index_rates import limit_constant
 
 
 def test_reference_values():

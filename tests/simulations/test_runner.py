@@ -8,13 +8,13 @@ import pytest
 from joblib import parallel_config
 
 from simulations import Runner, Study
-from simulations.estimators import as_estimator
-from simulations.journal import Journal, RefusedError
+from simulations.execution.journal import Journal, RefusedError
 from simulations.models import LINEAR, UNEVEN
-from simulations.study import ReplicateFailedError
+from simulations.study import Record, ReplicateFailedError
+from simulations.user.estimators import as_estimator
 
 STUDY = Study(
-    "test", [LINEAR, UNEVEN], [100, 300], 6, {n: as_estimator(n).measure for n in ("rcls", "sir")}
+    "test", [LINEAR, UNEVEN], [100, 300], 6, {n: as_estimator(n) for n in ("rcls", "sir")}
 )
 
 
@@ -71,17 +71,18 @@ def test_a_hang_in_compiled_code_has_a_traceback():
         return {"error": sum(range(10**15))}
 
     study = Study("stuck", [LINEAR], [10], 1, {"stuck": stuck}, isolated=True, timeout=0.1)
-    record = Runner().compute_alone(study, next(study.cells()))
+    record = Runner().compute_alone(study, next(study.cells()), Record())
     assert record.halted
     assert "in stuck" in record.failure
 
 
 def test_stored_replicates_are_replayed_before_they_are_trusted(tmp_path):
-    journal, calls = Journal(tmp_path / "journal"), []
+    journal, log = Journal(tmp_path / "journal"), tmp_path / "log"
 
     def run(replicates, offset):
         def method(sample):
-            calls.append(1)
+            with open(log, "a") as file:
+                file.write(".")
             return {"y": sample.y[0] + offset}
 
         return Runner(jobs=1, journal=journal).run(
@@ -90,7 +91,7 @@ def test_stored_replicates_are_replayed_before_they_are_trusted(tmp_path):
 
     run(5, 0)
     assert len(run(7, 0).records) == 7
-    assert len(calls) == 5 + 1 + 2
+    assert len(log.read_text()) == 5 + 1 + 2
     with pytest.raises(RefusedError, match="now gives another result"):
         run(7, 1e-3)
 

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from simulations import draw_sample
-from simulations.linearity import bent_pairs
+from simulations.data.linearity import bent_pairs
+from simulations.data.tables import read_table
 from simulations.models import BENT, HEAVY_DESIGN, UNEVEN
-from simulations.tables import read_table
 
 FRAME = pd.DataFrame(
     np.random.default_rng(0).normal(size=(40, 3)).round(3), columns=["a", "b c", "Yield"]

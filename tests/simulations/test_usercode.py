@@ -7,13 +7,13 @@ from sklearn.cross_decomposition import PLSRegression
 import simulations
 from rcls import SIR, subspace_distance
 from simulations import Runner, Study, draw_sample
-from simulations.estimators import as_estimator
 from simulations.models import LINEAR
-from simulations.usermodels import as_model
+from simulations.user.estimators import as_estimator
+from simulations.user.models import as_model
 
 
 def error_in_workers(estimator):
-    study = Study("s", [LINEAR], [20], 4, {"m": as_estimator(estimator).measure}, isolated=True)
+    study = Study("s", [LINEAR], [20], 4, {"m": as_estimator(estimator)}, isolated=True)
     return set(Runner(jobs=2).run(study).values("error").round(3).ravel())
 
 
@@ -34,7 +34,7 @@ def test_an_import_inside_a_function_is_followed(tmp_path, monkeypatch):
     for axis, error in [("[1, 0, 0, 0, 0]", 0.0), ("[0, 1, 0, 0, 0]", 1.414)]:
         (tmp_path / "late.py").write_text(f"axis = {axis}")
         assert error_in_workers("mine:f") == {error}
-    assert set(as_estimator("mine:f").code.fingerprint) == {"mine.py", "late.py"}
+    assert set(as_estimator("mine:f").code.file_hashes) == {"mine.py", "late.py"}
 
 
 def test_every_form_of_estimator():

@@ -6,9 +6,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from rcls.validation import TooManyComponentsError
-from reports.figures import formula_svg
+from reports.render.figures import formula_svg
 from simulations import Runner
-from simulations.usercode import ROOT
+from simulations.user.files import ROOT
 from tests.calibration.mutants import MUTANTS, first_red_claim
 from theory import check
 from theory.claims import CLAIMS

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from simulations import Runner
-from simulations.datasets import TABLE_2, MissingDataError
+from simulations.data.published import TABLE_2, MissingDataError
 from simulations.summaries import Estimate
-from theory.reproduction import kdr, real_data, reproduce
-from theory.reproduction.parts import agreement
+from theory.reproduction import real_data, reproduce
+from theory.reproduction.printed import agreement
 from theory.verdicts import Look
 
 
@@ -16,7 +16,7 @@ class FewReplicates(Runner):
 
 
 def rows(report, id):
-    return next(exhibit for exhibit in report.exhibits if exhibit.id == id).tables[0].rows
+    return next(summary for summary in report.summaries if summary.id == id).tables[0].rows
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_table_2_on_its_smallest_data_set(published, monkeypatch):
 
 
 def test_the_data_analyses_of_the_slides(published):
-    notes, evaporation = kdr.data(Look(Runner())).exhibits
+    notes, evaporation = reproduce(["kdr-data"], Look(Runner())).summaries
     assert all(errors <= 3 for _, errors in notes.tables[0].rows)
     (_, correlation, *_), (_, _, line, parabola) = evaporation.tables[0].rows
     assert correlation == pytest.approx(0.91, abs=0.01)

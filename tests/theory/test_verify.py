@@ -6,16 +6,17 @@ import pytest
 from simulations import Runner
 from tests import gallery
 from theory import verify
+from theory.claim import evaluate
 from theory.testing import parametrize_with_checks
 from theory.verdicts import Look
-from theory.verification.running import CHECKS, make_subject, run_check
+from theory.verification.running import CHECKS, look_at
 
 BY_ID = {check.id: check for check in CHECKS}
 
 
 def results(estimator, *ids, max_n=32_000, timeout=20):
-    subject, look = make_subject(estimator, False, max_n, timeout), Look(Runner(jobs=1))
-    return [run_check(BY_ID[id], subject, look) for id in ids]
+    look = look_at(estimator, Look(Runner(jobs=1)), False, max_n, timeout)
+    return [evaluate(BY_ID[id], look, among=len(CHECKS)) for id in ids]
 
 
 @pytest.mark.parametrize(
@@ -121,3 +122,14 @@ def test_what_limits_leave_undecided_is_inconclusive():
         == "inconclusive"
     )
     assert verify(gallery.sir, time_limit=0).exit_status == 3
+
+
+def test_a_shared_runner_lends_no_result_and_keeps_no_deadline():
+    def junk(X, y, d):
+        return np.eye(X.shape[1])[:, -d:]
+
+    junk.__name__, runner = "sir", Runner(jobs=1)
+    options = {"single_index": True, "max_n": 4000, "runner": runner}
+    assert verify("sir", time_limit=0, **options).exit_status == 3
+    assert verify("sir", **options)["map.solves-a-family"].verdict == "holds"
+    assert verify(junk, **options)["map.solves-a-family"].verdict == "violated"

@@ -1,20 +1,20 @@
-"""The catalogue. Each module defines its claims."""
+"""The catalogue. A module defines its `CLAIMS`, and is named here, in the order of the report."""
 
-from theory.claims import (
-    approximation,
-    baselines,
-    concentration,
-    errata,
-    fused,
-    index_rates,
-    kdr_consistency,
-    kdr_operators,
-    perturbation,
-    population_level,
-    proxy,
-    regression,
+from importlib import import_module
+
+_MODULES = (
+    "rcls_paper.population_level",
+    "rcls_paper.perturbation",
+    "rcls_paper.index_rates",
+    "rcls_paper.proxy",
+    "rcls_paper.regression",
+    "rcls_paper.baselines",
+    "rcls_paper.concentration",
+    "rcls_paper.approximation",
+    "rcls_paper.errata",
+    "kdr_slides.operators",
+    "kdr_slides.consistency",
+    "own.reference",
+    "own.fused",
 )
-
-_CORE = (population_level, perturbation, index_rates, proxy, regression)
-_REST = (baselines, concentration, approximation, errata, kdr_operators, kdr_consistency, fused)
-CLAIMS = tuple(claim for module in (*_CORE, *_REST) for claim in module.CLAIMS)
+CLAIMS = tuple(claim for name in _MODULES for claim in import_module(f"{__name__}.{name}").CLAIMS)

@@ -1,20 +1,20 @@
 """Table 2 and Figure 5b: prediction on six published data sets."""
 
+from collections.abc import Iterator
 from functools import partial
 from math import sqrt
 
 import numpy as np
 
 from rcls import DR, PHD, RCLS, SAVE, SIR, SIRII, FusedRCLS, fit_path
-from simulations.datasets import TABLE_2, MissingDataError
-from simulations.models import Sample
-from simulations.prediction import Protocol, Splits
-from simulations.study import Study
+from simulations import Sample
+from simulations.data.prediction import Protocol, Splits
+from simulations.data.published import TABLE_2, MissingDataError
+from simulations.study import Results, Study
 from simulations.summaries import mean, ratio_of_means
-from theory.claim import Exhibit
 from theory.comparison import KNN, LINEAR, scorers
-from theory.evidence import Plot, Table, curve
-from theory.reproduction.parts import AGREEMENT, Part, agreement
+from theory.evidence import Plot, Summary, Table, curve
+from theory.reproduction.printed import agreement
 from theory.verdicts import Look
 
 SPLITS = 20
@@ -46,12 +46,6 @@ PRINTED_D_AND_K = dict(
     zip(TABLE_2, [(5, 10), (2, 14), (5, 11), (3, 4), (3, 9), (2, 6)], strict=True)
 )
 BEST_IN_PAPER = ("Airquality", "Concrete", "Skillcraft", "Yacht")
-CAVEATS = (
-    "Boston's target is LSTAT, not the price, and its column B encodes race, which is why "
-    "scikit-learn withdrew it. 452 Airquality rows keep the missing-value code -200 in CO(GT). "
-    "Yacht loses its first row. We follow the authors' scripts in using five folds and unit "
-    "variance, where the text says ten folds and [-1, 1]."
-)
 
 
 def _data_sets() -> tuple[list[Splits], list[str]]:
@@ -64,68 +58,39 @@ def _data_sets() -> tuple[list[Splits], list[str]]:
     return found, missing
 
 
-def table_2(look: Look) -> Part:
-    """Test errors of nine methods."""
+def table_2(look: Look) -> Iterator[Summary]:
+    """Test errors of nine methods, on the data sets that are at hand."""
     (sources, missing), rows, leads = _data_sets(), [], []
     methods = scorers(PROTOCOLS[look.profile], REDUCERS)
     for source in sources:
         results = look.runner.run(Study("table-2", [source], [len(source.y)], SPLITS, methods))
-        errors = {name: results.values("rmse", name)[:, 0] for name in methods}
-        unit, column = LAST_DIGIT[source.name], list(TABLE_2).index(source.name)
-        for name, values in errors.items():
-            beside: list[float | str | None] = [None, None]
-            if name in PRINTED:
-                printed, deviation = (unit * value for value in PRINTED[name][column])
-                beside = [
-                    float(printed),
-                    agreement(mean(values), printed, deviation / sqrt(SPLITS), unit),
-                ]
-            chosen = [
-                results.values(key, name).mean() or None if name != LINEAR else None
-                for key in "dJk"
-            ]
-            rows.append([source.name, name, mean(values), *beside, *chosen])
-        rival = min(
-            (name for name in PRINTED if name != "RCLS"), key=lambda name: errors[name].mean()
-        )
+        rows += [[source.name, name, *_beside_printed(results, name)] for name in methods]
+        errors = {name: results.values("rmse", name)[:, 0] for name in PRINTED}
+        rival = min(errors.keys() - {"RCLS"}, key=lambda name: (errors[name].mean(), name))
         ratio = ratio_of_means(errors["RCLS"], errors[rival])
         low, high = ratio.interval(0.05 / len(TABLE_2))
         ours = "best" if high < 1 else "not best" if low > 1 else "undecided"
-        leads.append(
-            [
-                source.name,
-                "best" if source.name in BEST_IN_PAPER else "not best",
-                ours,
-                rival,
-                ratio,
-            ]
-        )
-    if not sources:
-        return Part(missing=missing)
-    tables = [
-        Table(
-            "Test RMSE",
-            ["data", "method", "ours", "printed", "comparison", "d", "J", "k"],
-            rows,
-            AGREEMENT,
-            "table-2",
-        ),
-        Table(
-            "Is RCLS the best of the paper's methods?",
-            ["data", "the paper", "ours", "best rival", "RCLS / rival"],
-            leads,
-            "From paired splits, with simultaneous 95% intervals. Twenty splits are too few "
-            "for the "
-            "stricter error budget of a verdict.",
-        ),
-    ]
-    grids = (
-        ""
-        if look.paper
-        else " The quick profile has three folds and coarse grids, which costs some accuracy."
-    )
-    text = f"{SPLITS} splits; d, J and k are means of the cross-validated choices. {CAVEATS}{grids}"
-    return Part([Exhibit("table-2", "Table 2", text, tables)], missing=missing)
+        theirs = "best" if source.name in BEST_IN_PAPER else "not best"
+        leads.append([source.name, theirs, ours, rival, ratio])
+    if sources:
+        header = ["data", "method", "ours", "printed", "comparison", "d", "J", "k"]
+        tables = [Table("Test RMSE", header, rows, name="table-2")]
+        header = ["data", "the paper", "ours", "best rival", "RCLS / rival"]
+        tables.append(Table("Is RCLS the best of the paper's methods?", header, leads))
+        yield Summary("table-2", tables, facts={"splits": SPLITS})
+    if missing:
+        raise MissingDataError("\n".join(missing))
+
+
+def _beside_printed(results: Results, name: str) -> list[object]:
+    """Our error, the printed one, how they compare, and the mean choice of d, J and k."""
+    data, ours = results.study.models[0].name, mean(results.values("rmse", name)[:, 0])
+    chosen = [None if name == LINEAR else results.values(key, name).mean() or None for key in "dJk"]
+    if name not in PRINTED:
+        return [ours, None, None, *chosen]
+    unit = LAST_DIGIT[data]
+    printed, deviation = (unit * value for value in PRINTED[name][list(TABLE_2).index(data)])
+    return [ours, float(printed), agreement(ours, printed, deviation / sqrt(SPLITS), unit), *chosen]
 
 
 def _errors_in_j(d: int, k: int, sample: Sample) -> dict[str, list[float]]:
@@ -134,35 +99,23 @@ def _errors_in_j(d: int, k: int, sample: Sample) -> dict[str, list[float]]:
     return {"rmse": [np.sqrt(fold.knn_mse(fit.leading_directions(d), k)[-1]) for fit in fits]}
 
 
-def sensitivity(look: Look) -> Part:
-    """Figure 5b."""
+def figure_5b(look: Look) -> Iterator[Summary]:
+    """How the test error varies with J, on the data sets that are at hand."""
     (sources, missing), curves, rows = _data_sets(), [], []
     for source in sources:
         d, k = PRINTED_D_AND_K[source.name]
         method = {"RCLS": partial(_errors_in_j, d, k)}
-        errors = look.simulate("figure-5b", [source], [len(source.y)], 20, method, 100).values(
-            "rmse"
-        )[:, 0]
-        curves.append(
-            curve(source.name, range(d, 16), (ratio_of_means(e, errors[:, 0]) for e in errors.T))
-        )
+        results = look.simulate("figure-5b", [source], [len(source.y)], 20, method, 100)
+        errors = results.values("rmse")[:, 0]
+        ratios = [ratio_of_means(column, errors[:, 0]) for column in errors.T]
+        curves.append(curve(source.name, range(d, 16), ratios))
         means = errors.mean(axis=0)
         spread = ratio_of_means(errors[:, means.argmax()], errors[:, means.argmin()])
         low, high = spread.interval(0.05 / len(TABLE_2))
-        rows.append(
-            [
-                source.name,
-                spread,
-                "agrees" if high <= 1.25 else "ours higher" if low > 1.25 else "undecided",
-            ]
-        )
-    if not sources:
-        return Part(missing=missing)
-    note = (
-        "The paper says that errors vary by up to about 20%, which we read as a ratio of at "
-        "most 1.25."
-    )
-    table = Table("Worst over best J", ["data", "ratio", "comparison"], rows, note)
-    text = "Algorithm 1 and kNN, with d and k fixed at the rounded values of the printed Table 2."
-    plot = Plot("$J$", "test RMSE ÷ that at $J=d$", curves, "y")
-    return Part([Exhibit("figure-5b", "Figure 5b", text, [table], [plot])], missing=missing)
+        comparison = "agrees" if high <= 1.25 else "ours higher" if low > 1.25 else "undecided"
+        rows.append([source.name, spread, comparison])
+    if sources:
+        table = Table("Worst over best J", ["data", "ratio", "comparison"], rows)
+        yield Summary("figure-5b", [table], [Plot("$J$", "test RMSE ÷ that at $J=d$", curves, "y")])
+    if missing:
+        raise MissingDataError("\n".join(missing))

@@ -10,15 +10,25 @@ from scipy.spatial import KDTree
 
 from rcls import DR, PHD, RCLS, SAVE, SIR, SIRII, FusedRCLS, fit_paths
 from rcls.subspace import Array
-from simulations.models import LINKS, Sample, ball_model
+from simulations import Sample
+from simulations.models import LINKS, ball_model
 from simulations.study import Method, Results
 from simulations.summaries import Estimate, fit_rate, geometric_mean, least, mean
-from theory.claim import Exhibit
-from theory.claims.fused import path_errors
-from theory.claims.index_rates import ERROR
-from theory.convergence import bound_guide
-from theory.evidence import Finding, Plot, Table, at_least, at_most, curve, error_curve, slope_guide
-from theory.reproduction.parts import Part, Statement
+from theory.claims.tools.paths import path_errors
+from theory.evidence import (
+    ERROR,
+    Evidence,
+    Finding,
+    Plot,
+    Summary,
+    Table,
+    at_least,
+    at_most,
+    bound_guide,
+    error_curve,
+    slope_guide,
+)
+from theory.reproduction.printed import remark
 from theory.verdicts import Look
 
 INVERSE = {"SIR": SIR, "SIRII": SIRII, "SAVE": SAVE, "DR": DR}
@@ -53,8 +63,8 @@ def _sweep(n_slices: Sequence[int], sample: Sample) -> dict[str, Any]:
     return values
 
 
-def _fused(sample: Sample) -> dict[str, float]:
-    return {"error": sample.error(FusedRCLS(len(sample.basis)).fit(sample.X, sample.y).components_)}
+def _fused(sample: Sample) -> Array:
+    return FusedRCLS(len(sample.basis)).fit(sample.X, sample.y).components_
 
 
 @dataclass(frozen=True)
@@ -95,20 +105,15 @@ class Sweep:
         ratios = self.errors("RCLS", link, honest) / self.errors(rival, link, honest)
         return rival, geometric_mean(ratios[:, -1])
 
-    def exhibit(self, id: str, title: str, text: str, honest: bool) -> Exhibit:
+    def summary(self, id: str, honest: bool) -> Summary:
         names, plots, rows = ["RCLS", *RIVALS, "FusedRCLS"], [], []
         for link in LINKS:
             errors = {name: self.errors(name, link, honest) for name in names}
             curves = [error_curve(name, self.sizes, values) for name, values in errors.items()]
             guides = [slope_guide(curves[0], -0.5), *bound_guide(ball_model(link), self.sizes)]
             plots.append(Plot("$N$", ERROR, [*curves, *guides], title=link))
-            rows.append(
-                [
-                    link,
-                    *(mean(values[:, -1]) for values in errors.values()),
-                    *self.against_best_rival(link, honest),
-                ]
-            )
+            means = [mean(values[:, -1]) for values in errors.values()]
+            rows.append([link, *means, *self.against_best_rival(link, honest)])
         header = ["link", *names, "best rival", "RCLS / rival"]
         tables = [Table(f"Mean error at N = {self.sizes[-1]:,}", header, rows, name=id)]
         if not honest:
@@ -116,56 +121,50 @@ class Sweep:
                 [link, *(fit_rate(self.sizes[-2:], self.errors(n, link)[:, -2:]) for n in names)]
                 for link in LINKS
             ]
-            note = "The paper expects -0.5 of all but pHd and SIR, and more of RCLS as J grows."
-            tables.append(Table("Slope between the last two sizes", ["link", *names], slopes, note))
-        return Exhibit(id, title, text, tables, plots)
+            tables.append(Table("Slope between the last two sizes", ["link", *names], slopes))
+        return Summary(id, tables, plots, {"replicates": self.results.study.replicates})
+
+    def best_j(self, link: str) -> Array:
+        """The J of least error for RCLS, on each draw."""
+        return self.n_slices[self.raw("RCLS", link).argmin(axis=2)]
 
 
-def figure_3(look: Look) -> Part:
+def figure_3(look: Look) -> list[Summary]:
     """The comparison of the methods."""
     sweep = Sweep.run(look)
-    ratios = {link: sweep.against_best_rival(link)[1] for link in LINKS}
-    oracle = (
-        f"The ball of dimension 20, uniform slices and {sweep.results.study.replicates} "
-        f"repetitions. "
-        "RCLS is Algorithm 1. Each sliced method has the J up to 100 with the least mean error, "
-        "which takes the truth. All share one draw and one pass of moments. FusedRCLS has no J."
-    )
-    honest = (
-        "On each draw, each sliced method takes the J among 4, 8, 16, 32 and 64 whose directions "
-        "give the least leave-one-out error of five nearest neighbours on 1,000 rows."
-    )
-    exhibits = [
-        sweep.exhibit("figure-3", "Figure 3", oracle, honest=False),
-        sweep.exhibit(
-            "figure-3-honest", "Figure 3, with J chosen without the truth", honest, honest=True
-        ),
-    ]
-    fourth = Finding(
-        "error ÷ best rival's, on its fourth best link", least(ratios.values(), 4), at_most(1)
-    )
-    hinge = Finding("error ÷ best rival's", ratios["hinge"], at_least(1))
-    statements = [
-        Statement("figure-3.best-on-four", "RCLS is the best method on four links", [fourth]),
-        Statement("figure-3.poor-on-hinge", "RCLS is behind the best method on hinge", [hinge]),
-    ]
-    return Part(exhibits, statements)
+    return [sweep.summary("figure-3", honest=False), sweep.summary("figure-3-honest", honest=True)]
 
 
-def best_j(look: Look) -> Part:
-    """Figure 5a."""
+def figure_5a(look: Look) -> list[Summary]:
+    """How the best J grows with N."""
     sweep = Sweep.run(look)
-    best = {link: sweep.n_slices[sweep.raw("RCLS", link).argmin(axis=2)] for link in LINKS}
-    slopes = {link: fit_rate(sweep.sizes, J) for link, J in best.items()}
-    curves = [curve(link, sweep.sizes, map(geometric_mean, J.T)) for link, J in best.items()]
-    table = Table(
-        "Growth of the best J", ["link", "slope in N"], [list(item) for item in slopes.items()]
-    )
-    text = "The J of least error for Algorithm 1 on each draw of Figure 3, as a geometric mean."
-    fourth = Finding(
-        "slope of the best J in N, fourth largest", least(slopes.values(), 3), at_least(0)
-    )
-    return Part(
-        [Exhibit("figure-5a", "Figure 5a", text, [table], [Plot("$N$", "best $J$", curves)])],
-        [Statement("figure-5.best-j-grows", "The best J grows with N on four links", [fourth])],
-    )
+    slopes = [[link, fit_rate(sweep.sizes, sweep.best_j(link))] for link in LINKS]
+    table = Table("Growth of the best J", ["link", "slope in N"], slopes)
+    curves = [error_curve(link, sweep.sizes, sweep.best_j(link)) for link in LINKS]
+    return [Summary("figure-5a", [table], [Plot("$N$", "best $J$", curves)])]
+
+
+def _best_on_four(look: Look) -> Evidence:
+    sweep = Sweep.run(look)
+    fourth = least((sweep.against_best_rival(link)[1] for link in LINKS), 4)
+    return Evidence([Finding("error ÷ best rival's, on its fourth best link", fourth, at_most(1))])
+
+
+def _poor_on_hinge(look: Look) -> Evidence:
+    ratio = Sweep.run(look).against_best_rival("hinge")[1]
+    return Evidence([Finding("error ÷ best rival's", ratio, at_least(1), where={"model": "hinge"})])
+
+
+def _best_j_grows(look: Look) -> Evidence:
+    sweep = Sweep.run(look)
+    fourth = least((fit_rate(sweep.sizes, sweep.best_j(link)) for link in LINKS), 3)
+    return Evidence([Finding("slope of the best J in N, fourth largest", fourth, at_least(0))])
+
+
+ON_FIGURE_3 = [
+    remark("figure-3.best-on-four", "RCLS is the best method on four links", _best_on_four),
+    remark("figure-3.poor-on-hinge", "RCLS is behind the best method on hinge", _poor_on_hinge),
+]
+ON_FIGURE_5 = [
+    remark("figure-5.best-j-grows", "The best J grows with N on four links", _best_j_grows)
+]

@@ -2,79 +2,45 @@
 
 import numpy as np
 
-from simulations.estimators import as_estimator
-from simulations.families import FAMILIES
-from simulations.information import information_bound
-from simulations.study import Results, Study
+from simulations import Study
+from simulations.exact.information import information_bound
 from simulations.summaries import geometric_mean, root_mean_square
-from theory.claim import Exhibit
-from theory.evidence import Table
-from theory.verdicts import Look
-from theory.verification.subject import SOLVED, Subject
+from simulations.user.estimators import as_estimator
+from theory.evidence import Summary, Table
+from theory.verification.look import SOLVED, EstimatorLook, survey
 
 BASELINES = ("rcls", "sir", "save", "dr", "phd")
 BLIND = 0.6
 
 
-def accuracy_exhibit(subject: Subject, look: Look) -> Exhibit:
+def accuracy_summary(look: EstimatorLook) -> Summary:
     """Compare with the baselines on the draws of the map."""
-    n = subject.map_n(look)
-    worst = subject.survey(look, n)
-    own = {m.name: subject.fit_twin(look, "plain", [m], [n]) for m in subject.families}
-    replicates = next(iter(own.values())).study.replicates
-    methods = {name: as_estimator(name).measure for name in BASELINES}
-    others = look.runner.run(Study("baselines", subject.families, [n], replicates, methods))
-    sight: list[list[object]] = []
-    paired = []
-    for name, sines in worst.items():
-        if not isinstance(sines, np.ndarray):
-            sight.append([name, "failed", None, None, None])
-            continue
-        sine, errors = geometric_mean(sines), own[name].values("error")[:, 0]
-        seen = "solves" if sine.value <= SOLVED else "blind" if sine.value > BLIND else "weak"
-        bound = information_bound(FAMILIES[name], n)
-        distance = root_mean_square(errors / bound) if bound else None
-        sight.append([name, seen, sine, geometric_mean(errors), distance])
-        ratios = [
-            geometric_mean(errors / others.values("error", b, FAMILIES[name])[:, 0])
-            for b in BASELINES
-        ]
-        paired.append(
-            [name, *("{:.2g} [{:.2g}, {:.2g}]".format(r.value, *r.interval(0.05)) for r in ratios)]
-        )
+    n, (sines, failures) = look.map_n, survey(look, look.map_n)
+    own = [look.fit_twin("plain", [model], [n]) for model in look.families]
+    replicates, methods = own[0].study.replicates, {b: as_estimator(b) for b in BASELINES}
+    study = Study("baselines", look.families, [n], replicates, methods, deadline=look.deadline)
+    others, seen, paired = look.runner.run(study), [], []
+    for model, results in zip(look.families, own, strict=True):
+        if model.name in sines:
+            sine, errors = geometric_mean(sines[model.name]), results.values("error")[:, 0]
+            word = "solves" if sine.value <= SOLVED else "blind" if sine.value > BLIND else "weak"
+            bound = information_bound(model, n)
+            distance = root_mean_square(errors / bound) if bound else None
+            seen.append([model.name, word, sine, geometric_mean(errors), distance])
+            ratios = (errors / others.values("error", b, model)[:, 0] for b in BASELINES)
+            paired.append([model.name, *map(geometric_mean, ratios)])
+    seen += [[name, "failed", None, None, None] for name in failures]
+    records = [item for run in [*own, others] for item in run.records.items()]
     times = [
-        _median_seconds(list(own.values()), "plain"),
-        *(_median_seconds([others], b) for b in BASELINES),
+        1e3
+        * np.median([r.seconds for c, r in records if c.method == name and not r.failure] or np.nan)
+        for name in ["plain", *BASELINES]
     ]
+    header = ["family", "sight", "sine of worst angle", "error", "ratio to bound"]
     tables = [
-        Table(
-            "What it sees",
-            ["family", "sight", "sine of worst angle", "error", "ratio to bound"],
-            sight,
-            "A family's name ends in its d. Being blind to some is normal. The error is Frobenius; "
-            "the information bound is the least that any regular estimator can reach.",
-            "map",
-        ),
-        Table(
-            "Its error over each baseline's",
-            ["family", *BASELINES],
-            paired,
-            "Geometric means over the same draws, with 95% intervals. Below 1, it is the better.",
-        ),
-        Table(
-            "Milliseconds per fit", [subject.estimator.name, *BASELINES], [[1e3 * t for t in times]]
-        ),
+        Table("What it sees", header, seen, name="map"),
+        Table("Its error over each baseline's", ["family", *BASELINES], paired),
+        Table("Milliseconds per fit", [look.estimator.name, *BASELINES], [times]),
     ]
-    top = subject.largest_n(look)
-    text = f"Gaussian X, D = 6, N = {n:,}, {replicates} replicates. Checks go up to N = {top:,}."
-    return Exhibit("map", "Map and accuracy", text, [table for table in tables if table.rows])
-
-
-def _median_seconds(runs: list[Results], method: str) -> float:
-    times = [
-        r.seconds
-        for run in runs
-        for c, r in run.records.items()
-        if c.method == method and not r.failure
-    ]
-    return float(np.median(times)) if times else np.nan
+    facts = {"n": n, "replicates": replicates, "largest_n": look.largest_n}
+    return Summary("map", [table for table in tables if table.rows], facts=facts)

@@ -2,17 +2,21 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from rcls import subspace_distance
-from simulations.estimators import Estimator, as_matrix, call
-from simulations.families import twin
-from simulations.models import Sample
+from simulations import Sample
+from simulations.models.families import twin
 from simulations.summaries import Estimate
+from simulations.user.estimators import Estimator, as_matrix, call
 from theory.evidence import Evidence, Finding, at_most
-from theory.verdicts import Look, NotApplicableError
-from theory.verification.subject import Check, Subject
+from theory.verdicts import NotApplicableError
+from theory.verification.check import EstimatorCheck
+from theory.verification.look import (
+    EstimatorLook,
+)
 
 UNKNOWN = -1.0  # a fault that an earlier one hides
 
@@ -39,20 +43,17 @@ def _faults(estimator: Estimator, sample: Sample) -> dict[str, float]:
     return faults
 
 
-def _kept(part: str, subject: Subject, look: Look) -> Evidence:
-    models = [model for model in subject.families if model.name.startswith("monotone")]
-    # One cell makes three fits.
-    patient, n = replace(subject, timeout=3 * subject.timeout), min(1000, subject.map_n(look))
+def _kept(part: str, look: EstimatorLook) -> Evidence:
+    patient = replace(look, timeout=3 * look.timeout)  # one cell makes three fits
+    method, n = partial(_faults, look.estimator), min(1000, look.map_n)
     findings, failures = [], []
-    for model in models:
-        results = patient.run(
-            look, "contract", partial(_faults, subject.estimator), [model], [n], 2
-        )
+    for model in look.monotone(3):
+        results = patient.run("contract", method, [model], [n], 2)
         if any(record.failure for record in results.records.values()):
             failures.append(results)
         elif (faults := results.values(part)).max() != UNKNOWN:
-            count = Estimate(float(np.sum(faults == 1)))
-            findings.append(Finding(f"{model.name}: fits at fault", count, at_most(0)))
+            count, where = Estimate(float(np.sum(faults == 1))), {"model": model.name, "N": n}
+            findings.append(Finding(f"{model.name}: fits at fault", count, at_most(0), None, where))
     if failures and not any(finding.estimate.value for finding in findings):
         failures[0].values(part)  # raises its traceback
     if not findings:
@@ -60,47 +61,48 @@ def _kept(part: str, subject: Subject, look: Look) -> Evidence:
     return Evidence(findings)
 
 
-def _check(part: str, title: str, seen: str, cause: str, lines: str) -> Check:
-    return Check(f"contract.{part}", title, partial(_kept, part), seen, cause, "means", lines)
+def _part(name: str, title: str, **explanation: Any) -> EstimatorCheck:
+    run = partial(_kept, name)
+    return EstimatorCheck(f"contract.{name}", title, run, twin="means", **explanation)
 
 
 CHECKS = [
-    _check(
+    _part(
         "shape",
         "It returns a D×d basis",
-        "The result is not a D×d array of numbers.",
-        "a missing transpose (a function returns columns, components_ holds rows), or d is "
+        symptom="The result is not a D×d array of numbers.",
+        causes="a missing transpose (a function returns columns, components_ holds rows), or d is "
         "ignored. A method that finds one direction only needs --single-index.",
-        "print(fit(estimator, case).shape, 'should be', (case.X.shape[1], case.d))",
+        demonstration="print(fit(estimator, case).shape, 'should be', (case.X.shape[1], case.d))",
     ),
-    _check(
+    _part(
         "finite",
         "Its entries are real and finite",
-        "The basis holds NaN, infinity or complex numbers.",
-        "an empty slice, the root of a negative eigenvalue, or eig where eigh is meant.",
-        "print(fit(estimator, case))",
+        symptom="The basis holds NaN, infinity or complex numbers.",
+        causes="an empty slice, the root of a negative eigenvalue, or eig where eigh is meant.",
+        demonstration="print(fit(estimator, case))",
     ),
-    _check(
+    _part(
         "rank",
         "Its directions are linearly independent",
-        "The basis spans fewer than d dimensions.",
-        "one direction repeated, or padding with zeros.",
-        "print(fit(estimator, case))",
+        symptom="The basis spans fewer than d dimensions.",
+        causes="one direction repeated, or padding with zeros.",
+        demonstration="print(fit(estimator, case))",
     ),
-    _check(
+    _part(
         "input",
         "It leaves its input alone",
-        "The fit changed X or y.",
-        "in-place arithmetic such as X -= X.mean(axis=0), or y.sort().",
-        "X, y = case.X.copy(), case.y.copy()\nfit(estimator, case)\n"
+        symptom="The fit changed X or y.",
+        causes="in-place arithmetic such as X -= X.mean(axis=0), or y.sort().",
+        demonstration="X, y = case.X.copy(), case.y.copy()\nfit(estimator, case)\n"
         "print('unchanged:', (X == case.X).all() and (y == case.y).all())",
     ),
-    _check(
+    _part(
         "repeatable",
         "It repeats from a seed",
-        "Two fits on the same data with the same seed span different spaces.",
-        "default_rng() without a seed, or state kept from an earlier call. Take a parameter "
+        symptom="Two fits on the same data with the same seed span different spaces.",
+        causes="default_rng() without a seed, or state kept from an earlier call. Take a parameter "
         "named random_state, seed or rng, and it is set for you.",
-        "print(fit(estimator, case) - fit(estimator, case))",
+        demonstration="print(fit(estimator, case) - fit(estimator, case))",
     ),
 ]

@@ -6,26 +6,30 @@ from functools import partial
 import numpy as np
 from numpy.linalg import norm
 
-from rcls.subspace import orthonormal_rows
-from rcls.whitening import whiten_rows
-from simulations.estimators import Estimator, call, checked_rows
-from simulations.families import FAMILIES
-from simulations.models import Model, Sample
+from rcls._engine.whitening import whiten_rows
+from rcls.metrics import sines_to_space
+from rcls.subspace import complement, orthonormal_rows
+from simulations import Model, Sample
+from simulations.models.families import FAMILIES
 from simulations.study import ReplicateFailedError
 from simulations.summaries import fit_rate, geometric_mean
-from theory.claims.population_level import complement, off_index
-from theory.convergence import bound_guide
-from theory.evidence import Evidence, Finding, Series, at_most, rates
+from simulations.user.estimators import Estimator, call, checked_rows
+from theory.evidence import ERROR, Evidence, Finding, Series, at_most, bound_guide, in_n, rates
 from theory.inequality import ratio, worst_ratio
-from theory.verdicts import Look, NotApplicableError, UndecidableError
-from theory.verification.subject import DECISIVE_N, Check, Subject
+from theory.verdicts import NotApplicableError, UndecidableError
+from theory.verification.check import EstimatorCheck
+from theory.verification.look import (
+    DECISIVE_N,
+    EstimatorLook,
+    solved_families,
+)
 from theory.verification.twins import excess
 
 FALLING = -0.2  # a fixed bias drives the slope to 0, while the slow rate -0.3 stays below this
 
 
-def _sizes(subject: Subject, look: Look) -> list[int]:
-    top = subject.largest_n(look)
+def _sizes(look: EstimatorLook) -> list[int]:
+    top = look.largest_n
     if top < DECISIVE_N:
         raise UndecidableError(
             f"A rate needs sizes up to N = {DECISIVE_N:,}; the limit is {top:,}."
@@ -33,36 +37,35 @@ def _sizes(subject: Subject, look: Look) -> list[int]:
     return [top // factor for factor in (64, 16, 4, 1) if top // factor >= 250]
 
 
-def _best_families(subject: Subject, look: Look) -> list[Model]:
+def _best_families(look: EstimatorLook) -> list[Model]:
     """For each d, the family with the least error, against which a bias stands out most."""
-    return list({model.d: model for model in reversed(subject.solved(look)[0])}.values())[::-1]
+    return list({model.d: model for model in reversed(solved_families(look)[0])}.values())[::-1]
 
 
-def hardest_twin(subject: Subject, look: Look) -> str:
+def hardest_twin(look: EstimatorLook) -> str:
     """Data in general position, unless a twin has already shown that those are not solved."""
     try:
         ratios = [
             estimate.value
             for name in ("rotated", "correlated", "means")
-            for estimate, _ in excess(name, subject, replace(look, effort=1)).values()
+            for estimate, _ in excess(name, replace(look, effort=1)).values()
         ]
     except ReplicateFailedError:
         return "plain"
     return "general" if max(ratios) <= 1 else "plain"
 
 
-def _series(
-    subject: Subject, look: Look, replicates: int, skip: int = 0
-) -> tuple[list[Series], str]:
-    sizes = _sizes(subject, look)[skip:]
-    models, name = _best_families(subject, look), hardest_twin(subject, look)
-    results = subject.fit_twin(look, name, models, sizes, replicates)
-    return [Series(m.name, sizes, results.values("error", model=m), -0.5) for m in models], name
+def _series(look: EstimatorLook, replicates: int, skip: int = 0) -> tuple[list[Series], str]:
+    sizes = _sizes(look)[skip:]
+    models, name = _best_families(look), hardest_twin(look)
+    results = look.fit_twin(name, models, sizes, replicates)
+    where = {"N": sizes[-1], "twin": name}
+    return [replace(one, where={**one.where, **where}) for one in in_n(results, "error")], name
 
 
-def _rate(subject: Subject, look: Look) -> Evidence:
-    series, name = _series(subject, look, 48)
-    evidence = rates(series, y_label=r"$\|\hat P-P\|_F$")
+def _rate(look: EstimatorLook) -> Evidence:
+    series, name = _series(look, 48)
+    evidence = rates(series, y_label=ERROR)
     findings = [
         replace(finding, quantity=f"{one.label}: slope on {name} up to N = {one.grid[-1]:,}")
         for one, finding in zip(series, evidence.findings, strict=True)
@@ -75,13 +78,14 @@ def _rate(subject: Subject, look: Look) -> Evidence:
     return Evidence(findings, [replace(plot, curves=[*plot.curves, *bound])])
 
 
-def _consistency(subject: Subject, look: Look) -> Evidence:
-    series, name = _series(subject, look, 24, skip=-3)
+def _consistency(look: EstimatorLook) -> Evidence:
+    series, name = _series(look, 24, skip=-3)
     findings = [
         Finding(
             f"{one.label}: last slope on {name} up to N = {one.grid[-1]:,}",
             fit_rate(one.grid, one.errors),
             at_most(FALLING),
+            where=one.where,
         )
         for one in series
     ]
@@ -103,7 +107,7 @@ def _internals(estimator: Estimator, sample: Sample) -> dict[str, float]:
         slopes = slopes if slopes.shape[1] == D else slopes.T
         found |= {
             "slopes": len(slopes),
-            "off-index": np.median(off_index(slopes[slopes.any(axis=1)], A)),
+            "off-index": np.median(sines_to_space(slopes[slopes.any(axis=1)], A)),
         }
     if hasattr(fit.fitted, "candidate_matrix_"):
         M, W = (
@@ -119,39 +123,45 @@ def _internals(estimator: Estimator, sample: Sample) -> dict[str, float]:
 
 
 def _exposed(
-    quantity: str, attribute: str, subject: Subject, look: Look, sizes: list[int]
+    quantity: str, attribute: str, look: EstimatorLook, sizes: list[int]
 ) -> dict[str, np.ndarray]:
-    models = [FAMILIES[name] for name in ["monotone-1", "monotone-2"][: 2 - subject.single_index]]
-    method = partial(_internals, subject.estimator)
-    trial = subject.run(Look(look.runner), "internals", method, models[:1], sizes[:1], 1)
+    models, method = look.monotone(2), partial(_internals, look.estimator)
+    trial = replace(look, profile="quick", effort=1).run(
+        "internals", method, models[:1], sizes[:1], 1
+    )
     (record,) = trial.records.values()
     if not record.failure and quantity not in record.values:
         raise NotApplicableError(f"It exposes no {attribute}.")
-    results = subject.run(look, "internals", method, models, sizes, 16)
+    results = look.run("internals", method, models, sizes, 16)
     return {model.name: results.values(quantity, model=model) for model in models}
 
 
-def _slopes_in_index(subject: Subject, look: Look) -> Evidence:
-    n = subject.map_n(look)
-    _exposed("slopes", "slopes_", subject, look, [n])
-    sizes = _sizes(subject, look)[-3:]
-    counts = _exposed("slopes", "slopes_", subject, look, sizes)["monotone-1"].mean(axis=0)
+def _slopes_in_index(look: EstimatorLook) -> Evidence:
+    n = look.map_n
+    _exposed("slopes", "slopes_", look, [n])
+    sizes = _sizes(look)[-3:]
+    counts = _exposed("slopes", "slopes_", look, sizes)["monotone-1"].mean(axis=0)
     if counts[-1] > 2 * counts[0]:
         raise NotApplicableError("Its slices multiply with N; the proposition fixes the partition.")
-    shares = _exposed("off-index", "slopes_", subject, look, sizes)
+    shares = _exposed("off-index", "slopes_", look, sizes)
     label = "slope of the median sine of slopes_ to the index space"
     return Evidence(
         [
-            Finding(f"{f}: {label}", fit_rate(sizes, v), at_most(-0.4), -0.5)
+            Finding(f"{f}: {label}", fit_rate(sizes, v), at_most(-0.4), -0.5, {"model": f})
             for f, v in shares.items()
         ]
     )
 
 
-def _davis_kahan(subject: Subject, look: Look) -> Evidence:
-    ratios = _exposed("ratio", "candidate_matrix_", subject, look, [subject.map_n(look)])
+def _davis_kahan(look: EstimatorLook) -> Evidence:
+    ratios = _exposed("ratio", "candidate_matrix_", look, [look.map_n])
     worst = {family: worst_ratio(values).findings[0] for family, values in ratios.items()}
-    return Evidence([replace(f, quantity=f"{name}: {f.quantity}") for name, f in worst.items()])
+    return Evidence(
+        [
+            replace(f, quantity=f"{name}: {f.quantity}", where={"model": name})
+            for name, f in worst.items()
+        ]
+    )
 
 
 _TWO_SIZES = (
@@ -160,38 +170,39 @@ _TWO_SIZES = (
     "    print(n, sum(case.error(fit(estimator, case).T) for case in cases) / 10)"
 )
 CHECKS = [
-    Check(
+    EstimatorCheck(
         "consistency",
         "The error keeps falling",
         _consistency,
-        "The error levels off as N grows.",
-        "a fixed bias: a ridge, shrinkage or bandwidth that does not vanish with N, a cap on the "
-        "rows or iterations used, or a loose tolerance.",
-        lines=_TWO_SIZES,
+        symptom="The error levels off as N grows.",
+        causes="a fixed bias: a ridge, shrinkage or bandwidth that does not vanish with N, a cap "
+        "on the rows or iterations used, or a loose tolerance.",
+        demonstration=_TWO_SIZES,
     ),
-    Check(
+    EstimatorCheck(
         "rate",
         "The error falls at least as N^(-1/2)",
         _rate,
-        "The error falls more slowly than N^(-1/2).",
-        "a bias that is fixed or fades slowly, a subsample that grows more slowly than N, or "
-        "slices that do not fill up as N grows.",
-        lines=_TWO_SIZES,
+        symptom="The error falls more slowly than N^(-1/2).",
+        causes="a bias that is fixed or fades slowly, a subsample that grows more slowly than N, "
+        "or slices that do not fill up as N grows.",
+        demonstration=_TWO_SIZES,
     ),
-    Check(
+    EstimatorCheck(
         "proposition-3",
         "Its slopes converge to the index space",
         _slopes_in_index,
-        "The part of slopes_ outside the index space does not shrink as N^(-1/2).",
-        "a biased solver on the slices, or slopes_ not in the coordinates of X.",
-        lines="print(fit(estimator, case, whole=True).slopes_)  # 0 but in columns 3 and 1",
+        symptom="The part of slopes_ outside the index space does not shrink as N^(-1/2).",
+        causes="a biased solver on the slices, or slopes_ not in the coordinates of X.",
+        demonstration="print(fit(estimator, case, whole=True).slopes_)  # 0 but in columns 3, 1",
     ),
-    Check(
+    EstimatorCheck(
         "davis-kahan",
         "Its directions obey the bound (11) for its candidate matrix",
         _davis_kahan,
-        "The directions are further from the truth than candidate_matrix_ allows.",
-        "directions that are not the leading eigenvectors of that matrix.",
-        lines="print(fit(estimator, case, whole=True).candidate_matrix_, fit(estimator, case))",
+        symptom="The directions are further from the truth than candidate_matrix_ allows.",
+        causes="directions that are not the leading eigenvectors of that matrix.",
+        demonstration="print(fit(estimator, case, whole=True).candidate_matrix_)\n"
+        "print(fit(estimator, case))",
     ),
 ]

@@ -1,25 +1,28 @@
 """Running the checks on an estimator, and explaining what they find."""
 
-import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 from rcls.validation import require_integer, require_positive
-from simulations.estimators import as_estimator, as_matrix, call
-from simulations.families import FAMILIES, TWINS, Case
-from simulations.families import twin as make_twin
-from simulations.runner import OutOfTimeError, Runner
+from simulations.execution.runner import OutOfTimeError, Runner
+from simulations.models.families import FAMILIES, Case
+from simulations.models.families import twin as make_twin
 from simulations.study import ReplicateFailedError, draw_sample
-from theory.claim import Report, Result
-from theory.verdicts import ERROR_BUDGET, Look, Outcome, Verdict, decide
-from theory.verification import contract, convergence, sight, twins
-from theory.verification.accuracy import accuracy_exhibit
-from theory.verification.subject import LARGEST_N, Check, Subject
+from simulations.user.estimators import as_estimator, as_matrix, call
+from theory.claim import Report, Result, evaluate
+from theory.verdicts import Look
+from theory.verification import contract, convergence, links, twins
+from theory.verification.accuracy import accuracy_summary
+from theory.verification.look import (
+    LARGEST_N,
+    EstimatorLook,
+    after_pilot_fits,
+)
 
-CHECKS = (*contract.CHECKS, *sight.CHECKS, *twins.CHECKS, *convergence.CHECKS)
+CHECKS = (*contract.CHECKS, *links.CHECKS, *twins.CHECKS, *convergence.CHECKS)
 
 
 def verify(
@@ -64,79 +67,40 @@ def verify(
     -------
     Report
     """
-    subject = make_subject(estimator, single_index, max_n, timeout)
-    look, results, exhibits, warnings = Look(runner or Runner(seed, jobs), profile), [], [], []
+    start = Look(runner or Runner(seed, jobs), profile)
     if time_limit is not None:
-        look.runner.deadline = time.monotonic() + time_limit
+        start = replace(start, deadline=time.monotonic() + time_limit)
+    look = look_at(estimator, start, single_index, max_n, timeout)
+    results, summaries, warnings = [], [], []
     for check in CHECKS:
-        results.append(run_check(check, subject, look))
+        results.append(evaluate(check, look, among=len(CHECKS)))
         on_result(results[-1])
+    if max_n is None and look.largest_n < LARGEST_N:
+        warnings.append(
+            f"Fits are slow, so the checks stop at N = {look.largest_n:,}. That limit depends on "
+            f"this machine's speed; --max-n {look.largest_n} repeats the run anywhere."
+        )
     with suppress(OutOfTimeError, ReplicateFailedError):  # the results have already said so
-        if max_n is None and (top := subject.largest_n(look)) < LARGEST_N:
-            warnings.append(
-                f"Fits are slow, so the checks stop at N = {top:,}. That limit depends on this "
-                f"machine's speed; --max-n {top} repeats the run anywhere."
-            )
-        exhibits.append(accuracy_exhibit(subject, look))
-    return Report(
-        f"Verification of {subject.estimator.name}", look.runner.seed, results, exhibits, warnings
-    )
+        summaries.append(accuracy_summary(look))
+    title = f"Verification of {look.estimator.name}"
+    return Report(title, look.runner.seed, results, summaries, warnings)
 
 
-def make_subject(estimator: Any, single_index: bool, max_n: int | None, timeout: float) -> Subject:
-    """Check the user's options, and take a copy of their code."""
+def look_at(
+    estimator: Any, look: Look, single_index: bool, max_n: int | None, timeout: float
+) -> EstimatorLook:
+    """Check the user's options, take a copy of their code, and run the pilot fits."""
     require_positive("timeout", timeout)
     if max_n is not None:
         require_integer("max_n", max_n, 50)
-    return Subject(as_estimator(estimator), single_index, max_n, timeout)
-
-
-def run_check(check: Check, subject: Subject, look: Look) -> Result:
-    """Reach a verdict on one check, and put a bad one into words."""
-    # Half of the share, since a check may choose between two sample sizes.
-    outcome = decide(partial(check.run, subject), look, ERROR_BUDGET / len(CHECKS) / 2)
-    message, code = outcome.message, ""
-    if outcome.verdict is Verdict.VIOLATED:
-        finding = next(j.finding for j in outcome.findings if j.verdict is Verdict.VIOLATED)
-        message = (
-            f"{check.seen} ({finding.quantity} is {finding.estimate.value:.3g}, and should be at "
-            f"most {finding.region.high:.3g}.) Usual causes: {check.cause}"
-        )
-        code = _code_for_violation(check, finding.quantity, subject, look)
-    elif outcome.failed_cell:
-        code = _code_for_failure(outcome, subject, look)
-        if check.id.startswith("twin.") and outcome.failed_cell.endswith(check.twin):
-            message += f" Usual causes: {check.cause}"
-    return Result(
-        check.id, check.title, outcome.verdict, Verdict.HOLDS, outcome, message, reproduce=code
+    untried = EstimatorLook(
+        **vars(look),
+        estimator=as_estimator(estimator),
+        single_index=single_index,
+        timeout=timeout,
+        largest_n=max_n or LARGEST_N,
     )
-
-
-def _code_for_violation(check: Check, quantity: str, subject: Subject, look: Look) -> str:
-    where = re.search(r" on (\S+) ", quantity)
-    size = re.search(r"N = ([\d,]*\d)", quantity)
-    n = int(size[1].replace(",", "")) if size else 1000
-    family, twin = quantity.partition(":")[0], where[1] if where else check.twin
-    return _code(subject, family, n, twin, 0, look.runner.seed, check.lines)
-
-
-def _code_for_failure(outcome: Outcome, subject: Subject, look: Look) -> str:
-    _, family, n, replicate, method = outcome.failed_cell.split("/")
-    twin = method if method in TWINS else "means" if method == "contract" else "plain"
-    lines = "print(fit(estimator, case))"
-    return _code(subject, family, int(n), twin, int(replicate), look.runner.seed, lines)
-
-
-def _code(
-    subject: Subject, family: str, n: int, twin: str, replicate: int, seed: int, lines: str
-) -> str:
-    estimator = subject.estimator
-    return (
-        "from theory.verification import draw, fit\n"
-        f"estimator = {repr(estimator.spec) if estimator.spec else estimator.name}\n"
-        f"family, N, twin, seed = {family!r}, {n}, {twin!r}, {seed}\n"
-        f"case = draw(family, N, twin, {replicate}, seed)\n{lines}"
-    )
+    return after_pilot_fits(untried, may_shrink=max_n is None)
 
 
 def draw(family: str, n: int, twin: str = "plain", replicate: int = 0, seed: int = 0) -> Case:

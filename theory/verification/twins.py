@@ -5,11 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from simulations.families import FAMILIES
+from simulations.models.families import FAMILIES
 from simulations.summaries import Estimate, geometric_mean
 from theory.evidence import Evidence, Finding, at_most
-from theory.verdicts import Look, NotApplicableError
-from theory.verification.subject import SOLVED, Check, Subject
+from theory.verdicts import NotApplicableError
+from theory.verification.check import EstimatorCheck
+from theory.verification.look import (
+    SOLVED,
+    EstimatorLook,
+    solved_families,
+)
 
 # The twins that lose information are held to data that have lost the same.
 COARSE = {"sorted-ties": "tied", "integers": "counts"}
@@ -21,20 +26,20 @@ TWOFOLD = {
 }
 
 
-def excess(name: str, subject: Subject, look: Look) -> dict[str, tuple[Estimate, int]]:
+def excess(name: str, look: EstimatorLook) -> dict[str, tuple[Estimate, int]]:
     """For each solved family, the twin's error over what is allowed, and the size it took.
 
     Allowed is three times the error on the same draw undisguised, kept within [0.05, 0.45].
     A method that is right but less efficient on the twin gets a second chance at a larger N.
     """
-    (models, n), first = subject.solved(look), replace(look, effort=1)
+    (models, n), first = solved_families(look), replace(look, effort=1)
     reference = (COARSE | TWOFOLD).get(name, "plain")
 
-    def errors(twin: str, family: str, size: int, look: Look) -> np.ndarray:
-        return subject.fit_twin(look, twin, [FAMILIES[family]], [size]).values("worst")[:, 0]
+    def errors(twin: str, family: str, size: int, look: EstimatorLook) -> np.ndarray:
+        return look.fit_twin(twin, [FAMILIES[family]], [size]).values("worst")[:, 0]
 
     for twin in (reference, name):  # all families at once keep the workers busier
-        results = subject.fit_twin(look, twin, models, [n])
+        results = look.fit_twin(twin, models, [n])
         for model in models:
             results.values("worst", model=model)  # raises the traceback of a failure
     families = [
@@ -50,26 +55,33 @@ def excess(name: str, subject: Subject, look: Look) -> dict[str, tuple[Estimate,
     for family in families:
         allowed, size = np.clip(3 * errors(reference, family, n, look), 0.05, 0.45), n
         if geometric_mean(errors(name, family, n, look) / allowed).value > 0.7:
-            size = subject.retry_n(look)
+            size = look.retry_n()
         ratios[family] = geometric_mean(errors(name, family, size, look) / allowed), size
     return ratios
 
 
-def _solves(names: tuple[str, ...], subject: Subject, look: Look) -> Evidence:
+def _solves(names: tuple[str, ...], look: EstimatorLook) -> Evidence:
     findings = [
-        Finding(f"{family}: error ÷ allowed on {name} at N = {n:,}", ratio, at_most(1))
+        Finding(
+            f"{family}: error ÷ allowed on {name} at N = {n:,}",
+            ratio,
+            at_most(1),
+            where={"model": family, "N": n, "twin": name},
+        )
         for name in names
-        for family, (ratio, n) in excess(name, subject, look).items()
+        for family, (ratio, n) in excess(name, look).items()
     ]
     if not findings:
         raise NotApplicableError(f"It already fails on {TWOFOLD[names[0]]} data.")
     return Evidence(findings)
 
 
-def _twin(name: str, title: str, change: str, cause: str, *names: str) -> Check:
-    seen = f"It solves a family on plain data, but not {change}."
-    names = names or (name,)
-    return Check(f"twin.{name}", title, partial(_solves, names), seen, cause, names[0])
+def _twin(
+    name: str, title: str, change: str, causes: str, twins: tuple[str, ...] = ()
+) -> EstimatorCheck:
+    symptom, twins = f"It solves a family on plain data, but not {change}.", twins or (name,)
+    run = partial(_solves, twins)
+    return EstimatorCheck(f"twin.{name}", title, run, symptom=symptom, causes=causes, twin=twins[0])
 
 
 _ABSOLUTE = "a ridge, threshold, bandwidth, step size or tolerance in absolute units."
@@ -105,16 +117,14 @@ CHECKS = [
         "X may be in very small units",
         "with X multiplied by 1e-6",
         _ABSOLUTE,
-        "small-units",
-        "small-correlated",
+        twins=("small-units", "small-correlated"),
     ),
     _twin(
         "large-units",
         "X may be in very large units",
         "with X multiplied by 1e6",
         _ABSOLUTE,
-        "large-units",
-        "large-correlated",
+        twins=("large-units", "large-correlated"),
     ),
     _twin(
         "mixed-units",
@@ -133,7 +143,7 @@ CHECKS = [
         "The response may have any units and offset",
         "with y offset by 1e4 or scaled by 1e±6",
         f"y not centred, slice edges fixed in advance, or {_ABSOLUTE}",
-        *("offset-y", "small-y", "large-y"),
+        twins=("offset-y", "small-y", "large-y"),
     ),
     _twin(
         "sorted-ties",

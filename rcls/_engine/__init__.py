@@ -1,0 +1,1 @@
+"""What makes fits fast and safe: partitions, whitening, moments, solves and paths."""

@@ -1,0 +1,215 @@
+"""First and second moments of (X, Y) on many slices, from one pass over the sorted rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from rcls._engine.partitions import SortedRows
+from rcls._engine.solves import least_squares_slopes
+from rcls._engine.whitening import Whitening, find_whitening, require_rows
+from rcls.subspace import Array
+
+BLOCK_VALUES = 2**16  # rows are gathered in blocks that stay in the processor's cache
+
+
+@cache
+def _triangle(size: int) -> tuple[Array, Array]:
+    """Where a symmetric matrix's lower triangle lies in its flat form, and the way back.
+
+    Sums are kept as triangles, which halves the work. A triangle ends with the matrix's last row.
+    """
+    rows, columns = np.tril_indices(size)
+    back = np.empty((size, size), dtype=int)
+    back[rows, columns] = back[columns, rows] = np.arange(len(rows))
+    return rows * size + columns, back
+
+
+@dataclass(frozen=True)
+class Slices:
+    """Moments of J slices, with divisor n, in the r working (usually whitened) coordinates.
+
+    Each moment is derived when first asked for, from `sums`: those of uuᵀ for
+    u = (1, x, y), with x and y measured from points near the data.
+
+    Attributes
+    ----------
+    count, weight : ndarray of shape (J,)
+        The rows in each slice, and their share ρ of all rows.
+    """
+
+    count: Array
+    weight: Array
+    sums: Array
+    ranges: Array  # (start, stop) among the sorted rows
+    shift: Array  # the overall mean of the x in `sums`
+    whitening: Whitening
+    data: SortedRows | None = None
+    part_of: tuple["Slices", slice | Array] | None = None
+
+    def __getitem__(self, index: slice | Array) -> "Slices":
+        parts = self.count[index], self.weight[index], self.sums[index], self.ranges[index]
+        return Slices(*parts, self.shift, self.whitening, self.data, part_of=(self, index))
+
+    def rows(self) -> Iterator[tuple[Array, Array]]:
+        """Each slice's X, centred and in the working coordinates, and its y. Only during a fit."""
+        assert self.data is not None
+        for start, stop in self.ranges:
+            index, y = self.data.order[start:stop], self.data.y[start:stop]
+            as_given = np.argsort(index)  # a solver's own folds must not follow y
+            Z = (self.data.X[index[as_given]] - self.whitening.mean) @ self.whitening.matrix
+            yield Z - Z.mean(axis=0), y[as_given]
+
+    def gram(self, rows: int | slice = slice(None)) -> Array:
+        """A new array of each slice's sum of uuᵀ, or of some of its rows."""
+        return self.sums.take(_triangle(len(self.shift) + 2)[1][rows], axis=1)
+
+    @cached_property
+    def mean(self) -> Array:
+        """The mean of X in each slice, less its overall mean, of shape (J, r)."""
+        return (self._means[:, :-1] - self.shift) @ self.whitening.matrix
+
+    @cached_property
+    def covariance(self) -> Array:
+        """Σ = Cov(X | slice), of shape (J, r, r)."""
+        means, W = self._means[:, :-1], self.whitening.matrix
+        raw = self.gram()[:, 1:-1, 1:-1] / self.count[:, None, None]
+        return W.T @ (raw - np.einsum("ji,jk->jik", means, means)) @ W
+
+    @cached_property
+    def cross(self) -> Array:
+        """K = Cov(X, Y | slice), of shape (J, r)."""
+        return self._with_y[:, :-1] @ self.whitening.matrix
+
+    @cached_property
+    def variance(self) -> Array:
+        """Var(Y | slice), of shape (J,)."""
+        return np.maximum(self._with_y[:, -1], 0)
+
+    @cached_property
+    def least_squares(self) -> Array:
+        """b = Σ⁺K, of shape (J, r). All the partitions of a path are solved in one batch."""
+        if self.part_of is None:
+            return least_squares_slopes(self)
+        whole, index = self.part_of
+        return whole.least_squares[index]
+
+    @cached_property
+    def _means(self) -> Array:
+        return self.gram(0)[:, 1:] / self.count[:, None]
+
+    @cached_property
+    def _with_y(self) -> Array:
+        return self.gram(-1)[:, 1:] / self.count[:, None] - self._means * self._means[:, -1:]
+
+
+class SortedMoments:
+    """Sums of uuᵀ between consecutive `cuts`, from which any slice on those cuts follows.
+
+    Here u = (1, x - centre, y - origin). Each run of rows takes its own first response as the
+    origin, so that a narrow slice of a heavy-tailed response keeps its digits.
+    """
+
+    def __init__(self, rows: SortedRows, cuts: Array) -> None:
+        X, order, y = rows.X, rows.order, rows.y
+        # A median is exact on constant columns, and removes any offset before squaring.
+        sample = np.sort(X[order[:: max(1, len(X) // 64)]].astype(float), axis=0)
+        self.cuts, self.rows, self.centre = cuts, rows, sample[len(sample) // 2]
+        runs, (packed, back) = len(cuts) - 1, _triangle(X.shape[1] + 2)
+        self._first_row = back[0]
+        # The runs are the leaves of a tree, whose other nodes are filled in when first needed.
+        self._nodes, self._origins = np.zeros((2 * runs, len(packed))), y[cuts[:-1]]
+        _sum_runs(X, order, y, cuts, self.centre, out=self._nodes[:runs])
+        self.total = self._nodes[:runs].sum(axis=0)[back] / len(X)
+        if not np.isfinite(self.total[-1, -1]):
+            raise ValueError("y has values too large to square in float64. Rescale it.")
+
+    def whitening(self, whiten: bool = True, few_rows_suffice: bool = False) -> Whitening:
+        """The working coordinates: whitened, or those of X."""
+        shift = self.total[0, 1:-1]
+        covariance = self.total[1:-1, 1:-1] - np.outer(shift, shift)
+        whitening = find_whitening(self.centre + shift, covariance, whiten)
+        if not few_rows_suffice:
+            require_rows(len(self.rows.y), whitening)
+        return whitening
+
+    def slices(self, ranges: Array, whitening: Whitening) -> Slices:
+        """The moments of the sorted rows in each (start, stop) of `ranges`."""
+        first, last = np.searchsorted(self.cuts, ranges.T)
+        sums = self._nodes[first] if (last - first == 1).all() else self._pool(first, last)
+        count = ranges[:, 1] - ranges[:, 0]
+        weight = count / len(self.rows.y)
+        return Slices(count, weight, sums, ranges, self.total[0, 1:-1], whitening, self.rows)
+
+    def _pool(self, first: Array, last: Array) -> Array:
+        """Sum the runs from `first` up to `last`, from a few nodes of the tree for each range.
+
+        Differences of cumulative sums would be shorter, but cancel the digits of thin slices.
+        """
+        origins = self._tree_origins
+        nodes, members = self._nodes[: len(origins)], _dyadic_cover(first, last, len(self._origins))
+        members.resize(len(first), len(nodes))
+        sums = members @ nodes
+        shifts = members.copy()
+        shifts.data = origins[members.indices] - np.repeat(origins[first], np.diff(members.indptr))
+        linear = shifts @ nodes.take(self._first_row, axis=1)
+        _move_origin(sums, linear, shifts.power(2) @ nodes[:, 0])
+        return sums
+
+    @cached_property
+    def _tree_origins(self) -> Array:
+        """Fill in the sums over 2, 4, 8, ... runs, level by level, and list each node's origin."""
+        levels, start = [self._origins], 0
+        while (pairs := len(levels[-1]) // 2) > 0:
+            origin, end = levels[-1], start + len(levels[-1])
+            left, right = (self._nodes[start + side : start + 2 * pairs : 2] for side in (0, 1))
+            shift = origin[1 : 2 * pairs : 2] - origin[: 2 * pairs : 2]
+            parents = np.add(left, right, out=self._nodes[end : end + pairs])
+            _move_origin(
+                parents, shift[:, None] * right[:, self._first_row], shift**2 * right[:, 0]
+            )
+            levels.append(origin[: 2 * pairs : 2])
+            start = end
+        return np.concatenate(levels)
+
+
+def _move_origin(sums: Array, linear: Array, square: Array) -> None:
+    """Turn sums in y into sums in y + s, given Σ s·u and Σ s²."""
+    sums[:, -linear.shape[1] :] += linear
+    sums[:, -1] += linear[:, -1] + square
+
+
+def _sum_runs(X: Array, order: Array, y: Array, cuts: Array, centre: Array, out: Array) -> None:
+    n, size = len(X), X.shape[1] + 2
+    step = max(BLOCK_VALUES // size, 512)
+    buffer = np.ones((min(step, n), size))
+    with np.errstate(over="ignore", invalid="ignore"):  # the caller names an overflow
+        for start in range(0, n, step):
+            stop = min(start + step, n)
+            first, last = np.searchsorted(cuts, start, "right") - 1, np.searchsorted(cuts, stop)
+            bounds = np.clip(cuts[first : last + 1], start, stop) - start
+            block, index = buffer[: stop - start], order[start:stop]
+            # take() is faster, but would first copy all of an X that is stored by columns.
+            rows = X.take(index, axis=0) if X.flags.c_contiguous else X[index]
+            np.subtract(rows, centre, out=block[:, 1:-1])
+            block[:, -1] = y[start:stop] - np.repeat(y[cuts[first:last]], np.diff(bounds))
+            grams = np.empty((last - first, size, size))
+            for gram, (a, b) in zip(grams, pairwise(bounds.tolist()), strict=True):
+                run = block[a:b]
+                run.T.dot(run, gram)
+            out[first:last] += grams.reshape(len(grams), -1).take(_triangle(size)[0], axis=1)
+
+
+def _dyadic_cover(first: Array, last: Array, leaves: int) -> csr_array:
+    """Mark, for each range of leaves, the nodes of the tree that make it up."""
+    ranges, offset, rows, columns = len(first), 0, [], []
+    while (is_open := first < last).any():
+        left, right = np.flatnonzero(is_open & first), np.flatnonzero(is_open & last)  # odd ends
+        rows += [left, right]
+        columns += [offset + first[left], offset + last[right] - 1]
+        first, last, offset, leaves = (first + 1) // 2, last // 2, offset + leaves, leaves // 2
+    row, column = np.concatenate(rows), np.concatenate(columns)
+    return csr_array((np.ones(len(row)), (row, column)), shape=(ranges, offset))

@@ -1,0 +1,1 @@
+"""What the data say about the dimension of the index space."""

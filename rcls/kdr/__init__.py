@@ -1,0 +1,1 @@
+"""Kernel dimension reduction: the estimator, its low-rank kernels and its optimiser."""

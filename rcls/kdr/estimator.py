@@ -1,0 +1,157 @@
+"""Kernel dimension reduction (Fukumizu, Bach and Jordan, 2009)."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from rcls._engine.whitening import whiten_rows
+from rcls.base import Abilities, Reducer
+from rcls.kdr.kernels import Landmarks, response_factor
+from rcls.kdr.stiefel import Problem, polar
+from rcls.subspace import Array
+from rcls.validation import require_integer, require_positive
+
+SCREENING_ROWS = 1000  # the starts compete on at least this many rows, and 50 for each column
+
+
+class KDR(Reducer):
+    """Minimise Tr[K_Y (K_X^B + nεI)⁻¹] over matrices B with orthonormal columns.
+
+    The kernel is exp(-‖·‖²/c). Both Gram matrices are low-rank factors, so time and memory are
+    linear in n. The response may be a number, a vector or a class label.
+
+    Parameters
+    ----------
+    n_components : int, default=1
+        The dimension d.
+    width_x : float or "auto", default="auto"
+        c for the reduced predictors. "auto" is 4d times their mean variance.
+    width_y : float or "auto", default="auto"
+        c for the response, in its units. "auto" adds a wide kernel on y and a narrow one on its
+        ranks. Class labels (strings, or a pandas categorical) always take the delta kernel.
+    epsilon : float or "auto", default="auto"
+        "auto" is 3e-4 (n/100)^(-1/4), which meets the conditions for consistency.
+    whiten : bool, default=True
+        Work in whitened coordinates, which makes the fit independent of units.
+    max_iter : int, default=500
+        L-BFGS steps for one start.
+    tol : float, default=1e-5
+        The largest entry allowed in the gradient of the objective's logarithm.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (d, D)
+        Orthonormal rows in the coordinates of X, the most predictive first.
+    objective_ : float
+    stop_reason_ : {"converged", "max_iter", "stalled"}
+        Any but the first comes with a ConvergenceWarning.
+    n_iter_, rank_ : int
+        The steps of the last descent, and the rank of its Gram factor.
+    width_x_, epsilon_ : float
+        The values used.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(1000, 4))
+    >>> int(KDR().fit(X, X[:, 2] ** 2 * rng.normal(size=1000)).components_.argmax())
+    2
+    """
+
+    # The rank of the kernel's factor grows quickly with d.
+    abilities = Abilities(labels=True, vectors=True, candidate=False, nested=False, largest_d=3)
+
+    def __init__(
+        self,
+        n_components: int = 1,
+        width_x: float | str = "auto",
+        width_y: float | str = "auto",
+        epsilon: float | str = "auto",
+        whiten: bool = True,
+        max_iter: int = 500,
+        tol: float = 1e-5,
+    ) -> None:
+        self.n_components = n_components
+        self.width_x: Any = width_x
+        self.width_y: Any = width_y
+        self.epsilon: Any = epsilon
+        self.whiten = whiten
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
+        for name in ("width_x", "width_y", "epsilon"):
+            require_positive(name, getattr(self, name), "auto")
+        require_positive("tol", self.tol)
+        require_integer("max_iter", self.max_iter, 1)
+        Z, whitening = whiten_rows(X)
+        self._require_rank(whitening)
+        n, d, Y = len(Z), self.n_components_, y.reshape(len(y), -1)
+        # Pivots and subsamples follow the rows, so put those in an order of their own.
+        order = np.lexsort([np.einsum("ij,ij->i", Z, Z), *Y.T[::-1]])
+        Z = Z[order]
+        F = response_factor(Y[order], is_labels, None if self.width_y == "auto" else self.width_y)
+        rows = (
+            np.linspace(0, n - 1, min(n, max(SCREENING_ROWS, 50 * Z.shape[1]))).round().astype(int)
+        )
+        starts = _starts(Z, F, rows, d)
+        if not self.whiten:
+            Z, starts = Z @ whitening.inverse, [polar(whitening.matrix @ B) for B in starts]
+            whitening = replace(whitening, matrix=np.eye(X.shape[1]), inverse=np.eye(X.shape[1]))
+        self.width_x_ = 4 * d * float(np.mean(Z**2)) if self.width_x == "auto" else self.width_x
+        self.epsilon_ = 3e-4 * (n / 100) ** -0.25 if self.epsilon == "auto" else self.epsilon
+        problem = Problem(Z, F, self.width_x_, self.epsilon_)
+        best = problem.descend(self._screen(problem, starts, rows), self.tol, self.max_iter, 1e-3)
+        self.objective_, self.n_iter_, self.rank_ = best.objective, best.n_iter, best.rank
+        self.stop_reason_ = best.reason
+        if best.reason != "converged":
+            message = f"KDR did not converge ({best.reason}). Raise max_iter or tol."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        self._store_directions(best.B @ _by_importance(problem, best.B), whitening)
+
+    def _screen(self, problem: Problem, starts: list[Array], rows: Array) -> Array:
+        """Descend roughly from every start on a subsample, and pick the best on all the rows."""
+        F = problem.F[:, rows]
+        small = replace(problem, X=problem.X[rows], F=F - F.mean(axis=1, keepdims=True))
+        ends = [small.descend(B, max(self.tol, 1e-3), self.max_iter, 0.1) for B in starts]
+        if len(rows) == len(problem.X):
+            return min(ends, key=lambda end: end.objective).B
+        candidates = [*starts, *(end.B for end in ends)]
+        return min(candidates, key=lambda B: problem.log_objective(B, problem.landmarks(B, 1))[0])
+
+
+def _leading(matrix: Array, d: int) -> Array:
+    return np.linalg.eigh(matrix)[1][:, : -d - 1 : -1]
+
+
+def _gradient_matrix(landmarks: Landmarks, Z: Array, F: Array, epsilon: float) -> Array:
+    """Σ ∇f ∇fᵀ over the rows, and over the kernel ridge regressions f of the rows of F."""
+    K, coefficients, _ = landmarks.regress(Z, F, epsilon)
+    gradients = (
+        K.T @ (c[:, None] * landmarks.points) - (c @ K)[:, None] * Z for c in coefficients.T
+    )
+    return np.sum([G.T @ G for G in gradients], axis=0)
+
+
+def _starts(Z: Array, F: Array, rows: Array, d: int) -> list[Array]:
+    """Gradient-based KDR, and SIR and DR with smooth functions of y in place of slices."""
+    smooth = F[:6] * np.sqrt(len(Z)) / np.linalg.norm(F[:6], axis=1, keepdims=True)
+    means = smooth @ Z / len(Z)
+    first = means.T @ means
+    second = sum(np.linalg.matrix_power((Z.T * f) @ Z / len(Z), 2) for f in smooth)
+    landmarks = Landmarks.choose(Z[rows], 4.0 * Z.shape[1], 1e-5, max_rank=100)
+    gradients = _gradient_matrix(landmarks, Z[rows], F[:4, rows], 1e-4)
+    return [
+        _leading(matrix, d) for matrix in (gradients, first + 1e-6 * second, first + second / 2)
+    ]
+
+
+def _by_importance(problem: Problem, B: Array) -> Array:
+    """The rotation within the fitted space that orders it by mean squared gradient."""
+    if B.shape[1] == 1:
+        return np.ones((1, 1))
+    matrix = _gradient_matrix(problem.landmarks(B, 1), problem.X @ B, problem.F, problem.epsilon)
+    return _leading(matrix, B.shape[1])

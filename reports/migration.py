@@ -1,0 +1,66 @@
+"""Reading a run of format 1, whose results.json lacks the plots, the titles and the claims' text.
+
+Its figures stay as they were drawn. The text is read from its page, which `rcls report` keeps.
+"""
+
+import html
+import re
+from pathlib import Path
+from typing import Any
+
+from reports.document import Document
+
+PAGE = "index-format-1.html"
+TABLE_NAMES = {
+    "rates": ["rates", "slopes"],
+    "prediction": ["comparison"],
+    "directions": ["directions", "spectrum"],
+    "kdr-tables": ["kdr-tables", "kdr-untuned"],
+    **{id: [id] for id in ("map", "figure-3", "figure-3-honest", "table-2")},
+}
+
+
+def from_format_1(document: Document, folder: Path) -> Document:
+    """Fill in what format 2 adds."""
+    pages = [path for name in (PAGE, "index.html") if (path := folder / name).is_file()]
+    page = pages[0].read_text("utf-8") if pages else ""
+    document["title"] = _first(r"<title>(.*?)</title>", page) or f"rcls {document['command']}"
+    document["budget"] = 0.001
+    document["failures"] = sum(
+        bool(re.search(r"\(root seed \d|The first was", w)) for w in document["warnings"]
+    )
+    for exhibit in document["exhibits"]:
+        _complete(exhibit, TABLE_NAMES.get(exhibit["id"], []))
+    bodies = re.findall(r'<section id="(.*?)">(.*?)</section>', page, re.S)
+    sections = {html.unescape(id): body for id, body in bodies}
+    for result in document["results"]:
+        body = sections.get(result["id"], "")
+        _complete(result["evidence"], [])
+        result["claim"] = _claim(body) if result["control"] and body else None
+        if result["control"]:
+            _complete(result["control"], [])
+            result["control"]["description"] = _first(r"<h3>Control.*?<p>(.*?)</p>", body)
+    return document
+
+
+def _complete(part: Document, names: list[str]) -> None:
+    part["plots"] = []
+    for position, table in enumerate(part["tables"]):
+        table["name"] = names[position] if position < len(names) else ""
+
+
+def _claim(body: str) -> dict[str, Any]:
+    lines = re.findall(r'"formula">(?:<img src=".*?" alt="(.*?)">|<code>(.*?)</code>)', body, re.S)
+    heads = {"assumptions": "Assumptions", "experiment": "Experiment", "remark": "What follows"}
+    return {
+        "covers": [_first(r"</code> · (.*?)</p>", body)],
+        "statement": [html.unescape(image or code) for image, code in lines],
+        **{
+            key: _first(rf"<strong>{head}.</strong> (.*?)</p>", body) for key, head in heads.items()
+        },
+    }
+
+
+def _first(pattern: str, text: str) -> str:
+    found = re.search(pattern, text, re.S)
+    return html.unescape(found[1]) if found else ""

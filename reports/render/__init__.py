@@ -1,0 +1,1 @@
+"""From the contents of results.json to figures, tables, the page and the terminal."""

@@ -1,0 +1,91 @@
+"""Numbers, regions, findings and table cells of results.json as text."""
+
+import math
+from collections import Counter
+from typing import Any
+
+from reports.document import Document
+from theory.claim import exit_status
+
+
+def number(value: float, digits: int = 3) -> str:
+    """A value to a few significant digits, with no exponent for large everyday sizes."""
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e9 else f"{value + 0.0:.{digits}g}"
+
+
+def cell(value: Any) -> str:
+    """A table entry. An estimate has its Monte Carlo standard error in brackets."""
+    if isinstance(value, dict):
+        error = f" ({number(value['standard_error'], 2)})" if value["standard_error"] else ""
+        return cell(value["value"]) + error
+    if isinstance(value, int):
+        return f"{value:,}"
+    return number(value) if isinstance(value, float) else "" if value is None else str(value)
+
+
+def _ends(pair: list[float | None]) -> tuple[float, float]:
+    return -math.inf if pair[0] is None else pair[0], math.inf if pair[1] is None else pair[1]
+
+
+def region(finding: Document) -> str:
+    """The region of a finding, in signs."""
+    low, high = _ends(finding["region"])
+    if low == -math.inf:
+        return f"≤ {number(high, 4)}"
+    return f"≥ {number(low, 4)}" if high == math.inf else f"{number(low, 4)} to {number(high, 4)}"
+
+
+def measured(finding: Document) -> str:
+    """The value of a finding."""
+    if finding["value"] is None:
+        is_low = finding["verdict"] == "violated" and finding["region"][1] is None
+        return "NaN" if finding["verdict"] == "error" else "-∞" if is_low else "∞"
+    return number(finding["value"], 4)
+
+
+def interval(finding: Document) -> str:
+    """The interval of a finding, or nothing where no chance or quadrature is involved."""
+    low, high = _ends(finding["interval"])
+    return "" if low == high or finding["value"] is None else f"[{number(low)}, {number(high)}]"
+
+
+def headline(result: Document) -> str:
+    """The worst finding of a result: if all hold, the one nearest to its edge."""
+
+    def room(finding: Document) -> tuple[int, float]:
+        (low, high), (floor, ceiling) = _ends(finding["interval"]), _ends(finding["region"])
+        rank = ["error", "violated", "inconclusive", "holds"].index(finding["verdict"])
+        return rank, min(low - floor, ceiling - high) / max(high - low, 1e-12)
+
+    if not result["evidence"]["findings"]:
+        return result["message"]
+    finding = min(result["evidence"]["findings"], key=room)
+    value = f"{measured(finding)} {interval(finding)}".strip()
+    return f"{finding['quantity']}: {value}; region {region(finding)}"
+
+
+def is_surprise(result: Document) -> bool:
+    """Whether a check applies, and has not the verdict that was expected."""
+    return result["verdict"] not in (result["expected"], "not_applicable")
+
+
+def verdict_label(result: Document) -> str:
+    """The verdict, marked where a violation is the expected one."""
+    expected = result["verdict"] == result["expected"] == "violated"
+    return "violated (expected)" if expected else str(result["verdict"])
+
+
+def status(document: Document) -> int:
+    """The exit status of a run."""
+    surprises = {result["verdict"] for result in document["results"] if is_surprise(result)}
+    return exit_status(surprises, document["failures"])
+
+
+def tally(document: Document) -> str:
+    """How many results have each verdict."""
+    counts = Counter(map(verdict_label, document["results"]))
+    parts = ", ".join(f"{count} {label}" for label, count in counts.most_common())
+    endings = {0: "All as expected.", 3: "Nothing is wrong, but not all is decided."}
+    return f"{parts}. {endings.get(status(document), 'Something is wrong.')}"

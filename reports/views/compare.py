@@ -1,0 +1,60 @@
+"""`rcls compare`."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from reports.views.plan import Plan, Section, code_of, section
+from simulations.data.tables import read_table
+from simulations.user.estimators import as_estimators
+from theory.comparison import DEFAULT_METHODS, Comparison
+from theory.evidence import Summary
+
+
+def plan(
+    file: str,
+    target: str,
+    methods: list[str] | None,
+    splits: int,
+    log_target: bool,
+    timeout: float | None,
+    profile: str,
+    **reading: Any,
+) -> Plan:
+    """The work that the arguments ask for."""
+    table = read_table(Path(file), target, **reading)
+    estimators = as_estimators(methods or DEFAULT_METHODS)
+    comparison = Comparison.of(table, estimators, splits, log_target, timeout, profile)
+    digest = hashlib.sha256(table.X.tobytes() + table.y.tobytes()).hexdigest()[:16]
+    fixed = {"checksum of the data": digest, "--log-target": log_target, **code_of(estimators)}
+    return Plan(
+        lambda runner, _: comparison.report(runner), _describe, fixed, largest=comparison.study
+    )
+
+
+def _describe(summary: Summary) -> Section:
+    describe: Any = {"prediction": _prediction, "directions": _directions}[summary.id]
+    return describe(summary, **summary.facts)
+
+
+def _prediction(
+    summary: Summary, best: str, close: list[str], shape: tuple[int, int], splits: int, folds: int
+) -> Section:
+    rows, columns = shape
+    rivals = f"Not clearly worse: {', '.join(close)}." if close else "All others are clearly worse."
+    return section(
+        summary,
+        "Prediction",
+        f"{best} predicts best. {rivals} {rows:,} rows, {columns} predictors, {splits} splits.",
+        "Each split tests on 15% of the rows. Scaling, and the choice of d, J and k by "
+        f"{folds}-fold cross-validation, see the others only. The table has the commonest "
+        "choices. Intervals are paired, and widened for the overlap of the splits.",
+    )
+
+
+def _directions(summary: Summary, method: str, d: int, J: int, at_limit: bool) -> Section:
+    text = f"{method} is the best reducer, with d = {d}" + (f" and J = {J}." if J else ".")
+    if at_limit:
+        text += " No larger d was tried; the quick profile stops at 4, the paper profile at 7."
+    note = "Loadings on columns scaled to unit deviation, from a fit on all rows."
+    return section(summary, f"The directions of {method}", text, note)

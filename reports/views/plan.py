@@ -1,0 +1,47 @@
+"""What the views share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from simulations import Runner, Study
+from simulations.user.estimators import Estimator
+from theory import Report, Result
+from theory.evidence import Summary
+
+OnResult = Callable[[Result], None]
+
+
+@dataclass(frozen=True)
+class Section:
+    """A summary with its heading and text."""
+
+    summary: Summary
+    title: str
+    text: str
+
+
+def section(summary: Summary, title: str, text: str, *notes: str) -> Section:
+    """Caption a summary, and put a note under each of its first tables."""
+    noted = [replace(table, note=note) for table, note in zip(summary.tables, notes, strict=False)]
+    return Section(replace(summary, tables=[*noted, *summary.tables[len(noted) :]]), title, text)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The work of one command.
+
+    `fixed` holds what may not change on resuming. `steps` counts the results to come, and
+    `largest` is a study whose memory is checked beforehand.
+    """
+
+    run: Callable[[Runner, OnResult], Report]
+    describe: Callable[[Summary], Section] = lambda summary: section(summary, summary.id, "")
+    fixed: dict[str, Any] = field(default_factory=dict)
+    steps: int = 0
+    largest: Study | None = None
+
+
+def code_of(estimators: Sequence[Estimator]) -> dict[str, Any]:
+    """The hashes of the estimators' files, which may not change on resuming."""
+    return {f"code of the estimator {e.name}": e.code.file_hashes for e in estimators}

@@ -1,0 +1,91 @@
+"""`rcls reproduce`."""
+
+from reports.views.plan import Plan, Section, section
+from theory.evidence import Summary
+from theory.reproduction import choose, reproduce
+from theory.verdicts import Look
+
+AGREEMENT = (
+    "Two numbers agree if they are within three standard errors of their difference, plus half "
+    "the last printed digit. That is no proof of equality."
+)
+# For each summary: its title, its text with places for its facts, and the notes of its tables.
+CAPTIONS = {
+    "figure-1": (
+        "Figure 1",
+        "Y = 1/(1 + exp(-X₁)) on the unit disc. Strokes follow the slopes. Below: ‖PΣ†P‖ and "
+        "‖QΣ†Q‖ on each slice.",
+    ),
+    "figure-2": (
+        "Figure 2",
+        "N = {n:,}, D = {D}, {replicates} repetitions. The proxies are scaled to meet the error at "
+        "the smallest J. Slices of at most 5D rows are left out of M̂ as well as the proxy; "
+        "rcls.proxy.chooses-j shows what happens otherwise.",
+    ),
+    "figure-3": (
+        "Figure 3",
+        "The ball of dimension 20, uniform slices and {replicates} repetitions. RCLS is "
+        "Algorithm 1. Each sliced method has the J up to 100 with the least mean error, which "
+        "takes the truth. All share one draw and one pass of moments. FusedRCLS has no J.",
+        "",
+        "The paper expects -0.5 of all but pHd and SIR, and more of RCLS as J grows.",
+    ),
+    "figure-3-honest": (
+        "Figure 3, with J chosen without the truth",
+        "On each draw, each sliced method takes the J among 4, 8, 16, 32 and 64 whose directions "
+        "give the least leave-one-out error of five nearest neighbours on 1,000 rows.",
+    ),
+    "figure-4": (
+        "Figure 4",
+        "Uniform slices of x₂/(1 + (x₁ - 1)²) on the unit disc. Strokes follow the slopes.",
+    ),
+    "figure-5a": (
+        "Figure 5a",
+        "The J of least error for Algorithm 1 on each draw of Figure 3, as a geometric mean.",
+    ),
+    "figure-5b": (
+        "Figure 5b",
+        "Algorithm 1 and kNN, with d and k fixed at the rounded values of the printed Table 2.",
+        "The paper says that errors vary by up to about 20%: we read a ratio of at most 1.25.",
+    ),
+    "table-2": (
+        "Table 2",
+        "{splits} splits; d, J and k are means of the cross-validated choices. Boston's target is "
+        "LSTAT, not the price, and its column B encodes race, which is why scikit-learn withdrew "
+        "it. 452 Airquality rows keep the missing-value code -200 in CO(GT). Yacht loses its first "
+        "row. We follow the authors' scripts in using five folds and unit variance, where the text "
+        "says ten folds and [-1, 1]. The quick profile has three folds and coarse grids instead.",
+        AGREEMENT,
+        "From paired splits, with simultaneous 95% intervals. Twenty splits are too few for the "
+        "stricter error budget of a verdict.",
+    ),
+    "kdr-tables": (
+        "The KDR tables",
+        "Errors are distances between projections, since ‖B̂ - B₀‖ depends on the basis. KDR has "
+        "its defaults, SIR and SAVE their best J, and pHd works on residuals. For d = 1 no "
+        "distance exceeds √2, yet Table 3 prints up to 1.83. Its baselines are about √2 times "
+        "ours, so they probably carry that factor.",
+        AGREEMENT,
+    ),
+    "kdr-bank-notes": (
+        "Swiss bank notes",
+        "The slides plot two directions for each method, and no numbers. Data: Flury and Riedwyl.",
+        "The reducer is refitted in each of ten folds.",
+    ),
+    "kdr-evaporation": (
+        "Soil evaporation",
+        "46 days, with X and Y scaled to deviation 5, c = 10 and ε = 0.1. The slides print no "
+        "numbers. Data: Freund.",
+    ),
+}
+
+
+def plan(names: list[str] | None, profile: str) -> Plan:
+    """The work that the arguments ask for."""
+    chosen = choose(names or ())
+    return Plan(lambda runner, _: reproduce(chosen, Look(runner, profile)), _describe)
+
+
+def _describe(summary: Summary) -> Section:
+    title, text, *notes = CAPTIONS[summary.id]
+    return section(summary, title, text.format(**summary.facts), *notes)

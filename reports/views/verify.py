@@ -1,0 +1,40 @@
+"""`rcls verify`."""
+
+from typing import Any
+
+from reports.views.plan import OnResult, Plan, Section, code_of, section
+from simulations import Runner
+from simulations.models.families import FAMILIES
+from simulations.user.estimators import as_estimator
+from theory import Report, verify
+from theory.convergence import rates_study
+from theory.evidence import Summary
+from theory.verification import CHECKS
+from theory.verification.look import LARGEST_N
+
+
+def plan(estimator: str, **options: Any) -> Plan:
+    """The work that the arguments ask for."""
+    loaded = as_estimator(estimator)
+
+    def run(runner: Runner, on_result: OnResult) -> Report:
+        return verify(loaded, runner=runner, on_result=on_result, **options)
+
+    largest = rates_study([loaded], FAMILIES["monotone-1"], [options["max_n"] or LARGEST_N], 100)
+    return Plan(
+        run, _describe, {"estimator": loaded.name, **code_of([loaded])}, len(CHECKS), largest
+    )
+
+
+def _describe(summary: Summary) -> Section:
+    text = (
+        "Gaussian X, D = 6, N = {n:,}, {replicates} replicates. Checks go up to N = {largest_n:,}."
+    )
+    return section(
+        summary,
+        "Map and accuracy",
+        text.format(**summary.facts),
+        "A family's name ends in its d. Being blind to some is normal. The error is Frobenius; "
+        "the information bound is the least that any regular estimator can reach.",
+        "Geometric means over the same draws. Below 1, it is the better.",
+    )

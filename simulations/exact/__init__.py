@@ -1,0 +1,1 @@
+"""Values that need no sampling: population moments, bounds, norms and operators."""

@@ -1,0 +1,1 @@
+"""Carrying out studies: the runner, its workers, its journal, and replays."""

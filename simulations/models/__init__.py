@@ -1,0 +1,86 @@
+"""The catalogue of models with a known index space."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from rcls.subspace import Array
+from simulations.models.designs import Ball, Cube, Gaussian, Parabola, StudentT, rotation
+from simulations.models.model import Link, Model
+
+
+def _sincos(z: Array) -> Array:
+    return np.sin(z[:, 0]) + np.cos(z[:, 1] - 0.25)
+
+
+# The index dimension and link of the experiments in sections 3.2.3 and 5.1; `hinge` is (20).
+LINKS: dict[str, tuple[int, Link]] = {
+    "ratio": (2, lambda z: z[:, 1] / (1 + (z[:, 0] - 1) ** 2)),
+    "sincos": (2, _sincos),
+    "sincos-ratio": (2, lambda z: _sincos(z) / (1 + z[:, 0] ** 2)),
+    "exp2": (2, lambda z: z[:, 1] * np.exp(z[:, 1] * np.sin(z[:, 0]) + z[:, 1])),
+    "exp3": (3, lambda z: z[:, 1] * np.exp(z[:, 1] * np.sin(z[:, 0]) + z[:, 2])),
+    "hinge": (3, lambda z: np.sum(np.where(z < 0, [0.2, 0.25, 0.2], [1, 1.25, 1.5]) * z, axis=1)),
+}
+SMOOTH_LINKS = tuple(name for name in LINKS if name != "hinge")
+
+
+@cache
+def ball_model(link: str, dimension: int = 20, noise: float = 0.01) -> Model:
+    """One of the paper's links on the unit ball, with `noise` times the link's deviation."""
+    d, g = LINKS[link]
+    z, weights, _ = Ball(dimension).index_rule(d, 60)
+    deviation = float(np.sqrt(np.cov(g(z), aweights=weights, ddof=0)))
+    factors = {} if (dimension, noise) == (20, 0.01) else {"D": dimension, "noise": noise}
+    return Model(link, Ball(dimension), d, g, noise * deviation, factors=factors)
+
+
+def first_index(z: Array) -> Array:
+    """The link g(z) = z₁."""
+    return z[:, 0]
+
+
+def linear_model(dimension: int = 5) -> Model:
+    """Y = X₁ + ε/2 with Gaussian X."""
+    factors = {} if dimension == 5 else {"D": dimension}
+    return Model("linear", Gaussian(dimension), 1, first_index, 0.5, factors=factors)
+
+
+LINEAR, LINEAR_EDGES = linear_model(), (-1.0, 0.0, 1.0)
+HEAVY_NOISE = replace(LINEAR, name="heavy-noise", noise=lambda z, rng: rng.standard_t(1.5, len(z)))
+HEAVY_DESIGN = replace(LINEAR, name="heavy-design", design=StudentT(5))
+BENT, BENT_EDGES = Model("bent", Parabola(5), 1, lambda z: np.exp(z[:, 0]), 0.5), (0.0, 1.0)
+EVEN = Model("even", Gaussian(4), 2, lambda z: z[:, 0] + z[:, 1] ** 2 / 2, 0.25)
+UNEVEN = Model("uneven", Gaussian(4), 2, lambda z: z[:, 0] + (z[:, 1] + 1) ** 2 / 2, 0.25)
+QUADRATIC_EDGES = (-0.5, 0.5, 1.5)
+
+
+def _spread_by_second(z: Array, rng: np.random.Generator) -> Array:
+    return np.exp(z[:, 1]) * rng.standard_normal(len(z))
+
+
+# Models for judging defaults: no constant of KDR or FusedRCLS was tuned on them.
+UNTUNED = [
+    Model("cubic", Gaussian(10), 1, lambda z: z[:, 0] ** 3, 1.0),
+    Model("wave", Gaussian(8), 1, lambda z: np.sin(2 * z[:, 0]), 0.2),
+    Model("heavy-logistic", StudentT(10, 5), 1, lambda z: np.tanh(z[:, 0]), 0.3),
+    Model("product", Gaussian(10), 2, lambda z: z[:, 0] * (z[:, 0] + z[:, 1] + 1), 0.5),
+    Model("larger-of-two", Cube(8), 2, lambda z: np.maximum(z[:, 0], 2 * z[:, 1]), 0.1),
+    Model("mean-and-spread", Gaussian(6), 2, lambda z: z[:, 0], 0.3, _spread_by_second),
+    Model(
+        "exponential-sum",
+        Gaussian(12),
+        2,
+        lambda z: z[:, 0] + np.exp(z[:, 1]),
+        0.3,
+        mixing=rotation(12),
+    ),
+]
+
+
+def named_models() -> dict[str, Model]:
+    """The models that `rcls rates --model` knows by name."""
+    models = [*map(ball_model, LINKS), LINEAR, EVEN, UNEVEN, HEAVY_NOISE, HEAVY_DESIGN, BENT]
+    models += UNTUNED
+    return {m.name: m for m in [*models, *(model.correlated() for model in models)]}

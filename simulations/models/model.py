@@ -1,0 +1,130 @@
+"""Scenarios, their draws, and the model Y = g(AᵀX) + noise."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from rcls import subspace_distance
+from rcls.subspace import Array
+from simulations.models.designs import (
+    Design,
+    correlation_root,
+    rotation,
+)
+
+Link = Callable[[Array], Array]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One draw, with rows `basis` that span the truth and a `seed` for any further randomness."""
+
+    X: Array
+    y: Array
+    basis: Array
+    model: Any
+    seed: int = 0
+
+    def error(self, rows: Array) -> float:
+        """The Frobenius distance between the true projection and the one onto `rows`."""
+        return subspace_distance(rows, self.basis)
+
+    def head(self, n: float) -> "Sample":
+        """The first n rows. An estimator that sees only those is slow in a known way."""
+        return replace(self, X=self.X[: round(n)], y=self.y[: round(n)])
+
+
+class Scenario:
+    """Whatever a study can draw from: a name, and the factors that set it apart from its kin."""
+
+    name: str
+    factors: Mapping[str, Any] = MappingProxyType({})
+
+    @property
+    def label(self) -> str:
+        """The name and factors as one word, such as ``linear-D9``. It keys the seeds."""
+        settings = (f"{k}{v:g}" if type(v) is float else f"{k}{v}" for k, v in self.factors.items())
+        return "-".join([self.name, *settings])
+
+    @property
+    def dimension(self) -> int:
+        """The number D of predictors."""
+        raise NotImplementedError
+
+    def draw(self, n: int, rng: np.random.Generator) -> Sample:
+        """Draw n rows."""
+        raise NotImplementedError
+
+
+def gaussian_noise(z: Array, rng: np.random.Generator) -> Array:
+    """Standard normal noise, whatever the index."""
+    return rng.standard_normal(len(z))
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Scenario):
+    """Y = link(z) + sigma · noise(z), where z holds the first d coordinates of U ~ design.
+
+    Parameters
+    ----------
+    name : str
+    design : Design
+    d : int
+    link : callable
+        Maps an (n, d) array to n values.
+    sigma : float
+    noise : callable, default: standard normal
+        Maps z and a generator to n values.
+    mixing, shift : ndarray, optional
+        The estimator sees X = U @ mixing + shift.
+    factors : mapping, optional
+        What tells it from other models of its name, such as ``{"D": 40}``.
+
+    Examples
+    --------
+    >>> from simulations import Gaussian
+    >>> model = Model("cubic", Gaussian(4), 1, lambda z: z[:, 0] ** 3, sigma=0.1)
+    >>> model.draw(100, np.random.default_rng(0)).X.shape
+    (100, 4)
+    """
+
+    name: str
+    design: Design
+    d: int
+    link: Link
+    sigma: float
+    noise: Callable[[Array, np.random.Generator], Array] = gaussian_noise
+    mixing: Array | None = None
+    shift: Array | float = 0.0
+    factors: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def dimension(self) -> int:
+        return self.design.dimension
+
+    @property
+    def basis(self) -> Array:
+        """Rows that span the index space in the coordinates of X."""
+        if self.mixing is None:
+            return np.eye(self.d, self.dimension)
+        return np.linalg.inv(self.mixing)[:, : self.d].T
+
+    def observe(self, U: Array) -> Array:
+        """The predictors X that belong to the latent U."""
+        X = U if self.mixing is None else U @ self.mixing
+        return X + self.shift if np.any(self.shift) else X
+
+    def draw(self, n: int, rng: np.random.Generator) -> Sample:
+        U = self.design.draw(n, rng)
+        z = U[:, : self.d]
+        y = self.link(z) + self.sigma * self.noise(z, rng)
+        return Sample(self.observe(U), y, self.basis, self)
+
+    def correlated(self) -> "Model":
+        """The same model with a rotated index space, and correlated, shifted predictors."""
+        D = self.dimension
+        mixing, shift = rotation(D) @ correlation_root(D), np.linspace(1, -2, D)
+        return replace(self, name=f"{self.name}-correlated", mixing=mixing, shift=shift)

@@ -1,0 +1,1 @@
+"""Loading somebody's estimator, model or claim."""

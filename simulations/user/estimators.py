@@ -1,0 +1,207 @@
+"""One way to call any estimator: built in or a user's, a function or a class."""
+
+import contextlib
+import inspect
+import io
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin, clone
+from sklearn.pipeline import Pipeline
+
+import rcls
+from rcls.subspace import Array
+from simulations.models.model import Sample
+from simulations.user.code import UserCode, capture
+from simulations.user.loading import load_named
+
+BUILT_IN: dict[str, Any] = {
+    "rcls": rcls.RCLS(),
+    "algorithm-1": rcls.RCLS(partition="uniform", min_slice_size=0, whiten=False),
+    "fused-rcls": rcls.FusedRCLS(),
+    "kdr": rcls.KDR(),
+    "sir": rcls.SIR(),
+    "sirii": rcls.SIRII(),
+    "save": rcls.SAVE(),
+    "dr": rcls.DR(),
+    "phd": rcls.PHD(),
+    "phd-residuals": rcls.PHD(residuals=True),
+}
+DIMENSION_PARAMETERS = ("n_components", "n_directions", "d")
+SEED_PARAMETERS = ("random_state", "seed", "rng")
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What an estimator returned, as columns, with the fitted object if there is one."""
+
+    columns: Array
+    fitted: Any = None
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """A named estimator that can travel to workers. `spec` finds it again, where it can."""
+
+    name: str
+    code: UserCode
+    spec: str = ""
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it is one of `BUILT_IN`."""
+        return self.spec in BUILT_IN
+
+    def rows(self, X: Array, y: Array, d: int, seed: int = 0) -> Array:
+        """Fit on copies of the data, and return a valid basis as d rows."""
+        return checked_rows(call(self.code.load(), X.copy(), y.copy(), d, seed), X.shape[1], d)
+
+    def __call__(self, sample: Sample) -> Array:
+        """The basis for a sample, which makes the estimator a method of a study."""
+        return self.rows(sample.X, sample.y, len(sample.basis), sample.seed)
+
+
+def as_estimator(estimator: Any) -> Estimator:
+    """Accept a built-in name, ``FILE.py:NAME``, ``MODULE:NAME``, a function, class or instance."""
+    if isinstance(estimator, Estimator):
+        return estimator
+    if not isinstance(estimator, str):
+        thing, spec, name = estimator, "", name_of(estimator)
+        code = capture(thing, name)
+    elif estimator.lower() in BUILT_IN:
+        name = spec = estimator.lower()
+        thing, code = BUILT_IN[name], capture(BUILT_IN[name], name)
+    elif ":" in estimator or estimator.endswith(".py"):
+        (thing, code), spec, name = load_named(estimator), estimator, estimator.rpartition(":")[2]
+    else:
+        raise ValueError(
+            f"Unknown estimator {estimator!r}. Give FILE.py:NAME, MODULE:NAME or one of: "
+            f"{', '.join(BUILT_IN)}."
+        )
+    if hasattr(thing, "fit"):
+        _dimension_parameter(thing)
+    else:
+        try:
+            inspect.signature(thing).bind("X", "y", "d", **_seed_arguments(thing, 0))
+        except TypeError:
+            raise ValueError(
+                f"{name} is neither a function f(X, y, d) nor has it a fit(X, y) method."
+            ) from None
+    return Estimator(name, code, spec)
+
+
+def name_of(thing: Any) -> str:
+    """The name of a function or class, or of an instance's class."""
+    named = thing.func if isinstance(thing, partial) else thing
+    return getattr(named, "__name__", type(named).__name__)
+
+
+def as_estimators(specs: Sequence[str]) -> list[Estimator]:
+    """Load several estimators, whose names must differ."""
+    estimators = [as_estimator(spec) for spec in dict.fromkeys(specs)]
+    names = [estimator.name for estimator in estimators]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"Two estimators are called {repeated[0]!r}. Rename one.")
+    return estimators
+
+
+def call(thing: Any, X: Array, y: Array, d: int, seed: int) -> Fit:
+    """Run an estimator with every source of randomness that we can reach seeded."""
+    with seeded(seed), contextlib.redirect_stdout(io.StringIO()):
+        if not hasattr(thing, "fit"):
+            return Fit(np.asarray(thing(X, y, d, **_seed_arguments(thing, seed))))
+        fitted = _configured(thing, d, seed)
+        fitted.fit(X, y)
+        for attribute in ("components_", "directions_"):
+            if hasattr(fitted, attribute):
+                return Fit(np.asarray(getattr(fitted, attribute)).T, fitted)
+        if not hasattr(fitted, "transform"):
+            raise TypeError("After fit there is no components_ of shape (d, D), and no transform.")
+        centre, step = X.mean(axis=0), X.std(axis=0) + (np.ptp(X, axis=0) == 0)
+        image = np.asarray(fitted.transform(np.vstack([centre, centre + np.diag(step)])))
+        return Fit((image[1:] - image[0]) / step[:, None], fitted)
+
+
+def as_matrix(fit: Fit) -> Array:
+    """The returned basis as a matrix: a single direction may come as a vector."""
+    return fit.columns[:, None] if fit.columns.ndim == 1 else fit.columns
+
+
+def checked_rows(fit: Fit, dimension: int, d: int) -> Array:
+    """The returned basis as rows, or an error that says why it is no basis."""
+    columns = as_matrix(fit)
+    if columns.shape != (dimension, d):
+        raise ValueError(f"The basis has shape {fit.columns.shape}, not D×d = {(dimension, d)}.")
+    if not np.isfinite(columns).all():
+        raise FloatingPointError("The basis contains NaN or infinity.")
+    if np.iscomplexobj(columns) and columns.imag.any():
+        raise ValueError("The basis has complex entries.")
+    return columns.real.T.astype(float)
+
+
+def _configured(thing: Any, d: int, seed: int) -> Any:
+    """A new instance with its dimension and seed set."""
+    settings = dict.fromkeys(_dimension_parameter(thing), d)
+    if inspect.isclass(thing):
+        return thing(**settings, **_seed_arguments(thing, seed))
+    instance = clone(thing, safe=False)
+    for name, value in _parameters(instance, deep=True).items():
+        if name.split("__")[-1] in SEED_PARAMETERS and value is None:
+            settings[name] = seed
+    if hasattr(instance, "set_params"):
+        return instance.set_params(**settings)
+    vars(instance).update(settings)
+    return instance
+
+
+def _parameters(thing: Any, deep: bool = False) -> Mapping[str, Any]:
+    if inspect.isclass(thing):
+        return inspect.signature(thing).parameters
+    return thing.get_params(deep=deep) if hasattr(thing, "get_params") else vars(thing)
+
+
+def _dimension_parameter(thing: Any) -> list[str]:
+    """The name, if there is one, that sets the dimension of the output and of nothing else."""
+    parts = _parameters(thing)
+    names = [name for name in DIMENSION_PARAMETERS if name in parts]
+    if isinstance(thing, Pipeline):  # the steps before the last reduction only prepare X
+        steps = [(name, step) for name, step in thing.steps if hasattr(step, "fit")]
+        parts = dict([s for s in steps if not isinstance(s[1], OneToOneFeatureMixin)][-1:])
+    if not names and hasattr(thing, "get_params"):
+        nested = {name: part for name, part in parts.items() if hasattr(part, "get_params")}
+        names = [
+            f"{n}__{name}" for n, part in nested.items() for name in _dimension_parameter(part)
+        ]
+    if len(names) > 1:
+        raise ValueError(
+            f"Either {names[0]} or {names[1]} could be the dimension of {name_of(thing)}. "
+            "Wrap it in a function f(X, y, d) that sets the right one."
+        )
+    return names
+
+
+def _seed_arguments(function: Any, seed: int) -> dict[str, Any]:
+    """A seed for each parameter that asks for one and has none of its own."""
+    return {
+        name: np.random.default_rng(seed) if name == "rng" else seed
+        for name, parameter in inspect.signature(function).parameters.items()
+        if name in SEED_PARAMETERS
+        and (parameter.default is None or parameter.default is parameter.empty)
+    }
+
+
+@contextlib.contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed the global generators of NumPy and Python for a while."""
+    numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
+    np.random.seed(seed)  # noqa: NPY002
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(numpy_state)  # noqa: NPY002
+        random.setstate(python_state)

@@ -1,0 +1,95 @@
+"""`rcls report` and `rcls replay`, on today's folders and on those of every released format.
+
+format-1.tar.xz holds a folder from each command of commit dd7572f, with the files that they read.
+Their manifests hold the commands.
+"""
+
+import json
+import re
+import shutil
+import tarfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from reports.cli import app
+from simulations import Runner
+
+FORMAT_1 = {"check": 0, "own-claim": 0, "verify": 1, "rates": 1, "reproduce": 0, "compare": 0}
+
+
+def rcls(*arguments, status=0):
+    result = CliRunner().invoke(app, list(arguments), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def files(folder):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in Path(folder).rglob("*.*")}
+
+
+def undated(page):
+    return re.sub(r'"formula"><img src="[^"]*"', "", page.decode())
+
+
+@pytest.fixture(autouse=True)
+def released(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+        archive.extractall(filter="data")
+
+
+@pytest.mark.parametrize(("folder", "status"), FORMAT_1.items())
+def test_a_released_folder_opens_whole(folder, status, monkeypatch):
+    monkeypatch.setattr(Runner, "run", None)
+    before = files(folder)
+    rcls("report", folder, "--out", "copy", status=status)
+    assert files(folder) == before
+    rcls("report", "copy", status=status)
+    after = files("copy")
+    assert after["index-format-1.html"] == before["index.html"]
+    old, new = (undated(one.pop("index.html")) for one in (before, after))
+    assert before.items() <= after.items()
+    for text in re.findall(r">([^<]+)<|(?:alt|src)=\"([^\"]+)", old.partition("<body>")[2]):
+        assert "".join(text).strip() in new
+
+
+@pytest.mark.parametrize("folder", FORMAT_1)
+def test_a_released_replicate_replays_to_its_stored_value(folder):
+    row = pd.read_csv(f"{folder}/replicates.csv").dropna(subset="value").iloc[-1]
+    output = rcls("replay", folder, "/".join(map(str, row.iloc[:5])))
+    assert "stored result" not in output
+    value = json.loads(re.search(rf"^{row.quantity} = (.*)", output, re.M)[1])
+    assert (value[-1] if isinstance(value, list) else value) == pytest.approx(row.value)
+
+
+def test_a_released_failure_replays():
+    assert "AssertionError: too big" in rcls("replay", "rates", status=1)
+
+
+@pytest.mark.parametrize("command", ["check weyl.fits equation-7", "reproduce figure-4"])
+def test_results_json_is_enough_to_render_everything(command, monkeypatch):
+    shown = rcls(*command.split(), "--jobs", "1", "--out", "run")
+    before = files("run")
+    shutil.rmtree("run/figures")
+    Path("run/index.html").unlink()
+    monkeypatch.setattr(Runner, "run", None)
+    assert rcls("report", "run") == shown
+    after = files("run")
+    assert undated(after.pop("index.html")) == undated(before.pop("index.html"))
+    assert after == before
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(None, "not finished"), ("{", "damaged"), ('{"format": 9}', "later")]
+)
+def test_a_folder_that_cannot_be_rendered_is_explained(content, cause):
+    path = Path("rates/results.json")
+    path.write_text(content) if content else path.unlink()
+    assert cause in rcls("report", "rates", status=2)
+
+
+def test_a_copy_overwrites_nothing():
+    assert "not empty" in rcls("report", "rates", "--out", "check", status=2)

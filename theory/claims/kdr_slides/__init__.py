@@ -1,0 +1,1 @@
+"""The claims of the slides on kernel dimension reduction."""

@@ -1,0 +1,175 @@
+"""This project's own statements, on FusedRCLS and on the information bound."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rcls import RCLS, FusedRCLS, fit_path
+from rcls.subspace import Array
+from simulations import Sample
+from simulations.exact.information import gradient, information_bound
+from simulations.models import LINKS, UNTUNED, ball_model
+from simulations.summaries import geometric_mean, mean, ratio_of_means
+from theory.claim import Claim, Control
+from theory.claims.tools.paths import path_errors
+from theory.evidence import Curve, Evidence, Finding, Plot, around, at_most, scatter
+from theory.verdicts import Look
+
+QUICK_SLICES = (1, 2, 3, 4, 6, 10, 16, 25, 40, 100)
+
+
+def _errors(n_slices: Sequence[int], sample: Sample) -> dict[str, Any]:
+    d = len(sample.basis)
+    fused = FusedRCLS(d).fit(sample.X, sample.y)
+    literal = RCLS(d, partition="uniform", min_slice_size=0, whiten=False)
+    fits = fit_path(literal, sample.X, sample.y, n_slices, skip_infeasible=True)
+    return {
+        "fused": sample.error(fused.components_),
+        "estimate": fused.error_estimate_,
+        "path": path_errors(fits, n_slices, sample),
+    }
+
+
+def _cases(look: Look) -> Iterator[tuple[str, bool, dict[str, Array]]]:
+    """For each model and size: its label, whether it is one of the links, and the errors."""
+    links = [
+        ball_model(link, 20, noise) for link in LINKS for noise in (0.01, 0.2)[: 1 + look.paper]
+    ]
+    models = [*links, *UNTUNED]
+    sizes, n_slices = ((3200, 25600), range(1, 101)) if look.paper else ((3200,), QUICK_SLICES)
+    method = {"fused and algorithm-1": partial(_errors, n_slices)}
+    results = look.simulate("fused", models, sizes, 30, method, paper_replicates=50)
+    for model in models:
+        for i, n in enumerate(sizes):
+            values = {
+                name: results.values(name, model=model)[:, i]
+                for name in ("fused", "estimate", "path")
+            }
+            logs = np.log(values["path"]).mean(axis=0)
+            values |= {
+                "best": values["path"][:, logs.argmin()],
+                "worst": values["path"][:, logs.argmax()],
+            }
+            yield f"{model.label}, N = {n:,}", model in links, values
+
+
+def _scatter(x_label: str, y_label: str, points: dict[str, list[tuple[float, float]]]) -> Plot:
+    curves = [scatter(label, *np.transpose(pairs)) for label, pairs in points.items()]
+    ends = [f(x for one in curves for x in one.x) for f in (min, max)]
+    return Plot(x_label, y_label, [*curves, Curve("equal", ends, ends, role="theory")])
+
+
+def _accuracy(method: str, look: Look) -> Evidence:
+    findings = []
+    ratios: dict[str, list[Array]] = {"the six links": [], "other models": []}
+    points: dict[str, list[tuple[float, float]]] = {group: [] for group in ratios}
+    for label, is_link, errors in _cases(look):
+        group = "the six links" if is_link else "other models"
+        ratios[group].append(errors[method] / errors["best"])
+        points[group].append((errors["best"].mean(), errors[method].mean()))
+        findings.append(
+            Finding(f"÷ best J, {label}", geometric_mean(ratios[group][-1]), at_most(1.1))
+        )
+    overall = [
+        Finding(
+            f"÷ best J, over {group}",
+            geometric_mean(np.exp(np.log(values).mean(axis=0))),
+            at_most(0.8),
+        )
+        for group, values in ratios.items()
+    ]
+    return Evidence(
+        [*overall, *findings], [_scatter("Algorithm 1 at the best $J$", "error", points)]
+    )
+
+
+def _calibration(factor: float, look: Look) -> Evidence:
+    findings, points = [], []
+    for label, _, errors in _cases(look):
+        points.append((errors["fused"].mean(), factor * errors["estimate"].mean()))
+        if errors["fused"].mean() < 0.3:
+            ratio = ratio_of_means(factor * errors["estimate"], errors["fused"])
+            findings.append(Finding(f"estimate ÷ error, {label}", ratio, around(1, 0.25), 1))
+    return Evidence(findings, [_scatter("mean error", "mean estimate", {"models": points})])
+
+
+def _known_link(sample: Sample) -> dict[str, float]:
+    """Least squares for B in y ≈ g(XB), by Gauss-Newton steps from the truth."""
+    X, link, B = sample.X, sample.model.link, sample.basis.T.copy()
+    for _ in range(2):
+        J = (X[:, :, None] * gradient(link, X @ B)[:, None, :]).reshape(len(X), -1)
+        B += np.linalg.solve(J.T @ J, J.T @ (sample.y - link(X @ B))).reshape(B.shape)
+    return {"error": sample.error(B.T)}
+
+
+def _attained(factor: float, look: Look) -> Evidence:
+    models, n = [ball_model("ratio"), ball_model("sincos")], 25600 if look.paper else 2000
+    results = look.simulate("known-link", models, [n], 120, {"least squares": _known_link})
+    findings, curves = [], []
+    for model in models:
+        ratios = results.values("error", model=model)[:, 0] ** 2 / (
+            factor * (information_bound(model, n) or 0) ** 2
+        )
+        findings.append(
+            Finding(f"mean square error ÷ bound, {model.name}", mean(ratios), around(1, 0.2), 1)
+        )
+        curves.append(
+            Curve(model.name, np.linspace(0, 1, len(ratios)).tolist(), np.sort(ratios).tolist())
+        )
+    guide = Curve("bound", [0, 1], [1, 1], role="theory")
+    return Evidence(
+        findings, [Plot("share of draws below", "squared error ÷ bound", [*curves, guide], log="")]
+    )
+
+
+_SIMULATED = "(A1) and (A2). FusedRCLS is this project's method; simulation is its only support."
+_MODELS = (
+    "The paper's six links and seven other models, at N = 3,200 with ten values of J. The paper "
+    "profile adds noise 0.2, N = 25,600 and every J up to 100."
+)
+
+CLAIMS = [
+    Claim(
+        id="fused-rcls.accuracy",
+        title="FusedRCLS beats Algorithm 1 at its best J",
+        covers=[],
+        statement=[
+            r"\dfrac{\mathrm{error(FusedRCLS)}}{\min_J\ \mathrm{error(Algorithm\ 1)}}"
+            r"\leq0.8\ \ \mathrm{in\ geometric\ mean,\ and}\ \leq1.1\ \mathrm{on\ every\ model}"
+        ],
+        assumptions=_SIMULATED,
+        experiment=f"{_MODELS} The best J is picked with the truth, on the same draws.",
+        run=partial(_accuracy, "fused"),
+        control=Control(
+            "Algorithm 1 at its worst J in place of FusedRCLS.", partial(_accuracy, "worst")
+        ),
+    ),
+    Claim(
+        id="fused-rcls.error-estimate",
+        title="FusedRCLS knows its own error",
+        covers=[],
+        statement=[
+            r"0.75\leq\mathbb{E}\,[\mathrm{estimate}]\ /\ \mathbb{E}\,\|\hat P-P\|_F\leq1.25"
+        ],
+        assumptions=f"{_SIMULATED} The mean error is below 0.3.",
+        experiment=_MODELS,
+        run=partial(_calibration, 1.0),
+        control=Control("The estimate doubled.", partial(_calibration, 2.0)),
+    ),
+    Claim(
+        id="information-bound",
+        title="Least squares on the known link attains the information bound",
+        covers=[],
+        statement=[
+            r"\mathbb{E}\|\hat P-P\|_F^2\ \sim\ 2\,(D-d)\,\sigma^2\,\mathrm{tr}(I^{-1})/N,"
+            r"\qquad I=\mathbb{E}[\nabla g\,\nabla g^\top x_D^2]"
+        ],
+        assumptions="Gaussian noise, a smooth link and isotropic X. Least squares is then maximum "
+        "likelihood, so asymptotically no regular estimator does better.",
+        experiment="The links ratio and sincos on the ball, at N = 2,000; paper profile: 25,600.",
+        run=partial(_attained, 1.0),
+        control=Control("The bound without its factor 2.", partial(_attained, 0.5)),
+    ),
+]

@@ -1,0 +1,1 @@
+"""The claims of Klock, Lanteri and Vigogna (2021)."""

@@ -1,0 +1,315 @@
+"""Theorems 11 and 14: kNN and piecewise polynomials on an estimated index space."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from math import ceil, log2
+from typing import Any
+
+import numpy as np
+from sklearn.preprocessing import FunctionTransformer
+
+from rcls import RCLS, MultiIndexRegressor
+from rcls.subspace import Array
+from simulations import Cube
+from simulations.models import first_index
+from simulations.models.model import Link, Model, Sample
+from simulations.summaries import mean
+from theory.claim import Claim, Control
+from theory.claims.tools.tilts import tilted
+from theory.evidence import Evidence, Finding, Plot, Series, around, curve, level_guide, rates
+from theory.verdicts import Look
+
+TEST_POINTS = 500
+
+
+def _lacunary(s: float, first: int, scale: float, z: Array) -> Array:
+    """A sum of cosines that is Hölder of order s, and no smoother, on the scales in use."""
+    j = np.arange(first, 12)
+    # Single precision makes the cosines ten times faster, and moves them by 1e-3 of the finest.
+    phases = (np.outer(z[:, 0], 2.0**j * np.pi) + j).astype(np.float32)
+    return scale * np.cos(phases) @ 2.0 ** (-j * s)
+
+
+W_ONE = partial(_lacunary, 1, 0, 1 / 2)
+W_HALF = partial(_lacunary, 0.5, 0, 1 - 2**-0.5)
+V_HALF = partial(_lacunary, 0.5, -3, 0.1)
+
+
+def _square(z: Array) -> Array:
+    return z[:, 0] ** 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Regression:
+    """A regressor with the theorems' tuning, on X uniform in a cube."""
+
+    name: str
+    s: float
+    d: int
+    D: int
+    link: Link
+    method: str = "knn"
+    sizes: Sequence[int]
+    sigma: float = 0.0
+    deltas: Sequence[float] = (0.0,)
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def squared_errors(self, sample: Sample) -> dict[str, list[float]]:
+        """The MSE on fresh points for each tilt of the projection."""
+        test = Cube(self.D).draw(TEST_POINTS, np.random.default_rng(sample.seed))
+        errors = []
+        for delta in self.deltas:
+            A = tilted(delta, self.d, self.D)
+            regressor = MultiIndexRegressor(
+                _projection(A), self.method, self.s, clip=1.0, standardize=False
+            )
+            regressor.set_params(**self.options).fit(sample.X, sample.y)
+            errors.append(np.mean((regressor.predict(test) - self.link(test)) ** 2))
+        return {"mse": errors}
+
+    def run(self, look: Look, replicates: int) -> Array:
+        """The MSE, of shape (replicates, sizes, tilts)."""
+        model = Model(self.name, Cube(self.D), self.d, self.link, self.sigma)
+        methods = {self.method: self.squared_errors}
+        return look.simulate("regression", [model], self.sizes, replicates, methods).values("mse")
+
+
+def _projection(A: Array) -> FunctionTransformer:
+    return FunctionTransformer(lambda X: X @ A.T)
+
+
+def _in_n(settings: Sequence[Regression], look: Look) -> Evidence:
+    series = [
+        Series(one.name, one.sizes, one.run(look, 16)[:, :, 0], -2 * one.s / (2 * one.s + one.d))
+        for one in settings
+    ]
+    return rates(series, y_label="MSE")
+
+
+def _in_delta(settings: Sequence[Regression], look: Look, held_to: float | None = None) -> Evidence:
+    series = [
+        Series(one.name, one.deltas, one.run(look, 10)[:, 0], min(2 * (held_to or one.s), 2))
+        for one in settings
+    ]
+    return rates(series, r"$\delta=\|\hat P-P\|$", "MSE", side="at least")
+
+
+def _levels(predicted: Sequence[tuple[Regression, float]], look: Look) -> Evidence:
+    findings, curves = [], []
+    for one, level in predicted:
+        ratios = one.run(look, 60)[:, 0, 0] / level
+        findings.append(Finding(f"MSE ÷ its formula, {one.name}", mean(ratios), around(1, 0.2), 1))
+        counts = np.unique(np.geomspace(4, len(ratios), 12).astype(int)).tolist()
+        curves.append(curve(one.name, counts, (mean(ratios[:count]) for count in counts)))
+    guide = level_guide("formula", counts, 1)
+    return Evidence(findings, [Plot("replicates", "mean MSE ÷ formula", [*curves, guide], "x")])
+
+
+def _with_noise(*settings: Regression) -> list[Regression]:
+    """Noise alone gives the target slope through σ²/k, so each setting also runs without."""
+    return [
+        replace(one, name=f"{one.name}, σ = {s:g}", sigma=s) for one in settings for s in (0, 0.2)
+    ]
+
+
+KNN_ONE = Regression(name="kNN, s = 1, d = 3", s=1, d=3, D=10, link=W_ONE, sizes=(500, 4000, 32000))
+KNN_HALF = replace(KNN_ONE, name="kNN, s = ½, d = 2", s=0.5, d=2, link=W_HALF)
+UNPROJECTED = replace(
+    KNN_ONE, name="unprojected", sizes=(500, 2000, 8000), options={"reducer": FunctionTransformer()}
+)
+_TILTED = partial(Regression, D=5, sizes=[50000])
+KNN_TILT_ONE = _TILTED(
+    name="kNN, s = 1",
+    s=1,
+    d=3,
+    link=first_index,
+    deltas=(0.1, 0.2, 0.4),
+    options={"n_neighbors": 50},
+)
+KNN_TILT_HALF = _TILTED(
+    name="kNN, s = ½",
+    s=0.5,
+    d=2,
+    link=V_HALF,
+    deltas=(0.025, 0.07, 0.2),
+    options={"n_neighbors": 10},
+)
+KNN_NOISE = replace(
+    KNN_ONE, name="pure noise", D=4, link=lambda z: 0 * z[:, 0], sizes=[2000], sigma=1
+)
+KNN_WHOLE = replace(
+    KNN_HALF,
+    name="RCLS and kNN, s = ½, d = 2",
+    link=lambda z: (z[:, 0] + (z[:, 1] + 1) ** 2 / 2 + W_HALF(z) / 2 - 1) / 2.5,
+    D=5,
+    sizes=(2000, 8000, 32000),
+    options={"reducer": RCLS(2), "split": True},
+)
+
+# The ceiling in l makes a staircase, so N steps by 2^(2s + d).
+_POLYNOMIAL = partial(Regression, method="polynomial", d=1, D=3)
+CONSTANT = _POLYNOMIAL(name="degree 0, s = 1", s=1, link=first_index, sizes=(512, 4096, 32768))
+LINEAR_PIECES = _POLYNOMIAL(name="degree 1, s = 2", s=2, link=_square, sizes=(128, 4096, 131072))
+POLY_TILT_TWO = replace(
+    LINEAR_PIECES,
+    name="polynomial, s = 2",
+    sizes=[20000],
+    deltas=(0.0125, 0.035, 0.1),
+    options={"level": 4},
+)
+POLY_TILT_HALF = replace(
+    POLY_TILT_TWO, name="polynomial, s = ½", s=0.5, link=V_HALF, sizes=[50000], options={"level": 9}
+)
+POLY_WHOLE = replace(
+    LINEAR_PIECES,
+    name="RCLS and degree 1, s = 2",
+    link=lambda z: np.sin(1.5 * z[:, 0]),
+    sizes=(256, 8192, 262144),
+    sigma=0.1,
+    options={"reducer": RCLS(1), "split": True},
+)
+
+
+def _stuck(setting: Regression) -> Regression:
+    """The setting with a projection that stays 0.3 from the truth, whatever N is."""
+    options = {"split": True}
+    return replace(setting, name=f"fixed tilt, s = {setting.s:g}", deltas=[0.3], options=options)
+
+
+def _constants_on_coarse_cubes(look: Look) -> Evidence:
+    sizes = (128, 4096)
+    settings = [
+        replace(
+            CONSTANT,
+            name=f"degree 0, l = {level}",
+            link=_square,
+            sizes=[n],
+            options={"level": level},
+        )
+        for n, level in zip(sizes, (2, 3), strict=True)
+    ]
+    errors = np.hstack([one.run(look, 16)[:, 0] for one in settings])
+    return rates([Series("degree 0, s = 2", sizes, errors, -0.8)], y_label="MSE")
+
+
+def _polynomial_levels(extra_levels: int) -> list[tuple[Regression, float]]:
+    n, sigma = 5000, 0.2
+    h1, h2 = (2.0 ** -(ceil(log2(n) / (2 * s + 1)) + extra_levels) for s in (1, 2))
+    levels = [h1**2 / 12 + 2 * sigma**2 / (h1 * n), h2**4 / 180 + 4 * sigma**2 / (h2 * n)]
+    settings = [
+        replace(one, name=f"{one.name}, N = {n:,}", sizes=[n], sigma=sigma)
+        for one in (CONSTANT, LINEAR_PIECES)
+    ]
+    return list(zip(settings, levels, strict=True))
+
+
+_KNN = r"\mathrm{MSE}(\hat f_k,f)\leq C_1N^{-\frac{2s}{2s+d}}+C_2\log(N)\,\|\hat P-P\|^{2s}"
+_POLY = (
+    r"\mathrm{MSE}(\hat f,f)\leq C_1\log^{1\vee d/2}(N)\,N^{-\frac{2s}{2s+d}}"
+    r"+C_2\log^{1\wedge s}(N)\,\|\hat P-P\|^{2\wedge 2s}"
+)
+_COMMON = (
+    "|f| ≤ 1, and P̂ is independent of the sample. X is bounded, which removes most logarithms."
+)
+_KNN_ASSUMED = f"g is (L, s)-smooth with s ≤ 1 and d > 2s, and k = N^(2s/(2s + d)). {_COMMON}"
+_POLY_ASSUMED = f"g is (L, s)-smooth, l = ⌈log₂ N/(2s + d)⌉, and the degree is ⌈s⌉ - 1. {_COMMON}"
+_TILT = (
+    "One direction is tilted by δ, without noise and with N so large that the term in δ "
+    "dominates. The MSE must then vanish with δ at least as fast as the bound."
+)
+_ROUGH = "The link of smoothness ½ is held to the exponent 2 of a Lipschitz link."
+_STUCK = "The projection stays 0.3 from the truth."
+
+CLAIMS = [
+    Claim(
+        id="rcls.knn.in-n",
+        title="kNN on the true index space has the rate of dimension d",
+        covers=["Theorem 11", "Remark 12", "(22)"],
+        statement=[_KNN],
+        assumptions=_KNN_ASSUMED,
+        experiment="X uniform on [-1, 1]¹⁰ and links that are no smoother than s, with P̂ = P.",
+        run=partial(_in_n, _with_noise(KNN_ONE, KNN_HALF)),
+        control=Control("kNN on all ten columns.", partial(_in_n, [UNPROJECTED])),
+    ),
+    Claim(
+        id="rcls.knn.in-delta",
+        title="The projection's error costs kNN at most δ^(2s)",
+        covers=["Theorem 11", "(22)"],
+        statement=[_KNN],
+        assumptions=_KNN_ASSUMED,
+        experiment=_TILT,
+        run=partial(_in_delta, [KNN_TILT_ONE, KNN_TILT_HALF]),
+        control=Control(_ROUGH, partial(_in_delta, [KNN_TILT_HALF], held_to=1)),
+    ),
+    Claim(
+        id="rcls.knn.level",
+        title="The variance of kNN is σ²/k, with the k of Theorem 11",
+        covers=["Theorem 11"],
+        statement=[r"\mathbb{E}(\hat f_k-\tilde f_k)^2=\sigma^2/k=\sigma^2N^{-\frac{2s}{2s+d}}"],
+        assumptions="The noise has constant variance. This is the first step of the proof.",
+        experiment="g = 0, σ = 1, s = 1, d = 3 and N = 2,000.",
+        run=partial(_levels, [(KNN_NOISE, 2000**-0.4)]),
+        control=Control("The formula with k = √N.", partial(_levels, [(KNN_NOISE, 2000**-0.5)])),
+    ),
+    Claim(
+        id="rcls.knn.end-to-end",
+        title="RCLS followed by kNN attains the minimax rate",
+        covers=["Theorem 11", "Remark 13", "(4)"],
+        statement=[r"\mathrm{MSE}(\hat f_k,f)=O(N^{-\frac{2s}{2s+d}})"],
+        assumptions=f"{_KNN_ASSUMED} RCLS converges as N^(-1/2).",
+        experiment="MultiIndexRegressor fits RCLS on one half and kNN on the other, on a rough "
+        "link.",
+        run=partial(_in_n, _with_noise(KNN_WHOLE)),
+        control=Control(_STUCK, partial(_in_n, [_stuck(KNN_WHOLE)])),
+    ),
+    Claim(
+        id="rcls.piecewise-polynomial.in-n",
+        title="Piecewise polynomials on the true index space have the rate of dimension d",
+        covers=["Theorem 14", "Remark 15", "(23)"],
+        statement=[_POLY],
+        assumptions=_POLY_ASSUMED,
+        experiment="g = z for s = 1 and g = z² for s = 2, with d = 1 and P̂ = P.",
+        run=partial(_in_n, _with_noise(CONSTANT, LINEAR_PIECES)),
+        control=Control(
+            "Constants on the cubes meant for s = 2.",
+            _constants_on_coarse_cubes,
+        ),
+    ),
+    Claim(
+        id="rcls.piecewise-polynomial.in-delta",
+        title="The projection's error costs polynomials at most δ^min(2s, 2)",
+        covers=["Theorem 14", "(23)"],
+        statement=[_POLY],
+        assumptions=_POLY_ASSUMED,
+        experiment=_TILT,
+        run=partial(_in_delta, [POLY_TILT_TWO, POLY_TILT_HALF]),
+        control=Control(_ROUGH, partial(_in_delta, [POLY_TILT_HALF], held_to=1)),
+    ),
+    Claim(
+        id="rcls.piecewise-polynomial.level",
+        title="The MSE of piecewise polynomials has its exact bias and variance",
+        covers=["Theorem 14"],
+        statement=[
+            r"\mathrm{MSE}\approx\dfrac{h^2}{12}+\dfrac{2\sigma^2}{hN}\ \ (s=1),\qquad"
+            r"\dfrac{h^4}{180}+\dfrac{4\sigma^2}{hN}\ \ (s=2),\qquad h=2^{-l}"
+        ],
+        assumptions="z is uniform on [-1, 1], g = z or z², and l is that of Theorem 14.",
+        experiment="N = 5,000 and σ = 0.2. This pins the level l and the constants.",
+        run=partial(_levels, _polynomial_levels(0)),
+        control=Control(
+            "The formulas for the level l + 1.", partial(_levels, _polynomial_levels(1))
+        ),
+    ),
+    Claim(
+        id="rcls.piecewise-polynomial.end-to-end",
+        title="RCLS followed by piecewise polynomials attains the minimax rate",
+        covers=["Theorem 14", "Remark 16", "(4)"],
+        statement=[r"\mathrm{MSE}(\hat f,f)=O(\log(N)\,N^{-\frac{2s}{2s+d}})"],
+        assumptions=f"{_POLY_ASSUMED} RCLS converges as N^(-1/2).",
+        experiment="MultiIndexRegressor fits RCLS on one half and the polynomials on the other, "
+        "for g = sin(1.5z) and σ = 0.1.",
+        run=partial(_in_n, [POLY_WHOLE]),
+        control=Control(_STUCK, partial(_in_n, [replace(_stuck(POLY_WHOLE), sizes=(256, 8192))])),
+    ),
+]

@@ -1,0 +1,1 @@
+"""Experiments and wording that several claims share. No claim is defined here."""

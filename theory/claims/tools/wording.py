@@ -1,0 +1,15 @@
+"""Sentences and formulas that several claims state."""
+
+BREAK_A2 = "X₂ is a noisy parabola in X₁, which breaks (A2), and Y = exp(X₁) + ε/2."
+SLOW = "An estimator that uses only the first N^0.4 rows (times a constant), so its rate is -0.2."
+_ROOT = r"\sqrt{\dfrac{D+u+\log J}{N}}"
+THEOREM_6 = rf"\|\hat M_J-M_J\|_F\leq C\sum_\ell\sqrt{{\rho_\ell\kappa_\ell}}\,\eta_\ell^2\,{_ROOT}"
+_SUM = r"\sum_\ell\sqrt{\rho_\ell\kappa_\ell}\,\eta_\ell\,\eta_\ell^\perp"
+THEOREM_7 = rf"\|(\hat M_J-M_J)Q_J\|_F\leq C{_SUM}\,{_ROOT}"
+COROLLARY_8 = rf"\|\hat P_J-P_J\|_F\leq\dfrac{{C}}{{\gamma_J}}{_SUM}\,{_ROOT}"
+LATTICE = (
+    "X is uniform on {-1, 0, 1}², Y ∈ {-1, 0, 1} has a variance that depends on X₁, and the "
+    "kernels are Gaussian with c = 1. Every operator is a matrix."
+)
+GAUSSIAN = "Y = X₁ + ε/2 with X ~ N(0, I₂) and c = 2."
+COND = r"\Sigma_{YY|X}"

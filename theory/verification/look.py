@@ -1,0 +1,128 @@
+"""The estimator under test, the sizes that suit it, and the families that it solves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from rcls.subspace import Array
+from simulations import Model, Sample
+from simulations.execution.runner import OutOfTimeError
+from simulations.models.families import FAMILIES, twin
+from simulations.study import Method, ReplicateFailedError, Results, Study
+from simulations.summaries import geometric_mean
+from simulations.user.estimators import Estimator
+from theory.verdicts import Look, NotApplicableError, UndecidableError
+
+LARGEST_N = 128_000
+DECISIVE_N = 4000  # below this, a poor result may be the sample's fault, and convicts nobody
+SOLVED = 0.2  # the typical sine of the largest angle, up to which a family counts as solved
+REPLICATES = 16
+
+
+def _twin_errors(estimator: Estimator, name: str, sample: Sample) -> dict[str, float]:
+    """Fit one twin of a sample. `error` is Frobenius; `worst` is the sine of the worst angle."""
+    case = twin(sample, name)
+    sines = np.maximum(case.sines(estimator.rows(case.X, case.y, case.d, sample.seed)), 1e-12)
+    return {"error": np.sqrt(2 * sines @ sines), "worst": sines[-1]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class EstimatorLook(Look):
+    """A look at one estimator, with the user's declarations and limits."""
+
+    estimator: Estimator
+    single_index: bool
+    timeout: float
+    largest_n: int
+    stopped_by: Exception | None = None  # what ended the pilot fits, and would end any other
+
+    @property
+    def families(self) -> list[Model]:
+        """The families that it is asked to try."""
+        return [model for model in FAMILIES.values() if model.d == 1 or not self.single_index]
+
+    def monotone(self, largest_d: int) -> list[Model]:
+        """The monotone family of each d that it is asked to try."""
+        return [FAMILIES[f"monotone-{d + 1}"] for d in range(1 if self.single_index else largest_d)]
+
+    @property
+    def map_n(self) -> int:
+        """The size of the map and the twins."""
+        return min(4000, max(self.largest_n // 4, min(self.largest_n, 500)))
+
+    def retry_n(self) -> int:
+        """The size at which an estimator gets a second chance."""
+        if self.largest_n < DECISIVE_N:
+            raise UndecidableError(
+                f"It falls short at N ≤ {self.largest_n:,}. Deciding needs N = {DECISIVE_N:,}."
+            )
+        return min(32_000, self.largest_n)
+
+    def run(
+        self, name: str, method: Method, models: Sequence[Model], sizes: Sequence[int], count: int
+    ) -> Results:
+        """Run a method that calls the estimator, out of harm's way, `count` times at first."""
+        if self.stopped_by:
+            raise self.stopped_by
+        count *= self.effort * (4 if self.paper else 1)
+        study = Study("verify", models, sizes, count, {name: method}, deadline=self.deadline)
+        isolated = not self.estimator.is_built_in
+        return self.runner.run(
+            replace(study, isolated=isolated, timeout=self.timeout, stop_on_halt=True)
+        )
+
+    def fit_twin(
+        self, name: str, models: Sequence[Model], sizes: Sequence[int], count: int = REPLICATES
+    ) -> Results:
+        """Measure the estimator on one twin of some families."""
+        return self.run(name, partial(_twin_errors, self.estimator, name), models, sizes, count)
+
+
+def after_pilot_fits(look: EstimatorLook, may_shrink: bool) -> EstimatorLook:
+    """Try the estimator once, and if `may_shrink`, stop at the N at which its fits become slow."""
+    pilot, models = replace(look, profile="quick"), look.monotone(2)
+    n = first = min(500, look.largest_n)
+    try:
+        while True:
+            runs = [pilot.fit_twin("plain", [model], [n], 3) for model in models]
+            halted = [any(record.halted for record in run.records.values()) for run in runs]
+            if n == first and all(halted):
+                runs[0].values("error")  # raises its traceback: every other fit would hang too
+            if not may_shrink or n >= look.largest_n:
+                return look
+            if any(halted) and n > first:  # the check of the rate meets it again, and reports it
+                return replace(look, largest_n=max(n, DECISIVE_N))
+            models = [model for model, hung in zip(models, halted, strict=True) if not hung]
+            # The least of three times, since a worker's first fit pays for imports.
+            seconds = max(min(record.seconds for record in run.records.values()) for run in runs)
+            if seconds > (0.25 if n >= DECISIVE_N else look.timeout / 5):
+                return replace(look, largest_n=n)
+            n *= 2
+    except (OutOfTimeError, ReplicateFailedError) as error:
+        return replace(look, stopped_by=error)
+
+
+def survey(
+    look: EstimatorLook, n: int, twin: str = "plain", least_d: int = 1
+) -> tuple[dict[str, Array], dict[str, ReplicateFailedError]]:
+    """By family: the sines of the worst angle, and the failures, which cost no other its own."""
+    sines, failures = {}, {}
+    for model in (model for model in look.families if model.d >= least_d):
+        try:
+            sines[model.name] = look.fit_twin(twin, [model], [n]).values("worst")[:, 0]
+        except ReplicateFailedError as error:
+            failures[model.name] = error
+    return sines, failures
+
+
+def solved_families(look: EstimatorLook) -> tuple[list[Model], int]:
+    """The families that it solves, best first, and the size at which it does."""
+    for is_retry in (False, True):
+        n = look.retry_n() if is_retry else look.map_n
+        sines, _ = survey(replace(look, effort=1), n)
+        ranked = sorted((geometric_mean(values).value, name) for name, values in sines.items())
+        if solved := [FAMILIES[name] for error, name in ranked if error <= SOLVED]:
+            return solved, n
+    raise NotApplicableError("It solves no family, so there is nothing to hold it to.")
