@@ -14,7 +14,7 @@ from theory.verdicts import ERROR_BUDGET, Outcome
 
 FORMAT = 2
 Document = dict[str, Any]
-CLAIM_TEXT = ("covers", "statement", "assumptions", "experiment", "remark")
+CLAIM_TEXT = ("covers", "statement", "assumptions", "experiment", "remark", "unchecked")
 
 
 def as_document(report: Report, sections: Sequence[Section], settings: Document) -> Document:

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from reports.document import Document
+from theory.checking import matches
+from theory.claims import CLAIMS
 
 PAGE = "index-format-1.html"
 TABLE_NAMES = {
@@ -18,6 +20,21 @@ TABLE_NAMES = {
     "kdr-tables": ["kdr-tables", "kdr-untuned"],
     **{id: [id] for id in ("map", "figure-3", "figure-3-honest", "table-2")},
 }
+RENAMED = {
+    "kdr.theorem-6.printed": "kdr.proposition-7.printed",
+    "rcls.lemma-18.sharp": "rcls.lemma-18",
+    "rcls.lemma-5.equation-10.sharp": "rcls.lemma-5.equation-10",
+    **{
+        f"rcls.rate.{old}.in-d": "rcls.rate.in-d"
+        for old in ("theorem-6", "theorem-7", "corollary-8")
+    },
+}
+
+
+def current_patterns(patterns: list[str]) -> list[str]:
+    """The patterns of a stored `rcls check`, for today's ids."""
+    kept = [p for p in patterns if any(matches(claim.id, p) for claim in CLAIMS)]
+    return kept + [new for old, new in RENAMED.items() if any(matches(old, p) for p in patterns)]
 
 
 def from_format_1(document: Document, folder: Path) -> Document:
@@ -53,6 +70,7 @@ def _claim(body: str) -> dict[str, Any]:
     lines = re.findall(r'"formula">(?:<img src=".*?" alt="(.*?)">|<code>(.*?)</code>)', body, re.S)
     heads = {"assumptions": "Assumptions", "experiment": "Experiment", "remark": "What follows"}
     return {
+        "unchecked": "",
         "covers": [_first(r"</code> · (.*?)</p>", body)],
         "statement": [html.unescape(image or code) for image, code in lines],
         **{

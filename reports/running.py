@@ -13,6 +13,7 @@ from typing import Any
 
 from joblib import parallel_config
 
+from reports import migration
 from reports.document import as_document
 from reports.folder import JOURNAL, environment, load, make_folder, render, store, versions
 from reports.render import formatting, terminal
@@ -149,6 +150,8 @@ def replay_command(folder: Path, name: str | None) -> int:
     if os.path.isdir(manifest["directory"]):
         os.chdir(manifest["directory"])  # the arguments name files relative to it
     cell, seed, arguments = cells[0], manifest["seed"], manifest["arguments"]
+    if manifest["command"] == "check" and not arguments["claims"]:
+        arguments["patterns"] = migration.current_patterns(arguments["patterns"] or [])
     plan = _plan(manifest["command"], arguments)
     record = replay(lambda runner: plan.run(runner, lambda _: None), seed, stored, cell)
     if record is None:

@@ -1,7 +1,7 @@
 """Summaries of replicates with their Monte Carlo error, and fits of rates."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,7 @@ from scipy import special
 from rcls.subspace import Array
 
 FLOOR = 1e-300  # keeps the logarithm of an exact zero finite
+EXPLOSION = 30  # the factor by which a thin slice now and then multiplies an error
 
 
 @dataclass(frozen=True)
@@ -17,12 +18,15 @@ class Estimate:
     """A value with its standard error, on `df` degrees of freedom.
 
     With `log`, the standard error is that of the logarithm, so it is a relative error.
+    `unseen` is how far one rare, wild replicate would move it. A sample may hold none of those,
+    and then its standard error knows nothing of them, so the interval adds room for some.
     """
 
     value: float
     standard_error: float = 0.0
     df: float = np.inf
     log: bool = False
+    unseen: float = field(default=0.0, kw_only=True)
 
     @property
     def absolute_error(self) -> float:
@@ -32,6 +36,7 @@ class Estimate:
     def interval(self, alpha: float) -> tuple[float, float]:
         """The two-sided t interval that misses with probability `alpha`."""
         half = -float(special.stdtrit(self.df, alpha / 2)) * self.standard_error
+        half += self.unseen * np.log(1 / alpha) / 6
         if self.log:
             factor = float(np.exp(min(half, 700)))
             return self.value / factor, self.value * factor
@@ -63,19 +68,33 @@ class Proportion(Estimate):
         return float(low), float(high)
 
 
+@dataclass(frozen=True)
 class Correlation(Estimate):
-    """A correlation, whose interval is symmetric in atanh(0.95 r).
+    """The correlation of two mean curves, which is the cosine of the `angle` between them.
 
-    That is Fisher's scale but for the factor, without which a correlation very near 1 would have
-    an interval without bounds.
+    Noise bends both curves, and so widens a small angle. `bend` is the root mean square of that.
     """
 
+    angle: Estimate = Estimate(0.0)
+    bend: float = 0.0
+
     def interval(self, alpha: float) -> tuple[float, float]:
-        """The interval that misses with probability `alpha`."""
-        r = 0.95 * self.value
-        z = Estimate(float(np.arctanh(r)), 0.95 * self.standard_error / (1 - r**2), self.df)
-        low, high = np.clip(np.tanh(z.interval(alpha)) / 0.95, -1, 1)
-        return float(low), float(high)
+        """The interval that misses with probability at most about `alpha`."""
+        low, high = self.angle.interval(alpha)
+        return float(np.cos(min(high + self.bend / 2, np.pi))), float(
+            np.cos(max(low - self.bend, 0))
+        )
+
+
+def correlation(first: Array, second: Array) -> Correlation:
+    """The correlation, along the columns, of the mean rows of two arrays of paired replicates."""
+    curves = np.stack([first, second], axis=1)
+    curves = curves - curves.mean(axis=2, keepdims=True)
+    angle = jackknife(lambda means: np.arccos(np.corrcoef(means)[0, 1]), curves)
+    noise = curves.var(axis=0, ddof=1).sum(axis=1) / len(curves)
+    bend = float(np.sqrt(np.sum(noise / np.sum(curves.mean(axis=0) ** 2, axis=1))))
+    value, error = np.cos(angle.value), np.sin(angle.value) * angle.standard_error
+    return Correlation(float(value), float(error), angle.df, angle=angle, bend=bend)
 
 
 @dataclass(frozen=True)
@@ -128,7 +147,7 @@ def jackknife(statistic: Callable[[Array], float], replicates: Array) -> Estimat
     return Estimate(float(statistic(replicates.mean(axis=0))), error, r - 1)
 
 
-def fit_rate(grid: ArrayLike, errors: Array) -> Estimate:
+def fit_rate(grid: ArrayLike, errors: Array, explosion: float = EXPLOSION) -> Estimate:
     """The slope of log error on log grid, over the whole grid.
 
     Parameters
@@ -137,7 +156,9 @@ def fit_rate(grid: ArrayLike, errors: Array) -> Estimate:
         Sample sizes, dimensions or other positive values.
     errors : ndarray of shape (R, G)
         One row per independent replicate. The entries of a row may share their data, since
-        the standard error is clustered by row.
+        each row gives one slope.
+    explosion : float, default=30
+        The interval allows for rare errors that are this many times too large. 1 allows for none.
 
     Returns
     -------
@@ -149,17 +170,12 @@ def fit_rate(grid: ArrayLike, errors: Array) -> Estimate:
     >>> round(fit_rate([100, 400], np.array([[0.2, 0.1], [0.4, 0.2]])).value, 6)
     -0.5
     """
-    from statsmodels.regression.linear_model import OLS  # workers never need it
-
-    x, (r, size) = np.log(np.asarray(grid, dtype=float)), errors.shape
-    if r < 2 or len(np.unique(x)) < 2:
+    x = np.log(np.asarray(grid, dtype=float))
+    if len(errors) < 2 or len(np.unique(x)) < 2:
         raise ValueError("A rate needs at least two replicates and two grid values.")
-    logs = np.log(np.maximum(errors, FLOOR))
-    # Both sides are centred within each replicate, which stands in for an intercept.
-    fit = OLS((logs - logs.mean(axis=1, keepdims=True)).ravel(), np.tile(x - x.mean(), r)).fit(
-        cov_type="cluster", cov_kwds={"groups": np.repeat(np.arange(r), size)}
-    )
-    return Estimate(float(fit.params[0]), float(fit.bse[0]), r - 1)
+    leverage = (x - x.mean()) / np.sum((x - x.mean()) ** 2)
+    slopes = np.log(np.maximum(errors, FLOOR)) @ leverage
+    return replace(mean(slopes), unseen=np.log(explosion) * np.abs(leverage).max() / len(slopes))
 
 
 def root_mean_square(values: ArrayLike) -> Estimate:

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from simulations.user.files import PACKAGES, ROOT
+from tests.calibration import claims_table
 from theory.claims import CLAIMS
 from theory.verification import CHECKS
 
@@ -37,12 +38,8 @@ def test_imports_stay_light(module, heavy):
 
 
 def test_the_table_of_statements_matches_the_catalogue():
-    rows = re.findall(
-        r"^\| (.+?) \| (`.+`) \|$", (ROOT / "docs/claims.md").read_text("utf-8"), re.M
-    )
-    documented = {(name, id) for name, ids in rows for id in re.findall(r"`(.+?)`", ids)}
-    actual = {(name, claim.id) for claim in CLAIMS for name in claim.covers or ["This project"]}
-    assert documented == actual
+    assert all(claim.unchecked for claim in CLAIMS)
+    assert claims_table.table() in claims_table.PAGE.read_text("utf-8")
 
 
 def test_every_numbered_result_of_the_rcls_paper_has_a_claim():
@@ -53,7 +50,7 @@ def test_every_numbered_result_of_the_rcls_paper_has_a_claim():
             re.findall(r"(?:Proposition|Lemma|Theorem|Corollary|Remark|Definition) (\d+)", covered),
         )
     )
-    assert numbers == set(range(3, 29))
+    assert numbers == set(range(3, 29)) - {12, 15}  # two remarks on the proofs
 
 
 def test_the_manual_names_every_check():

@@ -28,7 +28,11 @@ class Check:
 
     def explain(self, outcome: Outcome, look: Look) -> tuple[str, str]:
         """A message about an outcome, and code that reproduces it."""
-        return outcome.message, ""
+        broken = [j.finding.where for j in outcome.findings if j.verdict is Verdict.VIOLATED]
+        models = [
+            f"It fails on {where['definition']}." for where in broken if "definition" in where
+        ]
+        return " ".join([outcome.message, *dict.fromkeys(models)]).strip(), ""
 
 
 @dataclass(frozen=True)
@@ -66,10 +70,13 @@ class Claim(Check, Statement):
     expected : Verdict, default="holds"
     remark : str, optional
         What follows from the verdict.
+    unchecked : str, optional
+        What the source says beyond the experiment.
     """
 
     control: Control = field()  # required here
     remark: str = ""
+    unchecked: str = ""
 
 
 @dataclass(frozen=True)

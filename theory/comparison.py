@@ -122,11 +122,11 @@ class Comparison:
     ) -> Summary:
         best, rows, close = ranking[0], [], []
         for name in ranking:
-            gap = _over_splits(errors[name] - errors[best])
+            gap = over_splits(mean(errors[name] - errors[best]))
             low, high = gap.interval(0.05)
             chosen = _usual_choice(results, name) if name != LINEAR else {}
             settings = [chosen.get(key) or None for key in "dJk"]
-            rows.append([name, _over_splits(errors[name]), gap.value, low, high, *settings])
+            rows.append([name, over_splits(mean(errors[name])), gap.value, low, high, *settings])
             if name != best and low <= 0:
                 close.append(name)
         header = ["method", "test RMSE", "above the best", "95% from", "95% to", "d", "J", "k"]
@@ -160,10 +160,9 @@ class Comparison:
         return Summary("directions", tables, plots, facts), Z[:, 0]
 
 
-def _over_splits(values: Array) -> Estimate:
-    """A mean over random splits of one data set, with the correction of Nadeau and Bengio."""
-    plain = mean(values)
-    factor = np.sqrt(1 + len(values) * TEST_SHARE / (1 - TEST_SHARE))
+def over_splits(plain: Estimate) -> Estimate:
+    """Widen an estimate from random splits of one data set, as Nadeau and Bengio do."""
+    factor = np.sqrt(1 + (plain.df + 1) * TEST_SHARE / (1 - TEST_SHARE))
     return replace(plain, standard_error=float(plain.standard_error * factor))
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from rcls.subspace import Array
 from simulations.exact.information import information_bound
 from simulations.study import Results
-from simulations.summaries import Estimate, fit_rate, geometric_mean
+from simulations.summaries import EXPLOSION, Estimate, fit_rate, geometric_mean
 
 # An exponent is met within a fifth of itself. For N^(-1/2) the edge is then -0.4, half way to
 # the N^(-0.3) that the checks must tell from it.
@@ -110,6 +110,15 @@ class Summary:
     facts: Mapping[str, Any] = field(default_factory=dict)
 
 
+def combine(*parts: Evidence) -> Evidence:
+    """The evidence of several experiments as one."""
+    lists = [
+        [item for part in parts for item in getattr(part, name)]
+        for name in ("findings", "plots", "tables")
+    ]
+    return Evidence(lists[0], lists[1], lists[2], " ".join(part.note for part in parts).strip())
+
+
 def scatter(label: str, x: ArrayLike, y: ArrayLike) -> Curve:
     """Observations in no order."""
     return Curve(label, np.asarray(x).tolist(), np.asarray(y).tolist(), role="observations")
@@ -166,7 +175,11 @@ def in_n(results: Results, quantity: str, exponent: float = -0.5) -> list[Series
 
 
 def rates(
-    series: Iterable[Series], x_label: str = "$N$", y_label: str = "error", side: str = "at most"
+    series: Iterable[Series],
+    x_label: str = "$N$",
+    y_label: str = "error",
+    side: str = "at most",
+    explosion: float = EXPLOSION,
 ) -> Evidence:
     """Compare fitted log-log slopes with their exponents.
 
@@ -176,6 +189,8 @@ def rates(
     x_label, y_label : str
     side : {"at most", "at least", "both"}
         A bound with an unknown constant limits the slope on one side only.
+    explosion : float, default=30
+        As for `fit_rate`.
 
     Returns
     -------
@@ -186,7 +201,7 @@ def rates(
     for one in series:
         band = around(one.exponent, EXPONENT_TOLERANCE)
         region = {"at most": at_most(band.high), "at least": at_least(band.low), "both": band}[side]
-        slope = fit_rate(one.grid, one.errors)
+        slope = fit_rate(one.grid, one.errors, explosion)
         findings.append(Finding(f"slope, {one.label}", slope, region, one.exponent, one.where))
         curves.append(error_curve(one.label, one.grid, one.errors))
         guides.setdefault(one.exponent, slope_guide(curves[-1], one.exponent))

@@ -44,6 +44,7 @@ class Look:
     profile: str = "quick"
     effort: int = 1
     deadline: float = np.inf  # the reading of `time.monotonic` after which no fit starts
+    settled: Mapping[str, int] = field(default_factory=dict)  # models that need no more effort
 
     def __post_init__(self) -> None:
         if self.profile not in ("quick", "paper"):
@@ -63,9 +64,13 @@ class Look:
         methods: Mapping[str, Method],
         paper_replicates: int | None = None,
     ) -> Results:
-        """Run a study with `replicates` at the first look, and more at later ones."""
+        """Run a study with `replicates` at the first look, and more at later ones.
+
+        It stops growing once the findings on all its models hold, if only other models are open.
+        """
         first = (paper_replicates or 4 * replicates) if self.paper else replicates
-        study = Study(name, models, sizes, first * self.effort, methods, deadline=self.deadline)
+        effort = max(self.settled.get(model.label, self.effort) for model in models)
+        study = Study(name, models, sizes, first * effort, methods, deadline=self.deadline)
         return self.runner.run(study)
 
     def rng(self, name: str) -> np.random.Generator:
@@ -127,6 +132,13 @@ def judge(evidence: Evidence, alpha: float) -> Outcome:
     return Outcome(worst.verdict, judged, evidence, message, alpha=alpha)
 
 
+def _settled(outcome: Outcome) -> set[Any]:
+    """The models whose findings all hold; none if an open finding may rest on any model."""
+    models = [(one.finding.where.get("model"), one.verdict) for one in outcome.findings]
+    still_open = {model for model, verdict in models if verdict is not Verdict.HOLDS}
+    return set() if None in still_open else {model for model, _ in models} - still_open
+
+
 def decide(
     experiment: Experiment, look: Look, alpha: float, looks: Sequence[int] = LOOKS
 ) -> Outcome:
@@ -138,6 +150,8 @@ def decide(
             outcome = replace(judge(evidence, alpha / len(looks)), looks=count)
             if outcome.verdict is not Verdict.INCONCLUSIVE:
                 return outcome
+            settled = {model: look.settled.get(model, effort) for model in _settled(outcome)}
+            look = replace(look, settled=settled)
         return replace(outcome, message="The interval still straddles the edge of the region.")
     except RefusedError:
         raise

@@ -26,11 +26,12 @@ from theory.evidence import Curve, Plot
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C")
 MARKERS = "os^DvPX<>"
 STYLE: Any = {
-    "font.size": 9,
-    "mathtext.fontset": "dejavusans",
+    "font.size": 10,
+    "font.family": ["STIXGeneral", "DejaVu Sans"],  # the first is far quicker to embed in a PDF
+    "mathtext.fontset": "stix",
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.titlesize": 9.5,
+    "axes.titlesize": 10.5,
     "pdf.fonttype": 42,
     "svg.hashsalt": "rcls",
     "text.usetex": False,
@@ -144,7 +145,7 @@ def _draw(axes: Axes, plot: Plot) -> None:
         bbox_to_anchor=(0.45, -0.21),
         ncols=_legend_columns(plot),
         frameon=False,
-        fontsize=8,
+        fontsize=9,
         labelspacing=0.3,
         columnspacing=1,
     )

@@ -56,15 +56,15 @@ CAPTIONS = {
         "row. We follow the authors' scripts in using five folds and unit variance, where the text "
         "says ten folds and [-1, 1]. The quick profile has three folds and coarse grids instead.",
         AGREEMENT,
-        "From paired splits, with simultaneous 95% intervals. Twenty splits are too few for the "
-        "stricter error budget of a verdict.",
+        "From paired splits, with simultaneous 95% intervals that are widened for their overlap. "
+        "Twenty splits are too few for the stricter error budget of a verdict.",
     ),
     "kdr-tables": (
         "The KDR tables",
         "Errors are distances between projections, since ‖B̂ - B₀‖ depends on the basis. KDR has "
-        "its defaults, SIR and SAVE their best J, and pHd works on residuals. For d = 1 no "
-        "distance exceeds √2, yet Table 3 prints up to 1.83. Its baselines are about √2 times "
-        "ours, so they probably carry that factor.",
+        "its defaults, SIR and SAVE their best J, and pHd works on residuals. Table 3 prints up "
+        "to 1.83. The slides' own metric can reach 2, and ours only √2, so those cells cannot be "
+        "compared. Its baselines are about √2 times ours.",
         AGREEMENT,
     ),
     "kdr-bank-notes": (

@@ -73,7 +73,7 @@ def population(
     X, m = U @ known, model.link(U[:, : model.d])
     rows = []
     for low, high in pairwise([-np.inf, *edges, np.inf]):
-        p, y1, y2 = weights * _truncated_moments(m, model.sigma, low, high)
+        p, y1, y2 = weights * truncated_moments(m, model.sigma, low, high)
         rho = p.sum()
         mean, y_mean = p @ X / rho, y1.sum() / rho
         centred = X - mean
@@ -89,7 +89,7 @@ def quadrature_error(model: Model, edges: Sequence[float], nodes: int = 200) -> 
     return float(np.linalg.norm(fine - coarse))
 
 
-def _truncated_moments(m: Array, sigma: float, low: float, high: float) -> Array:
+def truncated_moments(m: Array, sigma: float, low: float, high: float) -> Array:
     """E[Yᵏ; low ≤ Y < high] for k = 0, 1, 2 and Y ~ N(m, sigma²)."""
     a, b = (np.clip((edge - m) / sigma, -40, 40) for edge in (low, high))
     phi_a, phi_b = np.exp(-(a**2) / 2), np.exp(-(b**2) / 2)

@@ -47,6 +47,15 @@ def psi2(atoms: ArrayLike, weights: ArrayLike | None = None) -> float:
     return best
 
 
+def psi2_of_columns(atoms: Array, weights: Array, bins: int = 200) -> Array:
+    """The norm of each column, for many atoms whose weights sum to 1. Sizes are binned first."""
+    sizes, count = np.abs(atoms.T), atoms.shape[1]
+    step = sizes.max(axis=1, keepdims=True) / (bins - 1)
+    shares = [np.bincount(row, weights, bins) for row in (sizes / step + 0.5).astype(int)]
+    squares = (step * np.arange(bins)).T ** 2
+    return _inverse_square(squares, np.reshape(shares, (count, bins)).T.clip(1e-100)) ** -0.5
+
+
 def _inverse_square(squares: Array, p: Array) -> Array:
     """Solve E exp(u Z²) = 2 for each column. From above, Newton's steps fall monotonically."""
     u = 1 / np.max(squares / np.log(2 / p), axis=0)

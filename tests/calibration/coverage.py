@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 
 from simulations import Runner
 from simulations.study import generator
-from simulations.summaries import fit_rate
+from simulations.summaries import correlation, fit_rate
 from theory.evidence import Evidence, Finding, at_most
 from theory.verdicts import LOOKS, Look, decide
 
@@ -57,6 +57,22 @@ def tally(noise, slope, alpha, trials):
     return Counter(verdicts), np.mean(covered)
 
 
+def correlation_coverage(noise, angle, alpha, trials):
+    """For 20 replicates of two curves at seven points, whose true correlation is cos(angle)."""
+    rng, x = generator(0, f"{noise} {angle} {alpha}"), np.linspace(-1, 1, 7)
+    line, bow = (v / np.linalg.norm(v) for v in (x, x**2 - np.mean(x**2)))
+    truth, hits = np.array([line, np.cos(angle) * line + np.sin(angle) * bow])[:, None], 0
+    for _ in range(trials):
+        draws = (
+            rng.exponential(size=(2, 20, 7)) if noise == "skewed" else rng.normal(size=(2, 20, 7))
+        )
+        low, high = correlation(*(truth + (0.05 if noise == "slight" else 0.4) * draws)).interval(
+            alpha
+        )
+        hits += low <= np.cos(angle) <= high
+    return hits / trials
+
+
 if __name__ == "__main__":
     from theory.claims import CLAIMS
     from theory.verdicts import ERROR_BUDGET
@@ -74,3 +90,6 @@ if __name__ == "__main__":
             f"{verdicts[v] / case[3]:.4f}" for v in ("holds", "inconclusive", "violated")
         )
         print(f"| {case[0]} | {case[1]} | {case[2]:.2g} | {case[3]} | {coverage:.4f} | {shares} |")
+    for noise in ("slight", "large", "skewed"):
+        shares = [correlation_coverage(noise, a, 0.05, trials) for a in (0.02, 0.3, 0.8, 1.2, 1.57)]
+        print(f"Coverage of a 95% interval of a correlation, {noise} noise: {shares}")

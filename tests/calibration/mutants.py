@@ -30,6 +30,29 @@ MUTANTS = {
         _STORE + "\n        self.components_[0, -1] += 0.03",
         "rate.corollary-8.in-n",
     ),
+    "random on 2% of draws": Mutant(
+        "base.py",
+        _STORE,
+        _STORE + "\n        rng = np.random.default_rng(int(abs(whitening.mean[0]) * 1e12))"
+        "\n        if rng.random() < 0.02:"
+        "\n            self.components_ = orthonormal_rows(rng.normal(size=directions.T.shape))",
+        "rate.tail",
+    ),
+    "n_slices ignored beyond 5": Mutant(
+        "sliced.py",
+        "cut_responses(rows, self.n_slices,",
+        "cut_responses(rows, min(self.n_slices, 5),",
+        "rate.in-j",
+    ),
+    "always the first axes": Mutant(
+        "base.py",
+        _STORE,
+        "self.components_ = np.eye(directions.shape[1], len(whitening.mean))",
+        "proposition-3.exact",
+    ),
+    "half of the rows": Mutant(
+        "sliced.py", "rows = sort_rows(X, y)", "rows = sort_rows(X[::2], y[::2])", "limit-law"
+    ),
     "no centring in slices": Mutant(
         "_engine/solves.py",
         "    L = np.linalg.cholesky(gram)",

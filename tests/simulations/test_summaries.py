@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from simulations.summaries import (
-    Correlation,
     Estimate,
+    correlation,
     fit_rate,
     geometric_mean,
     jackknife,
@@ -13,6 +13,7 @@ from simulations.summaries import (
     proportion,
     ratio_of_means,
 )
+from tests.calibration.coverage import correlation_coverage
 
 
 def test_intervals_match_scipy(rng):
@@ -41,11 +42,21 @@ def test_a_ratio_of_means_has_the_jackknifes_error(rng):
     assert ratio_of_means(*pairs.T).absolute_error == pytest.approx(expected, rel=0.01)
 
 
-def test_a_correlation_near_one_has_a_narrow_interval():
-    low, high = Correlation(0.9999, 1e-4, 19).interval(1e-6)
-    assert 0.999 < low < high <= 1
-    fisher = np.tanh(np.arctanh(0.5) + np.array([-1, 1]) * 1.959964 * 0.1 / 0.75)
-    assert Correlation(0.5, 0.1).interval(0.05) == pytest.approx(fisher, abs=0.005)
+@pytest.mark.parametrize("noise", ["slight", "large", "skewed"])
+@pytest.mark.parametrize("angle", [0.02, 0.3, 1.2])
+def test_the_interval_of_a_correlation_keeps_its_level(noise, angle):
+    assert correlation_coverage(noise, angle, 0.05, 400) >= 0.93  # 0.95, less two standard errors
+
+
+def test_a_correlation_near_one_has_a_narrow_interval(rng):
+    curve = np.arange(7.0) + 0.01 * rng.normal(size=(2, 20, 7))
+    assert 0.999 < correlation(*curve).interval(1e-6)[0] < 1
+
+
+def test_a_rate_leaves_room_for_explosions_that_it_has_not_seen():
+    exact = np.tile([1, 0.5], (40, 1))
+    assert fit_rate([100, 400], exact, explosion=1).interval(0.001) == pytest.approx((-0.5, -0.5))
+    assert fit_rate([100, 400], exact).interval(0.001)[0] < -0.5 - np.log(30) / np.log(4) / 40
 
 
 def test_the_least_allows_for_a_noisy_runner_up():

@@ -58,7 +58,7 @@ def test_inequality(claim, data):
     assert ratio <= 1 + ROUNDING
 
 
-@pytest.mark.parametrize("name", ["tilt of 0.03", "no centring in slices"])
+@pytest.mark.parametrize("name", ["random on 2% of draws", "n_slices ignored beyond 5"])
 def test_a_planted_bug_turns_a_claim_red(name):
     assert first_red_claim(MUTANTS[name], try_all=False).endswith(" violated")
 

@@ -39,7 +39,7 @@ def test_the_synthetic_experiments():
     link, rcls, *rivals, fused, _, _ = rows(report, "figure-3")[0]
     assert link == "ratio"
     assert 3 * max(rcls.value, fused.value) < min(rival.value for rival in rivals)
-    assert [row[:2] for row in rows(report, "kdr-tables") if row[-1] == "printed > √2"] == [
+    assert [row[:2] for row in rows(report, "kdr-tables") if row[-1] == "another metric"] == [
         ["C, a = 0", "SIR"],
         ["C, a = 0", "pHd"],
         ["C, a = 0.5", "pHd"],

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from simulations.models import EVEN, LINEAR
+from simulations.models.random import random_model
 from simulations.summaries import Estimate
 from tests.calibration.coverage import EDGE, tally
 from theory import Claim, Control, check
@@ -78,7 +80,7 @@ def test_one_budget_covers_all_claims_controls_and_looks():
 @pytest.mark.parametrize("noise", ["chi", "pareto"])
 def test_the_interval_covers_through_all_its_looks(noise):
     verdicts, coverage = tally(noise, EDGE, 0.1, 300)
-    assert 0.85 <= coverage < 1
+    assert coverage >= 0.9
     assert verdicts["holds"] + verdicts["violated"] <= 45
 
 
@@ -92,3 +94,27 @@ def test_patterns():
     assert select(["KNN"]) == select(["rcls.knn.*"])
     with pytest.raises(ValueError, match="No claim matches"):
         select(["rcls.lemma-2"])
+
+
+def test_only_the_open_models_get_more_replicates():
+    counts = {}
+
+    def experiment(look):
+        findings = []
+        for model, error in [(LINEAR, 0), (EVEN, 0.5)]:
+            results = look.simulate("s", [model], [5], 2, {"m": lambda sample: {"x": 0}})
+            counts[model.name] = len(results.records)
+            estimate = Estimate(0, error / look.effort)
+            findings.append(Finding("x", estimate, at_most(1), where={"model": model.label}))
+        return Evidence(findings)
+
+    assert check(claims=[claim(experiment, measuring(2))], jobs=1).ok
+    assert counts == {"linear": 2, "even": 8}
+
+
+def test_a_violation_prints_its_model():
+    where = {"definition": random_model(4, seed=7).definition}
+    broken = claim(
+        lambda look: Evidence([Finding("x", Estimate(2), at_most(1), where=where)]), measuring(2)
+    )
+    assert "random_model(4, seed=7)" in check(claims=[broken])["test.claim"].message

@@ -84,7 +84,7 @@ def tables(look: Look) -> list[Summary]:
     rows, others = [], []
     for label, model, name, ours, value, error in _cells(look):
         too_large = value > np.sqrt(2 * model.d)
-        comparison = "printed > √2" if too_large else agreement(ours, value, error, 0.01)
+        comparison = "another metric" if too_large else agreement(ours, value, error, 0.01)
         rows.append([label, name, ours, value, comparison])
     for model in UNTUNED:
         results = _run(look, model, 400, 100 if look.paper else 20)

@@ -48,7 +48,7 @@ def figure_1(look: Look) -> list[Summary]:
 
 
 def _paths(look: Look, links: Iterable[str]) -> list[Paths]:
-    return [paths(replace(look, effort=1 if look.paper else 6), link) for link in links]
+    return [paths(replace(look, effort=1 if look.paper else 3), link) for link in links]
 
 
 def figure_2(look: Look) -> list[Summary]:
@@ -80,5 +80,10 @@ ON_FIGURE_2 = [
         "figure-2.proxy",
         "The proxy follows the error on the five smooth links",
         lambda look: Evidence(tracks(_paths(look, SMOOTH_LINKS), "proxy").findings),
-    )
+    ),
+    remark(
+        "figure-2.hinge",
+        "The proxy follows the error on hinge (Figure 2e), at the paper's sizes",
+        lambda look: tracks(_paths(replace(look, profile="paper"), ["hinge"]), "proxy"),
+    ),
 ]

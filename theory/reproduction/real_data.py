@@ -12,7 +12,7 @@ from simulations.data.prediction import Protocol, Splits
 from simulations.data.published import TABLE_2, MissingDataError
 from simulations.study import Results, Study
 from simulations.summaries import mean, ratio_of_means
-from theory.comparison import KNN, LINEAR, scorers
+from theory.comparison import KNN, LINEAR, over_splits, scorers
 from theory.evidence import Plot, Summary, Table, curve
 from theory.reproduction.printed import agreement
 from theory.verdicts import Look
@@ -67,7 +67,7 @@ def table_2(look: Look) -> Iterator[Summary]:
         rows += [[source.name, name, *_beside_printed(results, name)] for name in methods]
         errors = {name: results.values("rmse", name)[:, 0] for name in PRINTED}
         rival = min(errors.keys() - {"RCLS"}, key=lambda name: (errors[name].mean(), name))
-        ratio = ratio_of_means(errors["RCLS"], errors[rival])
+        ratio = over_splits(ratio_of_means(errors["RCLS"], errors[rival]))
         low, high = ratio.interval(0.05 / len(TABLE_2))
         ours = "best" if high < 1 else "not best" if low > 1 else "undecided"
         theirs = "best" if source.name in BEST_IN_PAPER else "not best"

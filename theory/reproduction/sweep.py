@@ -20,6 +20,7 @@ from theory.evidence import (
     Evidence,
     Finding,
     Plot,
+    Region,
     Summary,
     Table,
     at_least,
@@ -155,6 +156,66 @@ def _poor_on_hinge(look: Look) -> Evidence:
     return Evidence([Finding("error ÷ best rival's", ratio, at_least(1), where={"model": "hinge"})])
 
 
+def _tied(look: Look) -> Evidence:
+    sweep, link = Sweep.run(look), "sincos-ratio"
+    ratios = {
+        name: (sweep.errors("RCLS", link) / sweep.errors(name, link))[:, -1]
+        for name in ("SAVE", "DR")
+    }
+    return Evidence(
+        [
+            Finding(
+                f"error ÷ that of {name}",
+                geometric_mean(values),
+                Region(1 / 1.5, 1.5),
+                1,
+                {"model": link},
+            )
+            for name, values in ratios.items()
+        ]
+    )
+
+
+def _steepest(sweep: Sweep, name: str, link: str) -> Estimate:
+    """The steepest slope between two neighbouring sizes."""
+    errors = sweep.errors(name, link)
+    return least(
+        fit_rate(sweep.sizes[i : i + 2], errors[:, i : i + 2]) for i in range(len(sweep.sizes) - 1)
+    )
+
+
+def _rate_is_seen(look: Look) -> Evidence:
+    sweep = Sweep.run(look)
+    return Evidence(
+        [
+            Finding(
+                f"steepest slope, {name} on {link}",
+                _steepest(sweep, name, link),
+                at_most(-0.4),
+                -0.5,
+                {"model": link, "method": name},
+            )
+            for name in ("RCLS", "SIRII", "SAVE", "DR")
+            for link in LINKS
+        ]
+    )
+
+
+def _faster_decay(look: Look) -> Evidence:
+    sweep = Sweep.run(look)
+    return Evidence(
+        [
+            Finding(
+                f"steepest slope, {link}",
+                _steepest(sweep, "RCLS", link),
+                at_most(-0.5),
+                where={"model": link},
+            )
+            for link in ("ratio", "sincos", "exp2", "exp3")
+        ]
+    )
+
+
 def _best_j_grows(look: Look) -> Evidence:
     sweep = Sweep.run(look)
     fourth = least((fit_rate(sweep.sizes, sweep.best_j(link)) for link in LINKS), 3)
@@ -164,6 +225,17 @@ def _best_j_grows(look: Look) -> Evidence:
 ON_FIGURE_3 = [
     remark("figure-3.best-on-four", "RCLS is the best method on four links", _best_on_four),
     remark("figure-3.poor-on-hinge", "RCLS is behind the best method on hinge", _poor_on_hinge),
+    remark("figure-3.tie", "RCLS is within a factor 1.5 of SAVE and DR on the sixth link", _tied),
+    remark(
+        "figure-3.rate",
+        "All but pHd and SIR show the rate N^(-1/2) on every link, by our largest N of 25,600",
+        _rate_is_seen,
+    ),
+    remark(
+        "figure-3.faster",
+        "Where RCLS is best, it decays faster than N^(-1/2) for a while",
+        _faster_decay,
+    ),
 ]
 ON_FIGURE_5 = [
     remark("figure-5.best-j-grows", "The best J grows with N on four links", _best_j_grows)

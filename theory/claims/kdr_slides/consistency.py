@@ -100,7 +100,7 @@ def _lemma_9(power: float, look: Look) -> Evidence:
     errors = np.array([[gaps(n) for n in sizes] for _ in range(replicates)])
     labels = ("Σ_XX", "Σ_XY", "Tr Σ_YY")
     series = [Series(label, sizes, errors[:, :, i], -0.5) for i, label in enumerate(labels)]
-    return rates(series, "$n$", "largest error over $B$")
+    return rates(series, "$n$", "largest error over $B$", explosion=1)
 
 
 def _trace_gaps(schedule: Schedule, sample: Sample) -> dict[str, float]:
@@ -122,13 +122,16 @@ def _gaps(quantity: str, schedule: Schedule, look: Look) -> np.ndarray:
 
 def _lemma_10(quantity: str, schedule: Schedule, look: Look) -> Evidence:
     return rates(
-        [Series("largest gap", SIZES, _gaps(quantity, schedule, look), -0.25)], "$n$", "gap"
+        [Series("largest gap", SIZES, _gaps(quantity, schedule, look), -0.25)],
+        "$n$",
+        "gap",
+        explosion=1,
     )
 
 
 def _falls(label: str, errors: np.ndarray) -> Evidence:
     """A limit of 0 comes with no rate, so ask for any clear decay."""
-    finding = Finding("slope in n", fit_rate(SIZES, errors), at_most(-0.1))
+    finding = Finding("slope in n", fit_rate(SIZES, errors, 1), at_most(-0.1))
     return Evidence([finding], [Plot("$n$", label, [error_curve("measured", SIZES, errors)])])
 
 
@@ -208,6 +211,7 @@ CLAIMS = [
         experiment=f"{LATTICE} KDR is fitted to 200 rows, for three values of ε.",
         run=partial(_objective, 1.0),
         control=Control("The operator with ε/n for ε.", partial(_objective, 1 / 200)),
+        unchecked="Other kernels.",
     ),
     Claim(
         id="kdr.lemma-9",
@@ -224,6 +228,7 @@ CLAIMS = [
         control=Control(
             "Rows repeat, so that only about n^0.4 are independent.", partial(_lemma_9, 0.4)
         ),
+        unchecked="The supremum over all B.",
     ),
     Claim(
         id="kdr.lemma-10",
@@ -232,12 +237,14 @@ CLAIMS = [
         statement=[
             rf"\sup_B\,|\mathrm{{Tr}}\,\hat{COND}^B-\mathrm{{Tr}}\,{COND}^{{B,\varepsilon_n}}|=O_p(\varepsilon_n^{{-1}}n^{{-1/2}})"
         ],
-        assumptions=_SCHEDULE,
+        assumptions=f"{_SCHEDULE} The lemma is true as printed too, with εₙ = O(1/√n), but its "
+        "right side does not then tend to 0.",
         experiment=_TRACES,
         run=partial(_lemma_10, "regularised", shrinking),
         control=Control(
             "ε = 0.1, compared with the unregularised trace.", partial(_lemma_10, "true", fixed)
         ),
+        unchecked="The supremum over all B; that the rate is attained.",
     ),
     Claim(
         id="kdr.proposition-7",
@@ -248,13 +255,14 @@ CLAIMS = [
         experiment=_TRACES,
         run=partial(_proposition_7, shrinking),
         control=Control("ε stays at 0.1.", partial(_proposition_7, fixed)),
+        unchecked="The supremum over all B. Any clear decay counts as convergence.",
     ),
     Claim(
-        id="kdr.theorem-6.printed",
-        title="The slides' condition on εₙ",
-        covers=["KDR Theorem 6"],
+        id="kdr.proposition-7.printed",
+        title="Proposition 7 under the slides' condition on εₙ",
+        covers=["KDR Proposition 7"],
         statement=[rf"\varepsilon_n=O(n^{{-1/2}})\quad\Rightarrow\quad{_UNIFORM}"],
-        assumptions="(A-1) to (A-3). This convergence is the step on which Theorem 6 rests.",
+        assumptions="(A-1) to (A-3). The slides state the condition with Lemma 10 and Theorem 6.",
         experiment=f"A counterexample. {GAUSSIAN} εₙ = exp(-n²) meets the condition, and makes the "
         "fit interpolate, so the empirical trace is 0 against a true 0.18.",
         run=partial(_near_the_truth, True),
@@ -262,7 +270,9 @@ CLAIMS = [
             "The repaired condition, with εₙ = 0.1 n^(-1/4).", partial(_near_the_truth, False)
         ),
         expected=Verdict.VIOLATED,
-        remark="The condition must bound εₙ from below: εₙ → 0 with √n εₙ → ∞.",
+        remark="The condition must bound εₙ from below: εₙ → 0 with √n εₙ → ∞. This refutes "
+        "neither Lemma 10 nor Theorem 6, and concerns the slides, not the paper behind them.",
+        unchecked="The limit itself: n is at most 16.",
     ),
     Claim(
         id="kdr.theorem-6",
@@ -279,5 +289,7 @@ CLAIMS = [
         control=Control(
             "ε stays at 1, which favours directions of large variance.", partial(_theorem_6, 1.0)
         ),
+        unchecked="Schedules other than the default; other links. Any clear decay counts as "
+        "convergence.",
     ),
 ]

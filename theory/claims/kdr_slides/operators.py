@@ -27,7 +27,7 @@ from simulations.exact.operators import (
 )
 from simulations.summaries import Estimate
 from theory.claim import Claim, Control
-from theory.claims.tools.wording import COND, GAUSSIAN, LATTICE
+from theory.claims.tools.wording import COND, GAUSSIAN, LATTICE, SEARCH
 from theory.evidence import Curve, Evidence, Finding, Plot, at_least, at_most
 from theory.inequality import Inequality, identity
 from theory.verdicts import Look
@@ -180,6 +180,7 @@ def _lemma_14(finite: bool, look: Look) -> Evidence:
 
 _EIGHT = Inequality(partial(_lemma_8, 1), _two_laws)
 _DENSE = "(AS): the kernel's space on X, with the constants, is dense in L²."
+_FINITE_ONLY = "Spaces of infinite dimension."
 _JUMPS = (
     "The finite law, where the information in BᵀX jumps at lattice directions. That breaks (A-1)."
 )
@@ -197,6 +198,7 @@ CLAIMS = [
         experiment=f"{LATTICE} The right side is a separate weighted least-squares fit.",
         run=partial(_proposition_2, 0.0),
         control=Control("The operator regularised with ε = 0.01.", partial(_proposition_2, 0.01)),
+        unchecked=_FINITE_ONLY,
     ),
     Claim(
         id="kdr.proposition-3",
@@ -207,6 +209,7 @@ CLAIMS = [
         experiment=LATTICE,
         run=partial(_proposition_3, gaussian),
         control=Control("A linear kernel on X.", partial(_proposition_3, linear)),
+        unchecked=_FINITE_ONLY,
     ),
     Claim(
         id="kdr.theorem-4.order",
@@ -220,6 +223,7 @@ CLAIMS = [
             "A linear kernel on X, so that the spaces are not nested.",
             partial(_theorem_4_order, linear),
         ),
+        unchecked=_FINITE_ONLY,
     ),
     Claim(
         id="kdr.theorem-4.equality",
@@ -230,6 +234,7 @@ CLAIMS = [
         experiment=LATTICE,
         run=partial(_theorem_4_equality, gaussian),
         control=Control("A linear kernel on Y.", partial(_theorem_4_equality, linear)),
+        unchecked=_FINITE_ONLY,
     ),
     Claim(
         id="kdr.proposition-5",
@@ -243,6 +248,7 @@ CLAIMS = [
         experiment="Kernels of every rank on nine points, where both sides are ranks of matrices.",
         run=partial(_proposition_5, True),
         control=Control("The constants left out.", partial(_proposition_5, False)),
+        unchecked=_FINITE_ONLY,
     ),
     Claim(
         id="kdr.lemma-8",
@@ -261,6 +267,7 @@ CLAIMS = [
         control=Control(
             "The last term left out.", replace(_EIGHT, sides=partial(_lemma_8, 0), instances=100)
         ),
+        unchecked=SEARCH,
     ),
     Claim(
         id="kdr.lemma-11",
@@ -274,6 +281,7 @@ CLAIMS = [
         experiment=LATTICE,
         run=partial(_lemma_11, gaussian),
         control=Control("The limit of a linear kernel on X.", partial(_lemma_11, linear)),
+        unchecked=_FINITE_ONLY,
     ),
     Claim(
         id="kdr.lemma-12",
@@ -290,6 +298,7 @@ CLAIMS = [
             "The delta kernel, which breaks (A-3).",
             partial(_continuity, partial(_lattice_trace, delta), 0.01),
         ),
+        unchecked=_FINITE_ONLY,
     ),
     Claim(
         id="kdr.lemma-13",
@@ -302,6 +311,7 @@ CLAIMS = [
         experiment=f"{GAUSSIAN} Quadrature, with steps away from six directions.",
         run=partial(_continuity, regularised_trace, 0.0),
         control=Control(_JUMPS, partial(_continuity, partial(_lattice_trace, delta), 0.0)),
+        unchecked="Other laws, and directions between those tried.",
     ),
     Claim(
         id="kdr.lemma-14",
@@ -314,5 +324,6 @@ CLAIMS = [
         experiment=f"{GAUSSIAN} Quadrature against the closed form, over seven directions.",
         run=partial(_lemma_14, False),
         control=Control(_JUMPS, partial(_lemma_14, True)),
+        unchecked="Other laws, and directions between those tried.",
     ),
 ]

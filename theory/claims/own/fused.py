@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rcls import RCLS, FusedRCLS, fit_path
+from rcls import RCLS, SIR, FusedRCLS, fit_path
 from rcls.subspace import Array
 from simulations import Sample
 from simulations.exact.information import gradient, information_bound
@@ -32,16 +32,16 @@ def _errors(n_slices: Sequence[int], sample: Sample) -> dict[str, Any]:
     }
 
 
-def _cases(look: Look) -> Iterator[tuple[str, bool, dict[str, Array]]]:
-    """For each model and size: its label, whether it is one of the links, and the errors."""
+def _cases(look: Look) -> Iterator[tuple[dict[str, Any], bool, dict[str, Array]]]:
+    """For each model and size: where it is, whether it is one of the links, and the errors."""
     links = [
         ball_model(link, 20, noise) for link in LINKS for noise in (0.01, 0.2)[: 1 + look.paper]
     ]
     models = [*links, *UNTUNED]
     sizes, n_slices = ((3200, 25600), range(1, 101)) if look.paper else ((3200,), QUICK_SLICES)
     method = {"fused and algorithm-1": partial(_errors, n_slices)}
-    results = look.simulate("fused", models, sizes, 30, method, paper_replicates=50)
     for model in models:
+        results = look.simulate("fused", [model], sizes, 24, method, paper_replicates=50)
         for i, n in enumerate(sizes):
             values = {
                 name: results.values(name, model=model)[:, i]
@@ -52,7 +52,7 @@ def _cases(look: Look) -> Iterator[tuple[str, bool, dict[str, Array]]]:
                 "best": values["path"][:, logs.argmin()],
                 "worst": values["path"][:, logs.argmax()],
             }
-            yield f"{model.label}, N = {n:,}", model in links, values
+            yield {"model": model.label, "N": n}, model in links, values
 
 
 def _scatter(x_label: str, y_label: str, points: dict[str, list[tuple[float, float]]]) -> Plot:
@@ -65,17 +65,22 @@ def _accuracy(method: str, look: Look) -> Evidence:
     findings = []
     ratios: dict[str, list[Array]] = {"the six links": [], "other models": []}
     points: dict[str, list[tuple[float, float]]] = {group: [] for group in ratios}
-    for label, is_link, errors in _cases(look):
+    for where, is_link, errors in _cases(look):
+        label = "{model}, N = {N:,}".format(**where)
         group = "the six links" if is_link else "other models"
         ratios[group].append(errors[method] / errors["best"])
         points[group].append((errors["best"].mean(), errors[method].mean()))
         findings.append(
-            Finding(f"÷ best J, {label}", geometric_mean(ratios[group][-1]), at_most(1.1))
+            Finding(
+                f"÷ best J, {label}", geometric_mean(ratios[group][-1]), at_most(1.1), where=where
+            )
         )
     overall = [
         Finding(
             f"÷ best J, over {group}",
-            geometric_mean(np.exp(np.log(values).mean(axis=0))),
+            geometric_mean(
+                np.exp(np.log([v[: min(map(len, values))] for v in values]).mean(axis=0))
+            ),
             at_most(0.8),
         )
         for group, values in ratios.items()
@@ -85,18 +90,33 @@ def _accuracy(method: str, look: Look) -> Evidence:
     )
 
 
-def _calibration(factor: float, look: Look) -> Evidence:
-    findings, points = [], []
-    for label, _, errors in _cases(look):
-        points.append((errors["fused"].mean(), factor * errors["estimate"].mean()))
-        if errors["fused"].mean() < 0.3:
-            ratio = ratio_of_means(factor * errors["estimate"], errors["fused"])
-            findings.append(Finding(f"estimate ÷ error, {label}", ratio, around(1, 0.25), 1))
+def _estimate(judged: Any, sample: Sample) -> dict[str, float]:
+    fit = FusedRCLS(len(sample.basis)).fit(sample.X, sample.y)
+    other = judged(len(sample.basis)).fit(sample.X, sample.y) if judged else fit
+    return {"estimate": fit.error_estimate_, "error": sample.error(other.components_)}
+
+
+def _calibration(judged: Any, look: Look) -> Evidence:
+    findings, points, n = [], [], 25600 if look.paper else 3200
+    method = {"sir" if judged else "fused": partial(_estimate, judged)}
+    for model in [*map(ball_model, LINKS), *UNTUNED][: 1 if judged else None]:
+        for replicates in (5, 50):  # the first few show whether it is worth more
+            results = look.simulate("fused", [model], [n], replicates, method)
+            estimate, error = (results.values(name)[:, 0] for name in ("estimate", "error"))
+            if estimate.mean() > 0.3:
+                break
+        else:
+            ratio, where = ratio_of_means(estimate, error), {"model": model.label, "N": n}
+            findings.append(
+                Finding(f"estimate ÷ error, {model.label}", ratio, around(1, 0.25), 1, where)
+            )
+        points.append((error.mean(), estimate.mean()))
     return Evidence(findings, [_scatter("mean error", "mean estimate", {"models": points})])
 
 
-def _known_link(sample: Sample) -> dict[str, float]:
+def _known_link(share: float, sample: Sample) -> dict[str, float]:
     """Least squares for B in y ≈ g(XB), by Gauss-Newton steps from the truth."""
+    sample = sample.head(share * len(sample.y))
     X, link, B = sample.X, sample.model.link, sample.basis.T.copy()
     for _ in range(2):
         J = (X[:, :, None] * gradient(link, X @ B)[:, None, :]).reshape(len(X), -1)
@@ -104,13 +124,14 @@ def _known_link(sample: Sample) -> dict[str, float]:
     return {"error": sample.error(B.T)}
 
 
-def _attained(factor: float, look: Look) -> Evidence:
+def _attained(share: float, look: Look) -> Evidence:
     models, n = [ball_model("ratio"), ball_model("sincos")], 25600 if look.paper else 2000
-    results = look.simulate("known-link", models, [n], 120, {"least squares": _known_link})
+    name = "least squares" if share == 1 else "half of the rows"
+    results = look.simulate("known-link", models, [n], 200, {name: partial(_known_link, share)})
     findings, curves = [], []
     for model in models:
         ratios = results.values("error", model=model)[:, 0] ** 2 / (
-            factor * (information_bound(model, n) or 0) ** 2
+            (information_bound(model, n) or 0) ** 2
         )
         findings.append(
             Finding(f"mean square error ÷ bound, {model.name}", mean(ratios), around(1, 0.2), 1)
@@ -145,6 +166,7 @@ CLAIMS = [
         control=Control(
             "Algorithm 1 at its worst J in place of FusedRCLS.", partial(_accuracy, "worst")
         ),
+        unchecked="Links that RCLS cannot see; designs that break (A2).",
     ),
     Claim(
         id="fused-rcls.error-estimate",
@@ -153,10 +175,14 @@ CLAIMS = [
         statement=[
             r"0.75\leq\mathbb{E}\,[\mathrm{estimate}]\ /\ \mathbb{E}\,\|\hat P-P\|_F\leq1.25"
         ],
-        assumptions=f"{_SIMULATED} The mean error is below 0.3.",
-        experiment=_MODELS,
-        run=partial(_calibration, 1.0),
-        control=Control("The estimate doubled.", partial(_calibration, 2.0)),
+        assumptions=f"{_SIMULATED} The mean estimate is below 0.3.",
+        experiment="The paper's six links and seven other models, at N = 3,200.",
+        run=partial(_calibration, None),
+        control=Control(
+            "The estimate is held to the error of SIR.",
+            partial(_calibration, SIR),
+        ),
+        unchecked="The estimate on single draws.",
     ),
     Claim(
         id="information-bound",
@@ -170,6 +196,7 @@ CLAIMS = [
         "likelihood, so asymptotically no regular estimator does better.",
         experiment="The links ratio and sincos on the ball, at N = 2,000; paper profile: 25,600.",
         run=partial(_attained, 1.0),
-        control=Control("The bound without its factor 2.", partial(_attained, 0.5)),
+        control=Control("The same fit on half of the rows.", partial(_attained, 0.5)),
+        unchecked="That no estimator does better, which is a theorem.",
     ),
 ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from rcls import RCLS, reference, subspace_distance
 from simulations import draw_sample
-from simulations.models import named_models
+from simulations.models.random import random_model
 from theory.claim import Claim, Control
 from theory.evidence import Evidence
 from theory.inequality import identity
@@ -17,7 +17,7 @@ from theory.verdicts import Look
 def _equal(whiten: bool, look: Look) -> Evidence:
     rng = look.rng("sizes and partitions")
     gaps: list[Any] = []
-    for model in named_models().values():
+    for model in (random_model(i, look.runner.seed).correlated() for i in range(12)):
         sample = draw_sample(model, int(rng.integers(1000, 3000)), 0, look.runner.seed)
         X, y, d, J = sample.X, sample.y, model.d, int(rng.integers(6, 16))
         edges = np.quantile(y, np.sort(rng.uniform(0.1, 0.9, J)))
@@ -43,9 +43,10 @@ CLAIMS = [
         covers=["Algorithm 1", "(6)", "(19)"],
         statement=[r"\hat M_J=\sum_\ell\hat\rho_\ell\,\hat b_\ell\hat b_\ell^\top"],
         assumptions="A slice of about D rows is nearly singular, and magnifies the rounding.",
-        experiment="RCLS against rcls.reference on every built-in model, with seeded sizes, "
-        "uniform slices and random edges.",
+        experiment="RCLS against rcls.reference on twelve random models with correlated, shifted "
+        "columns, with seeded sizes, uniform slices and random edges.",
         run=partial(_equal, False),
         control=Control("RCLS whitens X first.", partial(_equal, True)),
+        unchecked="Tied responses; uneven units.",
     )
 ]

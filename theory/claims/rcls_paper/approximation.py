@@ -17,6 +17,7 @@ from simulations.models.designs import Cube, random_rotation
 from simulations.summaries import geometric_mean
 from theory.claim import Claim, Control
 from theory.claims.tools.tilts import ROOT_AT_E2, Tilt, random_tilt
+from theory.claims.tools.wording import SEARCH
 from theory.evidence import Evidence, Finding, Plot, at_most, error_curve, level_guide
 from theory.inequality import Inequality, identity
 from theory.verdicts import Look
@@ -53,9 +54,9 @@ def _quadratic(rng: Any) -> tuple[Array, Array]:
     return H + H.T, random_rotation(rng, d) * rng.uniform(0.5, 1.5, d)
 
 
-def _lemma_24(H: Array, W: Array) -> tuple[float, float]:
+def _lemma_24(power: float, H: Array, W: Array) -> tuple[float, float]:
     """For φ = zᵀHz/2 and s = 2, the least L is the length of the longest row of H."""
-    bound = norm(H, axis=1).max() * np.sqrt(len(H)) * norm(W, 2) ** 2
+    bound = norm(H, axis=1).max() * len(H) ** power * norm(W, 2) ** 2
     return norm(W.T @ H @ W, axis=1).max(), bound
 
 
@@ -86,7 +87,9 @@ def _tilt_and_size(rng: Any) -> tuple[Tilt, int]:
 
 
 _TWENTY_FOUR = Inequality(
-    _lemma_24, _quadratic, [(np.ones((2, 2)), np.array([[1, -1], [1, 1]]) / np.sqrt(2))]
+    partial(_lemma_24, 0.5),
+    _quadratic,
+    [(np.ones((2, 2)), np.array([[1, -1], [1, 1]]) / np.sqrt(2))],
 )
 _TWENTY_EIGHT = Inequality(partial(_corollary_28, 1), _tilt_and_size, [(ROOT_AT_E2, 10**12)])
 
@@ -104,6 +107,7 @@ CLAIMS = [
         experiment="g = 0 and σ = 1, with lines on 64 cubes, from two rows per coefficient on.",
         run=partial(_theorem_17, 1.0),
         control=Control("No clipping.", partial(_theorem_17, None)),
+        unchecked="The approximation term, since g = 0.",
     ),
     Claim(
         id="rcls.lemma-23",
@@ -118,6 +122,7 @@ CLAIMS = [
         "differences.",
         run=partial(_chain_rule, False),
         control=Control("The formula with Wᵀ.", partial(_chain_rule, True)),
+        unchecked="Derivatives above the third.",
     ),
     Claim(
         id="rcls.lemma-24",
@@ -128,7 +133,10 @@ CLAIMS = [
         experiment="Seeded quadratics with s = 2, whose least L is known. φ = (z₁ + z₂)²/2 under a "
         "turn of 45° gives equality.",
         run=_TWENTY_FOUR,
-        control=_TWENTY_FOUR.tightened(),
+        control=Control(
+            "The factor in d left out.", replace(_TWENTY_FOUR, sides=partial(_lemma_24, 0))
+        ),
+        unchecked=SEARCH,
     ),
     Claim(
         id="rcls.corollary-28",
@@ -147,5 +155,6 @@ CLAIMS = [
             "The term in ‖P̂ - P‖ left out.",
             replace(_TWENTY_EIGHT, sides=partial(_corollary_28, 0), extremal=()),
         ),
+        unchecked=SEARCH,
     ),
 ]

@@ -63,7 +63,7 @@ class Baseline:
 
     def vanishes(self, quantity: str, model: Model, replicates: int, look: Look) -> Evidence:
         results = look.simulate("table-1", [model], SIZES, replicates, {self.name: self.measure})
-        return rates(in_n(results, quantity), y_label=LABELS[quantity])
+        return rates(in_n(results, quantity), y_label=LABELS[quantity], explosion=1)
 
     def claims(self) -> list[Claim]:
         id, (blind, why) = f"rcls.table-1.{self.name.lower()}", self.blind_to
@@ -75,6 +75,7 @@ class Baseline:
                 rf"\Lambda={self.matrix},\qquad\mathrm{{Im}}(\Lambda)\subseteq\mathrm{{Im}}(A)"
             ],
             assumptions=self.condition,
+            unchecked="Other models. The table's costs.",
             experiment="The part of the fitted matrix off the index must vanish at least as "
             "N^(-1/2), for Y = X₁ + X₁² + 0.3ε and D = 6.",
             run=partial(self.vanishes, "off-index", self.lands_on, 100),

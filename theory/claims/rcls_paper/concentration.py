@@ -1,21 +1,22 @@
 """Lemma 5 on the slope of one slice, Remark 9, and Lemmas 18 and 19 on sub-Gaussian norms."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.linalg import norm
 
-from rcls import RCLS
+from rcls import RCLS, fit_path
 from rcls.subspace import Array
 from simulations import Cube, Model, Sample
 from simulations.exact.population import population
 from simulations.exact.subgaussian import psi2
 from simulations.models import LINEAR, LINEAR_EDGES
-from simulations.summaries import mean
+from simulations.summaries import fit_rate, mean
 from theory.claim import Claim, Control
 from theory.claims.tools.anisotropy import anisotropy
-from theory.claims.tools.wording import SLOW
+from theory.claims.tools.wording import SEARCH, SLOW
 from theory.evidence import (
     ERROR,
     Curve,
@@ -24,7 +25,9 @@ from theory.evidence import (
     Plot,
     Series,
     around,
+    at_most,
     curve,
+    error_curve,
     rates,
 )
 from theory.inequality import Inequality
@@ -76,19 +79,29 @@ def _slope_variance(residual: bool, look: Look) -> Evidence:
     return Evidence(findings, [Plot("slice", r"$n\,\|Q\hat b\|^2/(D-1)$", curves, log="")])
 
 
-def _growing_j(sample: Sample) -> dict[str, float]:
-    fit = RCLS(n_slices=len(sample.y) // 200, partition="uniform").fit(sample.X, sample.y)
-    return {"error": sample.error(fit.components_)}
+def _three_choices_of_j(sample: Sample) -> dict[str, float]:
+    counts = {"J = N/200": len(sample.y) // 200, "J = 5": 5, "least squares": 1}
+    fits = fit_path(RCLS(), sample.X, sample.y, counts.values())
+    return {name: sample.error(fit.components_) for name, fit in zip(counts, fits, strict=True)}
 
 
-def _remark_9(shrinking: bool, look: Look) -> Evidence:
-    def noise(z: Array, rng: np.random.Generator) -> Array:
-        return (0.2 / (len(z) // 200) if shrinking else 0.05) * rng.standard_normal(len(z))
-
-    name = "noise 0.2/J" if shrinking else "noise 0.05"
-    model = Model(name, Cube(5), 1, lambda z: (z[:, 0] + 1) / 2, 1.0, noise)
-    errors = look.simulate("remark-9", [model], SIZES, 16, {"rcls": _growing_j}).values("error")
-    return rates([Series(name, SIZES, errors, -1)], y_label=ERROR)
+def _remark_9(choice: str, look: Look) -> Evidence:
+    model = Model("noiseless exp", Cube(5), 1, lambda z: np.exp(z[:, 0]), 0.0)
+    results = look.simulate("remark-9", [model], SIZES, 40, {"rcls": _three_choices_of_j})
+    errors = results.values(choice)
+    evidence = rates([Series(choice, SIZES, errors, -1)], y_label=ERROR)
+    rivals = {name: results.values(name) for name in ("J = 5", "least squares") if name != choice}
+    gains = [
+        Finding(
+            f"slope of its error ÷ that of {name}",
+            fit_rate(SIZES, errors / other),
+            at_most(-0.3),
+            -0.5,
+        )
+        for name, other in rivals.items()
+    ]
+    (plot,), lines = evidence.plots, [error_curve(name, SIZES, e) for name, e in rivals.items()]
+    return Evidence([*evidence.findings, *gains], [replace(plot, curves=[*plot.curves, *lines])])
 
 
 def _regression_law(rng: Any) -> tuple[Array, Array]:
@@ -97,11 +110,11 @@ def _regression_law(rng: Any) -> tuple[Array, Array]:
     return X, X @ rng.normal(size=D) + rng.uniform(0, 1) * rng.normal(size=len(X))
 
 
-def _equation_10(constant: float, X: Array, y: Array) -> tuple[float, float]:
+def _equation_10(power: int, X: Array, y: Array) -> tuple[float, float]:
     fit = RCLS(n_slices=1, min_slice_size=0).fit(X, y)
     b, inverse = fit.slopes_[0], np.linalg.pinv(fit.slice_covariances_[0], 1e-10)
-    along = (X - X.mean(axis=0)) @ inverse @ b / norm(b)
-    return float(norm(b)), constant * psi2(y - y.mean()) * psi2(along)
+    along = (X - X.mean(axis=0)) @ np.linalg.matrix_power(inverse, power) @ b / norm(b)
+    return float(norm(b)), np.log(2) * psi2(y - y.mean()) * psi2(along)
 
 
 def _law_and_event(rng: Any) -> tuple[Array, Array, int]:
@@ -127,13 +140,9 @@ def _lemma_19(power: float, atoms: Array, weights: Array) -> tuple[float, float]
 _SIGNS = np.array([-1.0, -1, 1, 1])
 _INDICATOR = (np.array([1.0, 0]), np.array([0.1, 0.9]), 1)
 _TEN = Inequality(
-    partial(_equation_10, 2), _regression_law, [(_SIGNS[:, None], _SIGNS)], instances=100
+    partial(_equation_10, 1), _regression_law, [(_SIGNS[:, None], _SIGNS)], instances=100
 )
-_TEN_SHARP = Inequality(
-    partial(_equation_10, np.log(2)), _regression_law, _TEN.extremal, instances=100
-)
-_EIGHTEEN = Inequality(partial(_lemma_18, lambda p: 1 / p), _law_and_event, [_INDICATOR])
-_EIGHTEEN_SHARP = Inequality(
+_EIGHTEEN = Inequality(
     partial(_lemma_18, lambda p: np.sqrt(np.log2(1 + 1 / p))), _law_and_event, [_INDICATOR]
 )
 _NINETEEN = Inequality(
@@ -158,6 +167,8 @@ CLAIMS = [
         experiment=f"{_LINEAR} The errors are pooled over the four slices.",
         run=partial(_slope_rates, 1.0),
         control=Control(SLOW, partial(_slope_rates, 0.4)),
+        unchecked="The factors κ and η, and the dependence on D and u, which rcls.constant meets "
+        "only in sums.",
     ),
     Claim(
         id="rcls.lemma-5.level",
@@ -171,6 +182,7 @@ CLAIMS = [
         experiment=f"{_LINEAR} N = 4,000 and 16,000 are averaged.",
         run=partial(_slope_variance, True),
         control=Control("Var(Y | slice) in place of r.", partial(_slope_variance, False)),
+        unchecked="The part along b; other designs.",
     ),
     Claim(
         id="rcls.lemma-5.anisotropy",
@@ -183,26 +195,18 @@ CLAIMS = [
         experiment="A logistic link on the unit disc, with 5, 10 and 15 uniform slices.",
         run=partial(anisotropy, 0.0),
         control=Control("Noise of deviation 0.2, wider than any slice.", partial(anisotropy, 0.2)),
+        unchecked="J above 15; other links.",
     ),
     Claim(
         id="rcls.lemma-5.equation-10",
-        title="A slope is bounded by two sub-Gaussian norms",
+        title="A slope is bounded by two sub-Gaussian norms, with ln 2 in place of 2",
         covers=["Lemma 5", "(10)"],
-        statement=[rf"\|b\|\leq 2\,{_NORMS}"],
-        assumptions="(A3).",
-        experiment=f"{_FINITE} The slope comes from RCLS with one slice.",
-        run=_TEN,
-        control=_TEN.tightened(0.3),
-    ),
-    Claim(
-        id="rcls.lemma-5.equation-10.sharp",
-        title="The sharp constant of (10) is ln 2",
-        covers=["(10)"],
         statement=[rf"\|b\|\leq\ln 2\ {_NORMS}"],
         assumptions="(A3). By Jensen, EZ² ≤ ln 2 · ‖Z‖²; Cauchy-Schwarz does the rest.",
         experiment=f"{_FINITE} A random sign X = Y gives equality.",
-        run=_TEN_SHARP,
-        control=_TEN_SHARP.tightened(),
+        run=_TEN,
+        control=Control("The bound without Σ†.", replace(_TEN, sides=partial(_equation_10, 0))),
+        unchecked=SEARCH,
     ),
     Claim(
         id="rcls.remark-9",
@@ -212,35 +216,27 @@ CLAIMS = [
             r"\Sigma_{J,\ell}=J^{-2}P_{J,\ell}+Q_{J,\ell},\ \ J\asymp N\quad\Rightarrow\quad\|"
             r"\hat P-P\|_F=O(N^{-1})"
         ],
-        assumptions="Balanced slices that obey (18), which needs noise that shrinks with them.",
-        experiment="Y uniform on [0, 1] and linear in X₁, plus noise 0.2/J; D = 5 and J = N/200.",
-        run=partial(_remark_9, True),
-        control=Control("The noise stays at 0.05, which breaks (18).", partial(_remark_9, False)),
+        assumptions="Balanced slices that obey (18), which noise wider than a slice would break.",
+        experiment="Y = exp(X₁) without noise, on a cube of dimension 5. J = N/200 must also gain "
+        "on J = 5 and on plain least squares, on the same draws.",
+        run=partial(_remark_9, "J = N/200"),
+        control=Control("J stays at 5.", partial(_remark_9, "J = 5")),
+        unchecked="The rates for a gap that shrinks with J. This link is smooth, so it beats 1/N.",
     ),
     Claim(
         id="rcls.lemma-18",
-        title="Conditioning keeps a variable sub-Gaussian",
+        title="Conditioning keeps a variable sub-Gaussian, with a logarithmic factor",
         covers=["Lemma 18"],
-        statement=[r"\|Z\,|\,E\|_{\psi_2}\leq\|Z\|_{\psi_2}\,/\,\mathbb{P}(E)"],
-        assumptions="P(E) > 0. Numbers suffice, since a vector's norm is that of a projection.",
-        experiment=_FINITE,
-        run=_EIGHTEEN,
-        control=Control(
-            "No factor at all.",
-            Inequality(
-                partial(_lemma_18, lambda p: 1), _law_and_event, [_INDICATOR], instances=100
-            ),
-        ),
-    ),
-    Claim(
-        id="rcls.lemma-18.sharp",
-        title="The sharp factor of Lemma 18 is logarithmic",
-        covers=["Lemma 18"],
-        statement=[r"\|Z\,|\,E\|_{\psi_2}\leq\|Z\|_{\psi_2}\sqrt{\log_2(1+1/\mathbb{P}(E))}"],
+        statement=[
+            r"\|Z\,|\,E\|_{\psi_2}\leq\|Z\|_{\psi_2}\sqrt{\log_2(1+1/\mathbb{P}(E))}\leq\|Z\|_{\psi_2}/\mathbb{P}(E)"
+        ],
         assumptions="P(E) > 0. At t = ‖Z‖, E[exp(Z²/t²) | E] ≤ 1 + 1/P(E); then apply Jensen.",
         experiment=f"{_FINITE} The indicator of E gives equality.",
-        run=_EIGHTEEN_SHARP,
-        control=_EIGHTEEN_SHARP.tightened(),
+        run=_EIGHTEEN,
+        control=Control(
+            "No factor at all.", replace(_EIGHTEEN, sides=partial(_lemma_18, lambda p: 1))
+        ),
+        unchecked=SEARCH,
     ),
     Claim(
         id="rcls.lemma-19",
@@ -254,5 +250,6 @@ CLAIMS = [
         control=Control(
             "The factor √D left out.", Inequality(partial(_lemma_19, 0), _vector_law, instances=50)
         ),
+        unchecked=SEARCH,
     ),
 ]

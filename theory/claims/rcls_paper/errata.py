@@ -1,4 +1,4 @@
-"""Six statements that are false as printed, each beside its repair. The main rates survive."""
+"""Errors of substance, slips and implicit hypotheses, each beside its repair. The rates stand."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ from theory.claims.tools.quadrature import (
     slopes_in_index,
 )
 from theory.claims.tools.tilts import ROOT_AT_E2, Tilt, random_tilt
-from theory.claims.tools.wording import BREAK_A2
+from theory.claims.tools.wording import BREAK_A2, SEARCH
 from theory.evidence import Evidence
 from theory.inequality import Inequality, counterexample
 from theory.verdicts import Experiment, Look, Verdict
@@ -35,6 +35,7 @@ class Erratum:
 
     id: str
     name: str
+    kind: str
     covers: Sequence[str]
     printed: str
     repaired: str
@@ -49,7 +50,7 @@ class Erratum:
         """The printed claim, which is expected to be violated, and the repaired one."""
         printed = Claim(
             id=f"rcls.{self.id}.printed",
-            title=f"{self.name} as printed",
+            title=f"{self.name} as printed: {self.kind}",
             covers=self.covers,
             statement=[self.printed],
             assumptions=self.assumptions,
@@ -60,6 +61,7 @@ class Erratum:
             ),
             expected=Verdict.VIOLATED,
             remark=self.consequence,
+            unchecked="The journal's own text: we worked from a machine-read copy.",
         )
         repaired = replace(
             printed,
@@ -69,6 +71,7 @@ class Erratum:
             assumptions=f"{self.assumptions} {self.repair}",
             experiment="A seeded search for counterexamples, which includes that to the "
             "printed form.",
+            unchecked=SEARCH,
             run=search,
             control=control,
             expected=Verdict.HOLDS,
@@ -174,6 +177,8 @@ def _any_elliptical(look: Look) -> Evidence:
     return slopes_in_index([*_A2_EXAMPLE, *drawn], look)
 
 
+_ERROR, _SLIP = "an error of substance for s > 1", "a slip in a constant"
+_IMPLICIT = "it leaves a hypothesis implicit"
 _SEVEN = (
     r"\left\|\dfrac{\hat b}{\|\hat b\|}-\dfrac{b}{\|b\|}\right\|\leq"
     r"\dfrac{\|Q\hat b\|}{\|b\|-\|P(\hat b-b)\|}"
@@ -193,15 +198,16 @@ _CONSTANT = "The constant C₂ of (23) must depend on the Lipschitz constant of 
 CLAIMS = [
     *Erratum(
         "assumption-a2",
-        "Statement (A2)",
+        "The aside after (A2)",
+        _IMPLICIT,
         ["(A2)"],
         r"X\ \mathrm{elliptical}\ \Rightarrow\ \mathbb{E}[X\,|\,PX]=PX,\ \ \mathrm{hence}\ \ "
         r"\mathbb{E}[QX\,|\,Y]=0",
         r"X\ \mathrm{elliptical}\ \Rightarrow\ \mathbb{E}[X\,|\,A^\top X]\ "
         r"\mathrm{is\ affine},\ \ \mathrm{hence}\ \ b_{J,\ell}\in\mathrm{Im}(A)",
         "(A1), and X is elliptical.",
-        "Gaussian X with correlation 0.8 and means 1 and 2 has E[X₂ | X₁] = 1.2 + 0.8X₁, and "
-        "Lemma 4 fails with (A2).",
+        "Gaussian X with correlation 0.8 and means 1 and 2 has E[X₂ | X₁] = 1.2 + 0.8X₁. So "
+        "the aside needs X standardised. (A2) is an assumption, and Lemma 4 is true under it.",
         "Ask only that E[X | AᵀX] be affine.",
         "Centred and whitened, such an X meets (A2), and slopes follow that change of coordinates. "
         "So Proposition 3 and the rates hold for every elliptical X.",
@@ -213,18 +219,20 @@ CLAIMS = [
     ),
     *Erratum(
         "equation-7",
-        "Statement (7)",
+        "Inequality (7)",
+        _IMPLICIT,
         ["(7)"],
         _SEVEN + r"\quad\mathrm{if}\quad\hat b^\top b>0",
         _SEVEN + r"\quad\mathrm{if}\quad\|P(\hat b-b)\|<\|b\|",
         "P projects onto b.",
         "For b = (1, 0) and b̂ = (3, 1), the right side is negative.",
         "Require ‖P(b̂ - b)‖ < ‖b‖, which excludes the example.",
-        "Nothing: (7) motivates the anisotropic bounds, and no proof uses it.",
+        "Nothing. The denominator must be positive, as in (11). No proof uses (7).",
     ).from_sides(_equation_7, _slope_pair, (np.array([1.0, 0]), np.array([3.0, 1]))),
     *Erratum(
         "lemma-20",
         "Lemma 20",
+        _SLIP,
         ["Lemma 20", "(28)"],
         _TWENTY + r"Cu\,(p^{-1}\vee\varepsilon^{-2})",
         _TWENTY + r"10\,(u+\ln2)\,(p^{-1}\vee\varepsilon^{-2})",
@@ -237,6 +245,7 @@ CLAIMS = [
     *Erratum(
         "lemma-25",
         "Lemma 25",
+        _SLIP,
         ["Lemma 25", "(25)"],
         r"|\Delta_l(R)|\leq\lceil(2^{l+1}R)^d\rceil",
         r"|\Delta_l(R)|\leq(2\lfloor2^lR\rfloor+2)^d",
@@ -248,6 +257,7 @@ CLAIMS = [
     *Erratum(
         "lemma-26",
         "Lemma 26",
+        _ERROR,
         ["Lemma 26"],
         _TWENTY_SIX + r"L^*\,(\|x\|\,\delta)^{1\wedge s}",
         _TWENTY_SIX + r"H\left(\|x\|\,\delta/\sqrt{1-\delta^2}\right)^{1\wedge s}",
@@ -265,6 +275,7 @@ CLAIMS = [
     *Erratum(
         "proposition-27",
         "Proposition 27",
+        _ERROR,
         ["Proposition 27", "(30)"],
         _THIRTY + r"L^*(R\,\delta)^{1\wedge s}",
         _THIRTY + r"H\left(R\,\delta/\sqrt{1-\delta^2}\right)^{1\wedge s}",

@@ -1,5 +1,6 @@
 """Weyl's bound, the Davis-Kahan bound (11), and Lemmas 21 and 22 on projections."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,8 +14,11 @@ from simulations.exact.population import population
 from simulations.models import QUADRATIC_EDGES, UNEVEN
 from simulations.models.designs import random_rotation
 from theory.claim import Claim, Control
-from theory.evidence import Evidence
-from theory.inequality import Inequality, ratio, worst_ratio
+from theory.claims.tools.perturbation import davis_kahan_terms, ratios_of_fit, weyl_sides
+from theory.claims.tools.random_models import RANDOM_MODELS, fits, random_models
+from theory.claims.tools.wording import SEARCH
+from theory.evidence import Evidence, combine
+from theory.inequality import Inequality, worst_ratio
 from theory.verdicts import Look
 
 
@@ -31,12 +35,6 @@ def _symmetric_pair(rng: Any) -> tuple[Array, Array]:
     return M, M + 10 ** rng.uniform(-3, 1) * _symmetric(rng, size)
 
 
-def weyl_sides(M: Array, M_hat: Array, values: Array | None = None) -> tuple[float, float]:
-    """The largest move of an eigenvalue, and ‖M̂ - M‖. `values` are those of M̂, largest first."""
-    values = np.linalg.eigvalsh(M_hat)[::-1] if values is None else values
-    return np.abs(values - np.linalg.eigvalsh(M)[::-1]).max(), float(norm(M_hat - M, 2))
-
-
 def _low_rank_pair(rng: Any) -> tuple[Array, Array, Array]:
     """M of rank d, a perturbation smaller than its least positive eigenvalue, and its image."""
     size = rng.integers(2, 7)
@@ -44,16 +42,6 @@ def _low_rank_pair(rng: Any) -> tuple[Array, Array, Array]:
     A, values = random_rotation(rng, size)[:d], rng.uniform(0.1, 1, d)
     M = (A.T * values) @ A
     return M, M + values.min() * 10 ** rng.uniform(-3, -0.01) * _symmetric(rng, size), A
-
-
-def davis_kahan_terms(M: Array, M_hat: Array, A: Array, rows: Array | None = None) -> list[float]:
-    """The three terms of (11), for Im M spanned by `A` and the fitted space by `rows`."""
-    d, Q, E = len(A), complement(A), M_hat - M
-    values, vectors = np.linalg.eigh(M_hat)
-    rows = vectors[:, -d:].T if rows is None else rows
-    room = np.linalg.eigvalsh(M)[-d] - norm(E, 2)
-    last = norm(E @ Q) / room if room > 0 else np.inf
-    return [float(norm(rows @ Q)), norm(rows @ E @ Q) / values[-d], last]
 
 
 def _first_sides(M: Array, M_hat: Array, A: Array) -> tuple[float, float]:
@@ -80,19 +68,50 @@ def _projection_sides(kind: Any, constant: float, A: Array, B: Array) -> tuple[f
     return max(distance, product), min(distance, product)
 
 
-def _ratios_of_fit(sample: Sample) -> dict[str, float]:
+def _ratios(sample: Sample) -> dict[str, float]:
     fit = RCLS(2, partition=QUADRATIC_EDGES, whiten=False).fit(sample.X, sample.y)
-    M, M_hat = population(UNEVEN, QUADRATIC_EDGES).matrix, fit.candidate_matrix_
-    left, middle, right = davis_kahan_terms(M, M_hat, sample.basis, fit.components_)
-    return {
-        "weyl": ratio(*weyl_sides(M, M_hat, fit.eigenvalues_)),
-        "davis-kahan": max(ratio(left, middle), ratio(middle, right)),
-    }
+    return ratios_of_fit(fit, population(UNEVEN, QUADRATIC_EDGES).matrix, sample.basis)
 
 
-def _on_fits(quantity: str, factor: float, look: Look) -> Evidence:
-    results = look.simulate("perturbation", [UNEVEN], (1000, 8000), 50, {"rcls": _ratios_of_fit})
-    return worst_ratio(results.values(quantity) / factor)
+def _on_fits(quantity: str, look: Look) -> Evidence:
+    named = look.simulate("perturbation", [UNEVEN], (1000, 8000), 50, {"rcls": _ratios})
+    models = random_models(look)
+    ratios = fits(look, models, quantity)
+    evidence = worst_ratio(np.r_[named.values(quantity).ravel(), ratios.ravel()])
+    worst = models[ratios.max(axis=(1, 2)).argmax()]
+    where = worst.where if ratios.max() >= named.values(quantity).max() else {"model": UNEVEN.label}
+    return replace(evidence, findings=[replace(evidence.findings[0], where=where)])
+
+
+def _davis_kahan_on_fits(look: Look) -> Evidence:
+    second = fits(look, random_models(look), "second step")
+    note = (
+        f"On random models the second inequality says something on {np.count_nonzero(second):,} of "
+        f"{second.size:,} fits; on the others its right side is infinite, which is no evidence."
+    )
+    informative = worst_ratio(second[second > 0]).findings[0]
+    step = replace(informative, quantity=f"second inequality alone: {informative.quantity}")
+    return combine(_on_fits("davis-kahan", look), Evidence([step], note=note))
+
+
+def _triangular_pair(rng: Any) -> tuple[Array, Array]:
+    M = np.array([[0, rng.uniform(0.5, 1)], [0, 0]])
+    return M, M + 10 ** rng.uniform(-3, -1) * M.T
+
+
+def _moves_of_eigenvalues(M: Array, M_hat: Array) -> tuple[float, float]:
+    moves = np.sort(np.linalg.eigvals(M_hat).real) - np.sort(np.linalg.eigvals(M).real)
+    return np.abs(moves).max(), float(norm(M_hat - M, 2))
+
+
+def _full_rank_pair(rng: Any) -> tuple[Array, Array, Array]:
+    M, M_hat, A = _low_rank_pair(rng)
+    return M + 0.09 * complement(A), M_hat + 0.09 * complement(A), A
+
+
+def _without_weyl(M: Array, M_hat: Array, A: Array) -> tuple[float, float]:
+    right = norm((M_hat - M) @ complement(A)) / np.linalg.eigvalsh(M)[-len(A)]
+    return davis_kahan_terms(M, M_hat, A)[1], right
 
 
 WEYL = Inequality(weyl_sides, _symmetric_pair)
@@ -107,8 +126,8 @@ _MIDDLE = r"\dfrac{\|\hat P(\hat M-M)Q\|_F}{\lambda_d(\hat M)}"
 _RIGHT = r"\dfrac{\|(\hat M-M)Q\|_F}{\lambda_d(M)-\|\hat M-M\|}"
 _RANK_D = "M is positive semi-definite of rank d, Q projects onto its kernel, and ‖M̂ - M‖ < λ_d(M)."
 _ON_FITS = (
-    "M by quadrature for Y = X₁ + (X₂ + 1)²/2 + ε/4, and M̂ with its eigenvalues and directions "
-    "as RCLS reports them, at N = 1,000 and 8,000."
+    f"{RANDOM_MODELS}; and RCLS on Y = X₁ + (X₂ + 1)²/2 + ε/4. M is by quadrature, and M̂, its "
+    "eigenvalues and its directions are as the fit reports them."
 )
 _PAIRS = "Seeded pairs of order 2 to 6, with perturbations over three decades."
 
@@ -121,7 +140,11 @@ CLAIMS = [
         assumptions="M and M̂ are symmetric.",
         experiment=_PAIRS,
         run=WEYL,
-        control=WEYL.tightened(),
+        control=Control(
+            "Matrices that are not symmetric.",
+            Inequality(_moves_of_eigenvalues, _triangular_pair, instances=20),
+        ),
+        unchecked=SEARCH,
     ),
     Claim(
         id="rcls.weyl.fits",
@@ -130,8 +153,11 @@ CLAIMS = [
         statement=[_WEYL],
         assumptions="M and M̂ are symmetric.",
         experiment=_ON_FITS,
-        run=partial(_on_fits, "weyl", 1),
-        control=Control("The right side multiplied by 0.9.", partial(_on_fits, "weyl", 0.9)),
+        run=partial(_on_fits, "weyl"),
+        control=Control(
+            "The eigenvalues are reported in rising order.", partial(_on_fits, "weyl, rising")
+        ),
+        unchecked="Other estimators.",
     ),
     Claim(
         id="rcls.davis-kahan.first",
@@ -141,7 +167,10 @@ CLAIMS = [
         assumptions=_RANK_D,
         experiment=f"{_PAIRS} For d = 1 it is an equality.",
         run=FIRST,
-        control=FIRST.tightened(),
+        control=Control(
+            "M has full rank, so that MQ is not 0.", replace(FIRST, draw=_full_rank_pair)
+        ),
+        unchecked=SEARCH,
     ),
     Claim(
         id="rcls.davis-kahan.second",
@@ -151,7 +180,8 @@ CLAIMS = [
         assumptions=_RANK_D,
         experiment=_PAIRS,
         run=SECOND,
-        control=SECOND.tightened(),
+        control=Control("The denominator without ‖M̂ - M‖.", replace(SECOND, sides=_without_weyl)),
+        unchecked=SEARCH,
     ),
     Claim(
         id="rcls.davis-kahan.fits",
@@ -160,8 +190,12 @@ CLAIMS = [
         statement=[rf"{_LEFT}\leq{_MIDDLE}\leq{_RIGHT}"],
         assumptions=f"{_RANK_D} Where the last fails, only the first inequality is tested.",
         experiment=_ON_FITS,
-        run=partial(_on_fits, "davis-kahan", 1),
-        control=Control("The right sides divided by 4.", partial(_on_fits, "davis-kahan", 0.25)),
+        run=_davis_kahan_on_fits,
+        control=Control(
+            "The directions skip the leading eigenvector.",
+            partial(_on_fits, "davis-kahan, skipping"),
+        ),
+        unchecked="M of rank below d.",
     ),
     Claim(
         id="rcls.davis-kahan.lemma-21",
@@ -178,6 +212,7 @@ CLAIMS = [
                 partial(_projection_sides, "spectral", np.sqrt(2)), _subspace_pair, instances=20
             ),
         ),
+        unchecked=SEARCH,
     ),
     Claim(
         id="rcls.davis-kahan.lemma-22",
@@ -191,5 +226,6 @@ CLAIMS = [
             "The factor √2 left out.",
             Inequality(partial(_projection_sides, "fro", 1), _subspace_pair, instances=20),
         ),
+        unchecked=SEARCH,
     ),
 ]

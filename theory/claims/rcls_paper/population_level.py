@@ -23,6 +23,8 @@ from theory.claims.tools.quadrature import (
     lemma_4_holds,
     slopes_in_index,
 )
+from theory.claims.tools.random_models import RANDOM_MODELS, random_models
+from theory.claims.tools.random_rates import pooled_rate
 from theory.claims.tools.wording import BREAK_A2
 from theory.evidence import (
     Curve,
@@ -31,6 +33,7 @@ from theory.evidence import (
     Plot,
     at_least,
     at_most,
+    combine,
     in_n,
     rates,
     scatter,
@@ -70,34 +73,31 @@ def _exhaustive(cases: Sequence[tuple[Case, int]], look: Look) -> Evidence:
     return Evidence(findings, [Plot("$i$", r"$\lambda_i(M)$", curves, log="y")])
 
 
-def _finite_law(rng: np.random.Generator, bend: float) -> Sample:
+def _finite_law(model: Model, rng: np.random.Generator, bend: float) -> Sample:
     """Rows that are exactly a law with (A1) and (A2), whose spread off the index varies with z."""
-    z = np.repeat(rng.normal(size=(60, 2)), 6 * 3, axis=0)
-    axes = np.tile(np.repeat(np.vstack([np.eye(3), -np.eye(3)]), 3, axis=0), (60, 1))
-    noise = np.tile([-0.3, 0, 0.3], 60 * 6)
+    d, D = model.d, model.d + 3
+    z = np.repeat(model.design.draw(60, rng)[:, :d], 6 * 3, axis=0)
+    y = model.link(z) + model.sigma * np.tile([-1, 0, 1], 60 * 6)
+    axes, z = (
+        np.tile(np.repeat(np.vstack([np.eye(3), -np.eye(3)]), 3, axis=0), (60, 1)),
+        z / z.std(),
+    )
     U = np.hstack([z, axes * (1 + np.abs(z[:, :1])) + bend * z[:, :1] ** 2])
-    mixing = random_rotation(rng, 5) * rng.uniform(0.5, 2, 5)
-    X = U @ mixing + 3 * rng.normal(size=5)
-    return Sample(X, UNEVEN.link(z) + noise, np.linalg.inv(mixing)[:, :2].T, None)
+    mixing = random_rotation(rng, D) * rng.uniform(0.5, 2, D)
+    return Sample(U @ mixing + 3 * rng.normal(size=D), y, np.linalg.inv(mixing)[:, :d].T, None)
 
 
 def _exact(bend: float, look: Look) -> Evidence:
-    rng, sines, distances = look.rng("finite laws"), [], []
-    for _ in range(20):
-        sample = _finite_law(rng, bend)
-        fit = RCLS(2, n_slices=4).fit(sample.X, sample.y)
-        sines.append(sines_to_space(fit.slopes_, sample.basis).max())
-        distances.append(sample.error(fit.components_))
-    curves = [
-        scatter(label, range(1, 21), np.maximum(values, 1e-17))
-        for label, values in [("largest sine of a slope", sines), ("error of the fit", distances)]
-    ]
-    findings = [
-        identity("largest sine of a slope", max(sines)),
-        identity("largest error", max(distances)),
-    ]
+    rng, models, sines = look.rng("finite laws"), [one.model for one in random_models(look)], []
+    for model in models:
+        sample = _finite_law(model, rng, bend)
+        fit = RCLS(1, n_slices=len(model.edges) + 1).fit(sample.X, sample.y)
+        sines.append(sines_to_space(np.vstack([fit.slopes_, fit.components_]), sample.basis).max())
+    finding = identity("largest sine of a slope or direction", max(sines))
+    where = random_models(look)[int(np.argmax(sines))].where
+    points = scatter("", range(len(sines)), np.maximum(sines, 1e-17))
     return Evidence(
-        findings, [Plot("finite law", "distance from the index space", curves, log="y")]
+        [replace(finding, where=where)], [Plot("model", "largest sine", [points], log="y")]
     )
 
 
@@ -108,8 +108,19 @@ def _worst_sine(edges: tuple[float, ...], sample: Sample) -> dict[str, float]:
 
 def _sampled(models: Sequence[Model], edges: tuple[float, ...], look: Look) -> Evidence:
     sizes = (1000, 4000, 16000)
-    results = look.simulate("slopes", models, sizes, 60, {"rcls": partial(_worst_sine, edges)})
-    return rates(in_n(results, "sine"), y_label=r"largest $\|Q\hat b\|/\|\hat b\|$")
+    results = look.simulate(
+        "slopes",
+        models,
+        sizes,
+        25 if BENT in models else 100,
+        {"rcls": partial(_worst_sine, edges)},
+    )
+    return rates(in_n(results, "sine"), y_label=r"largest $\|Q\hat b\|/\|\hat b\|$", explosion=1)
+
+
+def _sampled_on_all(look: Look) -> Evidence:
+    random = pooled_rate("slopes", r"$(\sum\hat\rho\,\|Q\hat b\|^2)^{1/2}$", look)
+    return combine(_sampled(_SAMPLED, (-1.0, 0.0, 1.0), look), random)
 
 
 _SLOPE_IN_INDEX = (
@@ -131,6 +142,7 @@ CLAIMS = [
         "X, on a grid turned off the index. The interval is the change from a coarser grid.",
         run=partial(slopes_in_index, ELLIPTICAL_CASES),
         control=Control(BREAK_A2, partial(slopes_in_index, [BENT_CASE])),
+        unchecked="Designs other than these four; d above 1.",
     ),
     Claim(
         id="rcls.proposition-3.lemma-4",
@@ -144,6 +156,7 @@ CLAIMS = [
         experiment="The same quadrature, for ‖Q E[X | slice]‖ + ‖PΣQ‖ on each slice.",
         run=partial(lemma_4_holds, SPHERICAL_CASES),
         control=Control(BREAK_A2, partial(lemma_4_holds, [BENT_CASE])),
+        unchecked="Conditioning on single values of Y, in place of slices.",
     ),
     Claim(
         id="rcls.proposition-3.exhaustive",
@@ -164,6 +177,7 @@ CLAIMS = [
             ],
         ),
         control=Control(BREAK_A2, partial(_exhaustive, [(BENT_CASE, 1)])),
+        unchecked="Other links; d above 2.",
     ),
     Claim(
         id="rcls.proposition-3.exact",
@@ -172,10 +186,11 @@ CLAIMS = [
         statement=[_SLOPE_IN_INDEX],
         assumptions="(A1), and E[X | AᵀX] is affine. The conditional variance need not be "
         "constant.",
-        experiment="RCLS with its defaults on 20 data sets that are themselves such laws, with "
-        "d = 2 in five shifted, correlated columns. Only rounding may remain.",
+        experiment="RCLS on data sets that are themselves such laws, with the link, noise and J of "
+        "each random model, in shifted, correlated columns. Only rounding may remain.",
         run=partial(_exact, 0.0),
         control=Control("The other columns gain z₁²/2, which breaks (A2).", partial(_exact, 0.5)),
+        unchecked="Continuous laws.",
     ),
     Claim(
         id="rcls.proposition-3.sampled",
@@ -184,8 +199,9 @@ CLAIMS = [
         statement=[r"\max_\ell\ \|Q\hat b_{J,\ell}\|\,/\,\|\hat b_{J,\ell}\|=O(N^{-1/2})"],
         assumptions="(A1), and E[X | AᵀX] is affine.",
         experiment="A linear link on correlated, shifted Gaussian and t₈ predictors, D = 8, with "
-        "edges -1, 0, 1.",
-        run=partial(_sampled, _SAMPLED, (-1.0, 0.0, 1.0)),
+        f"edges -1, 0, 1. And {RANDOM_MODELS}.",
+        run=_sampled_on_all,
         control=Control(BREAK_A2, partial(_sampled, [BENT], BENT_EDGES)),
+        unchecked="A bias that is below the error at N = 16,000.",
     ),
 ]

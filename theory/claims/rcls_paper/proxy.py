@@ -8,21 +8,23 @@ import numpy as np
 
 from rcls.subspace import Array
 from simulations.models import LINKS, SMOOTH_LINKS
-from simulations.summaries import fit_rate
+from simulations.summaries import EXPLOSION, Estimate, fit_rate, geometric_mean, least
 from theory.claim import Claim, Control
-from theory.claims.tools.paths import paths, tracks
-from theory.claims.tools.wording import COROLLARY_8
+from theory.claims.tools.paths import NOISY_LINE, Paths, paths, tracks
+from theory.claims.tools.wording import BREAK_A2
 from theory.evidence import (
     ERROR,
     Curve,
     Evidence,
     Finding,
     Plot,
+    Region,
     Table,
     at_most,
     error_curve,
+    level_guide,
 )
-from theory.verdicts import Look
+from theory.verdicts import Look, Verdict
 
 
 def _tracks(proxy: str, links: Sequence[str], look: Look) -> Evidence:
@@ -32,7 +34,12 @@ def _tracks(proxy: str, links: Sequence[str], look: Look) -> Evidence:
 def _chooses(pick: Callable[..., Array], look: Look) -> Evidence:
     runs = [paths(look, link) for link in SMOOTH_LINKS]
     findings = [
-        Finding(f"error at the chosen ÷ best J, {run.link}", run.regret(pick), at_most(1.5))
+        Finding(
+            f"error at the chosen ÷ best J, {run.link}",
+            run.regret(pick),
+            at_most(1.5),
+            where={"model": run.model.label},
+        )
         for run in runs
     ]
     curves = [error_curve(run.link, run.n_slices, run.values["error"]) for run in runs]
@@ -69,33 +76,41 @@ def _chooses_with_comparison(look: Look) -> Evidence:
     return replace(_chooses(np.argmin, look), tables=[table])
 
 
-def _bounded(power_of_j: float, look: Look) -> Evidence:
-    # With a smaller N, noise in thin slices inflates κ̂, and the ratio nears its limit from below.
-    findings, curves = [], []
-    for link in ("ratio", "exp2"):
-        runs = [paths(look, link, growth=growth) for growth in (1, 4)]
-        J = np.array(runs[0].n_slices)
-        small, large = (
-            run.values["error"]
-            * J**power_of_j
-            / run.values["proxy"]
-            / np.sqrt(run.model.dimension / run.n)
-            for run in runs
+def _level(run: Paths) -> Estimate:
+    return geometric_mean(np.exp(np.log(run.looseness).mean(axis=1)))
+
+
+def _bounded(links: Sequence[str], look: Look) -> Evidence:
+    runs, findings = [paths(look, link) for link in links], []
+    for run in runs:
+        largest = least(map(geometric_mean, run.looseness.T), len(run.n_slices))
+        where = {"model": run.model.label, "N": run.n}
+        findings.append(
+            Finding(f"largest over J, {run.link}", largest, at_most(np.sqrt(2)), where=where)
         )
-        in_n = np.exp(np.column_stack([np.log(small).mean(axis=1), np.log(large).mean(axis=1)]))
-        findings += [
-            Finding(f"slope in J, {link}", fit_rate(J, large), at_most(0.25), 0),
-            Finding(
-                f"slope in N, {link}", fit_rate([run.n for run in runs], in_n), at_most(0.25), 0
-            ),
-        ]
-        curves += [
-            error_curve(f"{link}, N = {run.n:,}", J.tolist(), ratio)
-            for run, ratio in zip(runs, (small, large), strict=True)
-        ]
-    return Evidence(findings, [Plot("$J$", r"error ÷ (proxy $\sqrt{D/N}$)", curves)])
+    curves = [error_curve(run.link, run.n_slices, run.looseness) for run in runs]
+    ceiling = level_guide("√2", runs[0].n_slices, np.sqrt(2))
+    return Evidence(findings, [Plot("$J$", _LOOSENESS, [*curves, ceiling])])
 
 
+def _tightness(links: Sequence[str], estimators: dict[str, bool], look: Look) -> Evidence:
+    findings, plots, flat = [], [], Region(-0.25, 0.25)
+    for name, literal in estimators.items():
+        runs = [paths(look, link, literal) for link in links]
+        for run in runs:
+            label, where = f"{run.link}, {name}", {"model": run.model.label, "method": name}
+            in_j = fit_rate(run.n_slices, run.looseness, EXPLOSION if literal else 1)
+            findings.append(Finding(f"level, {label}", _level(run), Region(1 / 3, 3), 1, where))
+            findings.append(Finding(f"slope in J, {label}", in_j, flat, 0, where))
+        curves = [error_curve(run.link, run.n_slices, run.looseness) for run in runs]
+        plots.append(
+            Plot("$J$", _LOOSENESS, [*curves, level_guide("tight", run.n_slices, 1)], title=name)
+        )
+    return Evidence(findings, plots)
+
+
+_LOOSENESS = r"error ÷ (proxy $\sqrt{(D-d)/N}$)"
+_RATIO = r"\dfrac{\|\hat P_J-P\|_F}{\mathrm{proxy}(J)\,\sqrt{(D-d)/N}}"
 _PROXY = (
     r"\mathrm{proxy}(J)=\dfrac{1}{\lambda_d(\hat M_J)}\sum_\ell"
     r"\sqrt{\hat\rho_\ell\hat\kappa_\ell}\,\|\hat b_\ell\|\,\hat\eta_\ell^\perp"
@@ -105,22 +120,24 @@ _DESIGN = (
     "Uniform slices on the ball: N = 20,000, D = 10 and J up to 64; in the paper profile "
     "N = 80,000, D = 20, J up to 100 and 50 repetitions."
 )
-_ISOTROPIC = "The isotropic bound, with η² in place of ηη⊥."
+_ISOTROPIC = "The isotropic bound, with η² in place of ηη⊥. It fails on some links, not all."
 
 CLAIMS = [
     Claim(
         id="rcls.proxy.tracks-error",
-        title="The proxy follows the error as J varies",
+        title="The proxy follows the error as J varies, on the smooth links",
         covers=["(17)", "(19)"],
         statement=[
             _PROXY,
             r"\mathrm{corr}_J(\log\|\hat P_J-P\|_F,\ \log\mathrm{proxy}(J))\geq 1/2",
         ],
         assumptions=_ASSUMED,
-        experiment=f"{_DESIGN} The correlation is between means over replicates, with a jackknife "
-        "interval.",
+        experiment=f"{_DESIGN} The five smooth links. The correlation is between means over "
+        "replicates.",
         run=partial(_tracks, "proxy", SMOOTH_LINKS),
-        control=Control(_ISOTROPIC, partial(_tracks, "isotropic", ["ratio"])),
+        control=Control(_ISOTROPIC, partial(_tracks, "isotropic", SMOOTH_LINKS)),
+        unchecked="The link hinge, whose error stays near 1 at these sizes. The table of "
+        "rcls.proxy.chooses-j has it, and so has rcls reproduce figure-2.",
     ),
     Claim(
         id="rcls.proxy.chooses-j",
@@ -131,16 +148,40 @@ CLAIMS = [
         experiment=f"{_DESIGN} The ratio is a geometric mean over paired draws.",
         run=_chooses_with_comparison,
         control=Control("The J that maximises the proxy.", partial(_chooses, np.argmax)),
+        unchecked="The link hinge and Algorithm 1 to the letter, which are in the table without a "
+        "verdict.",
     ),
     Claim(
         id="rcls.proxy.bounded",
-        title="The error stays within a constant of the bound, in N and in J",
-        covers=["(16)", "(17)"],
-        statement=[COROLLARY_8],
-        assumptions=f"{_ASSUMED} The sum is taken in the one form that is invariant under Y → cY.",
-        experiment=f"{_DESIGN} A second run has 4N. The error over proxy·√(D/N) may not grow: "
-        "its log-log slopes must stay below 1/4, half way to a missing root.",
-        run=partial(_bounded, 0.0),
-        control=Control("The bound divided by J.", partial(_bounded, 1.0)),
+        title="The proxy, with the constant √2, bounds the error",
+        covers=["(19)"],
+        statement=[_PROXY, _RATIO + r"\leq\sqrt{2}"],
+        assumptions=f"{_ASSUMED} The constant is ours, from the limit law for Gaussian X.",
+        experiment=f"{_DESIGN} All six links, and Y = X₁ with noise as large as the signal and J ≤ "
+        "4.",
+        run=partial(_bounded, [*LINKS, NOISY_LINE.name]),
+        control=Control(BREAK_A2, partial(_bounded, ["bent"])),
+        unchecked="(17) itself, which has ψ₂ norms: see rcls.constant.",
+    ),
+    Claim(
+        id="rcls.proxy.tightness",
+        title="Is the proxy tight on the paper's links? The paper does not say that it is",
+        covers=["(17)", "(19)"],
+        statement=[
+            r"\dfrac{1}{3}\leq" + _RATIO + r"\leq3,\qquad|\mathrm{its\ slope\ in}\ \log J|\leq1/4"
+        ],
+        assumptions="(A1) to (A3). The question is ours: the paper rescales the proxy by a "
+        "constant.",
+        experiment=f"{_DESIGN} All six links, for Algorithm 1 and with thin slices left out. Each "
+        "row's verdict says whether the proxy is tight there, in level or in shape.",
+        run=partial(_tightness, list(LINKS), {"safeguarded": False, "Algorithm 1": True}),
+        control=Control(
+            "A single index with noise as large as the signal and J ≤ 4, where the proxy is tight.",
+            partial(_tightness, [NOISY_LINE.name], {"safeguarded": False}),
+        ),
+        expected=Verdict.VIOLATED,
+        remark="This is no erratum. The proxy is an upper bound that is sharp only at high noise: "
+        "it uses Var(Y | slice) for the residual variance, and the least gap for every direction.",
+        unchecked="The shape in N and D, for which see rcls.rate.",
     ),
 ]

@@ -1,26 +1,22 @@
 """Theorems 11 and 14: kNN and piecewise polynomials on an estimated index space."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from math import ceil, log2
-from typing import Any
 
 import numpy as np
 from sklearn.preprocessing import FunctionTransformer
 
-from rcls import RCLS, MultiIndexRegressor
+from rcls import RCLS
 from rcls.subspace import Array
-from simulations import Cube
 from simulations.models import first_index
-from simulations.models.model import Link, Model, Sample
 from simulations.summaries import mean
 from theory.claim import Claim, Control
-from theory.claims.tools.tilts import tilted
+from theory.claims.tools.regression import Regression
+from theory.claims.tools.wording import BOUND_22, BOUND_23
 from theory.evidence import Evidence, Finding, Plot, Series, around, curve, level_guide, rates
 from theory.verdicts import Look
-
-TEST_POINTS = 500
 
 
 def _lacunary(s: float, first: int, scale: float, z: Array) -> Array:
@@ -40,59 +36,32 @@ def _square(z: Array) -> Array:
     return z[:, 0] ** 2
 
 
-@dataclass(frozen=True, kw_only=True)
-class Regression:
-    """A regressor with the theorems' tuning, on X uniform in a cube."""
-
-    name: str
-    s: float
-    d: int
-    D: int
-    link: Link
-    method: str = "knn"
-    sizes: Sequence[int]
-    sigma: float = 0.0
-    deltas: Sequence[float] = (0.0,)
-    options: dict[str, Any] = field(default_factory=dict)
-
-    def squared_errors(self, sample: Sample) -> dict[str, list[float]]:
-        """The MSE on fresh points for each tilt of the projection."""
-        test = Cube(self.D).draw(TEST_POINTS, np.random.default_rng(sample.seed))
-        errors = []
-        for delta in self.deltas:
-            A = tilted(delta, self.d, self.D)
-            regressor = MultiIndexRegressor(
-                _projection(A), self.method, self.s, clip=1.0, standardize=False
-            )
-            regressor.set_params(**self.options).fit(sample.X, sample.y)
-            errors.append(np.mean((regressor.predict(test) - self.link(test)) ** 2))
-        return {"mse": errors}
-
-    def run(self, look: Look, replicates: int) -> Array:
-        """The MSE, of shape (replicates, sizes, tilts)."""
-        model = Model(self.name, Cube(self.D), self.d, self.link, self.sigma)
-        methods = {self.method: self.squared_errors}
-        return look.simulate("regression", [model], self.sizes, replicates, methods).values("mse")
-
-
-def _projection(A: Array) -> FunctionTransformer:
-    return FunctionTransformer(lambda X: X @ A.T)
-
-
 def _in_n(settings: Sequence[Regression], look: Look) -> Evidence:
     series = [
-        Series(one.name, one.sizes, one.run(look, 16)[:, :, 0], -2 * one.s / (2 * one.s + one.d))
+        Series(
+            one.name,
+            one.sizes,
+            one.run(look, 16)[:, :, 0],
+            -2 * one.s / (2 * one.s + one.d),
+            {"model": one.name},
+        )
         for one in settings
     ]
-    return rates(series, y_label="MSE")
+    return rates(series, y_label="MSE", explosion=1)
 
 
 def _in_delta(settings: Sequence[Regression], look: Look, held_to: float | None = None) -> Evidence:
     series = [
-        Series(one.name, one.deltas, one.run(look, 10)[:, 0], min(2 * (held_to or one.s), 2))
+        Series(
+            one.name,
+            one.deltas,
+            one.run(look, 10)[:, 0],
+            min(2 * (held_to or one.s), 2),
+            {"model": one.name},
+        )
         for one in settings
     ]
-    return rates(series, r"$\delta=\|\hat P-P\|$", "MSE", side="at least")
+    return rates(series, r"$\delta=\|\hat P-P\|$", "MSE", side="at least", explosion=1)
 
 
 def _levels(predicted: Sequence[tuple[Regression, float]], look: Look) -> Evidence:
@@ -190,7 +159,7 @@ def _constants_on_coarse_cubes(look: Look) -> Evidence:
         for n, level in zip(sizes, (2, 3), strict=True)
     ]
     errors = np.hstack([one.run(look, 16)[:, 0] for one in settings])
-    return rates([Series("degree 0, s = 2", sizes, errors, -0.8)], y_label="MSE")
+    return rates([Series("degree 0, s = 2", sizes, errors, -0.8)], y_label="MSE", explosion=1)
 
 
 def _polynomial_levels(extra_levels: int) -> list[tuple[Regression, float]]:
@@ -204,11 +173,6 @@ def _polynomial_levels(extra_levels: int) -> list[tuple[Regression, float]]:
     return list(zip(settings, levels, strict=True))
 
 
-_KNN = r"\mathrm{MSE}(\hat f_k,f)\leq C_1N^{-\frac{2s}{2s+d}}+C_2\log(N)\,\|\hat P-P\|^{2s}"
-_POLY = (
-    r"\mathrm{MSE}(\hat f,f)\leq C_1\log^{1\vee d/2}(N)\,N^{-\frac{2s}{2s+d}}"
-    r"+C_2\log^{1\wedge s}(N)\,\|\hat P-P\|^{2\wedge 2s}"
-)
 _COMMON = (
     "|f| ≤ 1, and P̂ is independent of the sample. X is bounded, which removes most logarithms."
 )
@@ -225,22 +189,24 @@ CLAIMS = [
     Claim(
         id="rcls.knn.in-n",
         title="kNN on the true index space has the rate of dimension d",
-        covers=["Theorem 11", "Remark 12", "(22)"],
-        statement=[_KNN],
+        covers=["Theorem 11", "(22)"],
+        statement=[BOUND_22],
         assumptions=_KNN_ASSUMED,
         experiment="X uniform on [-1, 1]¹⁰ and links that are no smoother than s, with P̂ = P.",
         run=partial(_in_n, _with_noise(KNN_ONE, KNN_HALF)),
         control=Control("kNN on all ten columns.", partial(_in_n, [UNPROJECTED])),
+        unchecked="Unbounded X, for which see rcls.knn.joint; the condition d > 2s of Remark 12.",
     ),
     Claim(
         id="rcls.knn.in-delta",
         title="The projection's error costs kNN at most δ^(2s)",
         covers=["Theorem 11", "(22)"],
-        statement=[_KNN],
-        assumptions=_KNN_ASSUMED,
-        experiment=_TILT,
+        statement=[BOUND_22],
+        assumptions=f"g is (L, s)-smooth with s ≤ 1 and d > 2s. {_COMMON}",
+        experiment=f"{_TILT} k is 50 and 10, below the theorem's, to keep the other term small.",
         run=partial(_in_delta, [KNN_TILT_ONE, KNN_TILT_HALF]),
         control=Control(_ROUGH, partial(_in_delta, [KNN_TILT_HALF], held_to=1)),
+        unchecked="The theorem's own k, and the factor log N.",
     ),
     Claim(
         id="rcls.knn.level",
@@ -251,6 +217,7 @@ CLAIMS = [
         experiment="g = 0, σ = 1, s = 1, d = 3 and N = 2,000.",
         run=partial(_levels, [(KNN_NOISE, 2000**-0.4)]),
         control=Control("The formula with k = √N.", partial(_levels, [(KNN_NOISE, 2000**-0.5)])),
+        unchecked="The bias.",
     ),
     Claim(
         id="rcls.knn.end-to-end",
@@ -262,12 +229,13 @@ CLAIMS = [
         "link.",
         run=partial(_in_n, _with_noise(KNN_WHOLE)),
         control=Control(_STUCK, partial(_in_n, [_stuck(KNN_WHOLE)])),
+        unchecked="Other s and d; unbounded X.",
     ),
     Claim(
         id="rcls.piecewise-polynomial.in-n",
         title="Piecewise polynomials on the true index space have the rate of dimension d",
-        covers=["Theorem 14", "Remark 15", "(23)"],
-        statement=[_POLY],
+        covers=["Theorem 14", "(23)"],
+        statement=[BOUND_23],
         assumptions=_POLY_ASSUMED,
         experiment="g = z for s = 1 and g = z² for s = 2, with d = 1 and P̂ = P.",
         run=partial(_in_n, _with_noise(CONSTANT, LINEAR_PIECES)),
@@ -275,16 +243,18 @@ CLAIMS = [
             "Constants on the cubes meant for s = 2.",
             _constants_on_coarse_cubes,
         ),
+        unchecked="d above 1, and the freedom from D of Remark 15.",
     ),
     Claim(
         id="rcls.piecewise-polynomial.in-delta",
         title="The projection's error costs polynomials at most δ^min(2s, 2)",
         covers=["Theorem 14", "(23)"],
-        statement=[_POLY],
-        assumptions=_POLY_ASSUMED,
-        experiment=_TILT,
+        statement=[BOUND_23],
+        assumptions=f"g is (L, s)-smooth, and the degree is ⌈s⌉ - 1. {_COMMON}",
+        experiment=f"{_TILT} l is 4 and 9, above the theorem's, to keep the other term small.",
         run=partial(_in_delta, [POLY_TILT_TWO, POLY_TILT_HALF]),
         control=Control(_ROUGH, partial(_in_delta, [POLY_TILT_HALF], held_to=1)),
+        unchecked="The theorem's own l, and the logarithms.",
     ),
     Claim(
         id="rcls.piecewise-polynomial.level",
@@ -300,6 +270,7 @@ CLAIMS = [
         control=Control(
             "The formulas for the level l + 1.", partial(_levels, _polynomial_levels(1))
         ),
+        unchecked="d above 1.",
     ),
     Claim(
         id="rcls.piecewise-polynomial.end-to-end",
@@ -311,5 +282,6 @@ CLAIMS = [
         "for g = sin(1.5z) and σ = 0.1.",
         run=partial(_in_n, [POLY_WHOLE]),
         control=Control(_STUCK, partial(_in_n, [replace(_stuck(POLY_WHOLE), sizes=(256, 8192))])),
+        unchecked="Other s and d; unbounded X.",
     ),
 ]

@@ -10,13 +10,12 @@ import numpy as np
 
 from rcls import RCLS, fit_path
 from rcls.subspace import Array
-from simulations import Model, Sample
-from simulations.models import ball_model
+from simulations import Gaussian, Model, Sample
+from simulations.models import BENT, ball_model, first_index
 from simulations.summaries import (
-    Correlation,
     Estimate,
+    correlation,
     geometric_mean,
-    jackknife,
 )
 from theory.evidence import (
     ERROR,
@@ -30,6 +29,9 @@ from theory.verdicts import Look
 
 PAPER_SLICES = (4, 5, 6, 8, 11, 14, 19, 25, 33, 44, 58, 76, 100)
 QUICK_SLICES = (4, 6, 10, 16, 25, 40, 64)
+# Where noise dominates, the slopes of many slices would be mostly noise, so these have few.
+NOISY_LINE = Model("noisy line", Gaussian(10), 1, first_index, 1.0)
+_SINGLE_INDEX = {model.name: model for model in (NOISY_LINE, BENT)}
 
 
 def _along_path(n_slices: Sequence[int], literal: bool, sample: Sample) -> dict[str, list[float]]:
@@ -56,14 +58,21 @@ class Paths:
 
     def correlation(self, proxy: str) -> Estimate:
         """The correlation, over J, of mean log error and mean log proxy."""
-        logs = np.log(np.stack([self.values["error"], self.values[proxy]], axis=1))
-        return Correlation(**vars(jackknife(lambda means: np.corrcoef(means)[0, 1], logs)))
+        return correlation(np.log(self.values["error"]), np.log(self.values[proxy]))
+
+    @property
+    def looseness(self) -> Array:
+        """The error over proxy · √((D - d)/N)."""
+        scale = np.sqrt((self.model.dimension - self.model.d) / self.n)
+        return self.values["error"] / (self.values["proxy"] * scale)
 
     def regret(self, pick: Callable[..., Array] = np.argmin) -> Estimate:
         """The error at the J that the proxy picks on each draw, over that at the best fixed J."""
         errors = self.values["error"]
         picked = errors[np.arange(len(errors)), pick(self.values["proxy"], axis=1)]
-        return geometric_mean(picked / errors[:, np.log(errors).mean(axis=0).argmin()])
+        logs = np.log(errors).mean(axis=0)
+        regret = geometric_mean(picked / errors[:, logs.argmin()])
+        return replace(regret, unseen=np.ptp(logs) / len(errors))  # a rare pick of the worst J
 
     def plot(self, proxies: dict[str, Array]) -> Plot:
         """The error, and each proxy scaled to meet it at the smallest J, as in Figure 2."""
@@ -75,12 +84,14 @@ class Paths:
         return Plot("$J$", ERROR, curves, title=self.link)
 
 
-def paths(look: Look, link: str, literal: bool = False, growth: int = 1) -> Paths:
+def paths(look: Look, link: str, literal: bool = False) -> Paths:
     """Run uniform slices over a range of J. Unless `literal`, those of at most 5D rows are out."""
-    n, D, n_slices = (80000, 20, PAPER_SLICES) if look.paper else (20000, 10, QUICK_SLICES)
-    model, n = ball_model(link, D), n * growth
+    n, D = (80000, 20) if look.paper else (20000, 10)
+    n_slices: Sequence[int] = PAPER_SLICES if look.paper else QUICK_SLICES
+    model, replicates = _SINGLE_INDEX.get(link) or ball_model(link, D), 20 if literal else 40
+    n_slices = (1, 2, 4) if link in _SINGLE_INDEX else n_slices
     method = {"algorithm-1" if literal else "rcls": partial(_along_path, n_slices, literal)}
-    results = look.simulate("proxy", [model], [n], 20, method, paper_replicates=50)
+    results = look.simulate("proxy", [model], [n], replicates, method, paper_replicates=50)
     values = {name: results.values(name)[:, 0] for name in ("error", "proxy", "isotropic")}
     return Paths(link, n_slices, n, model, values)
 
