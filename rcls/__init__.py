@@ -2,8 +2,10 @@
 
 from rcls._engine.moments import Slices
 from rcls._engine.paths import fit_path, fit_paths
+from rcls.forward.local import MAVE, OPG
+from rcls.forward.refined import RefinedRCLS
 from rcls.fused import FusedRCLS
-from rcls.hessian import PHD
+from rcls.hessian import IHT, PHD
 from rcls.inference.dimension import DimensionSelection, select_dimension
 from rcls.inverse import DR, SAVE, SIR, SIRII
 from rcls.kdr.estimator import KDR
@@ -11,19 +13,26 @@ from rcls.least_squares import RCLS
 from rcls.metrics import subspace_distance
 from rcls.polynomial import PiecewisePolynomial
 from rcls.regression import MultiIndexRegressor
+from rcls.unsliced import CUME, SCR
 
 __all__ = [
+    "CUME",
     "DR",
+    "IHT",
     "KDR",
+    "MAVE",
+    "OPG",
     "PHD",
     "RCLS",
     "SAVE",
+    "SCR",
     "SIR",
     "SIRII",
     "DimensionSelection",
     "FusedRCLS",
     "MultiIndexRegressor",
     "PiecewisePolynomial",
+    "RefinedRCLS",
     "Slices",
     "fit_path",
     "fit_paths",

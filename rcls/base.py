@@ -1,5 +1,6 @@
 """The protocol that every estimator of the index space shares."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -24,6 +25,7 @@ class Abilities:
     nested: bool = True  # that matrix does not depend on d, so one fit gives every d
     sliced: bool = False  # it is tuned by n_slices, which `fit_path` can vary
     largest_d: float = np.inf  # the largest that is worth trying in a search
+    largest_n: float = np.inf  # the most rows that it takes, if its time is quadratic
 
 
 class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -50,7 +52,7 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        """Project X, less the training mean, onto the fitted directions.
+        """The variates (X - mean_) @ directions_.T, uncorrelated and of variance 1 in training.
 
         Parameters
         ----------
@@ -61,7 +63,7 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         ndarray of shape (N, n_components)
         """
         check_is_fitted(self, "components_")
-        return (validate_data(self, X, reset=False) - self.mean_) @ self.components_.T
+        return (validate_data(self, X, reset=False) - self.mean_) @ self.directions_.T
 
     def leading_directions(self, count: int) -> Array:
         """Up to `count` orthonormal rows from the candidate matrix, as many as its rank allows.
@@ -84,6 +86,11 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _validate(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, bool]:
         require_integer("n_components", self.n_components, 1, or_auto=self.abilities.candidate)
         rows = validate_data(self, X, ensure_min_samples=3)
+        if len(rows) > self.abilities.largest_n:
+            raise ValueError(
+                f"{type(self).__name__} takes at most {self.abilities.largest_n:,} rows, since its "
+                f"time is quadratic, and X has {len(rows):,}. RefinedRCLS takes any number."
+            )
         response, is_labels = encode_response(y, len(rows), vector=self.abilities.vectors)
         if is_labels and not self.abilities.labels and response.max() > 1:
             raise ValueError(
@@ -112,7 +119,23 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """Map the columns of `directions` from working coordinates back to those of X."""
         self.mean_, self.whitening_ = whitening.mean, whitening.matrix
         self.components_ = orthonormal_rows((whitening.matrix @ directions).T)
+        self.directions_ = (whitening.matrix @ directions).T
+        self.directions_ *= np.sign(np.sum(self.directions_ * self.components_, axis=1))[:, None]
+        if whitening.covariance is not None:
+            self._decorrelate(self.directions_ @ whitening.covariance @ self.directions_.T)
         self._n_features_out = len(self.components_)
+
+    def _decorrelate(self, covariance: Array) -> None:
+        """Gram-Schmidt on variates of this covariance, which keeps the first in front."""
+        with suppress(np.linalg.LinAlgError):  # a variate is constant, which no scale can mend
+            self.directions_ = np.linalg.inv(np.linalg.cholesky(covariance)) @ self.directions_
+
+    def _restandardise(self, X: Array, fitted_rows: Array | slice) -> None:
+        """Make the variates standard on all of X, if the fit left some rows out."""
+        if not isinstance(fitted_rows, slice):
+            variates = (X - self.mean_) @ self.directions_.T
+            self._decorrelate(np.atleast_2d(np.cov(variates.T, ddof=0)))
+            self.mean_ = X.mean(axis=0, dtype=float)
 
     def _decompose(self, candidate: Array, whitening: Whitening, advice: str = "") -> None:
         """Take the leading eigenvectors of a candidate matrix."""

@@ -1,4 +1,6 @@
-"""Principal Hessian directions (Li, 1992)."""
+"""Methods built on the mean Hessian. Z is the whitened X."""
+
+import numpy as np
 
 from rcls._engine.whitening import whiten_rows
 from rcls.base import Reducer
@@ -6,7 +8,7 @@ from rcls.subspace import Array
 
 
 class PHD(Reducer):
-    """Principal Hessian directions: the eigenvectors of E[(Y - EY) ZZᵀ], for whitened X.
+    """Principal Hessian directions (Li, 1992): the eigenvectors of E[(Y - EY) ZZᵀ].
 
     Parameters
     ----------
@@ -19,6 +21,8 @@ class PHD(Reducer):
     ----------
     components_ : ndarray of shape (d, D)
         Orthonormal rows in the coordinates of X, each with its largest entry positive.
+    directions_ : ndarray of shape (d, D)
+        The same span, as rows that give uncorrelated variates of variance 1, strongest first.
     candidate_matrix_, eigenvalues_ : ndarray
         In the coordinates ``(X - mean_) @ whitening_``. The eigenvalues keep their signs, and
         are ordered by size.
@@ -36,3 +40,36 @@ class PHD(Reducer):
             if weight @ weight < 1e-24 * (centred @ centred):
                 raise ValueError("y is exactly linear in X, so its residuals have no direction.")
         self._decompose((Z.T * weight) @ Z / len(Z), whitening)
+
+
+class IHT(Reducer):
+    """Iterative Hessian transformation (Cook and Li, 2002): the span of b, Hb, H²b, ...
+
+    b = E[YZ] and H = E[YZZᵀ], for standardised Y. If ‖H‖ > 1, H is scaled to 1, or its powers
+    would swamp b.
+
+    Parameters
+    ----------
+    n_components : int or "auto", default=1
+        The dimension d. "auto" takes it from `select_dimension`.
+
+    Attributes
+    ----------
+    components_, directions_ : ndarray of shape (d, D)
+        Orthonormal rows; and rows that give uncorrelated variates, the strongest first.
+    candidate_matrix_, eigenvalues_ : ndarray
+        In the coordinates ``(X - mean_) @ whitening_``, largest eigenvalue first.
+    """
+
+    def __init__(self, n_components: int | str = 1) -> None:
+        self.n_components = n_components
+
+    def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
+        Z, whitening = whiten_rows(X)
+        y = (y - y.mean()) / y.std()
+        H = (Z.T * y) @ Z / len(Z)
+        H /= max(1, np.linalg.norm(H, 2))
+        vectors = [Z.T @ y / len(Z)]
+        while len(vectors) < len(H):
+            vectors.append(H @ vectors[-1])
+        self._decompose(np.transpose(vectors) @ vectors, whitening)

@@ -26,6 +26,10 @@ _REFERENCE = """
     ----------
     components_ : ndarray of shape (d, D)
         Orthonormal rows in the coordinates of X, each with its largest entry positive.
+    directions_ : ndarray of shape (d, D)
+        The same span, as rows that give uncorrelated variates of variance 1, strongest first.
+    n_slices_ : int
+        The number of slices really used.
     candidate_matrix_, eigenvalues_ : ndarray
         In the coordinates ``(X - mean_) @ whitening_``, largest eigenvalue first.
     slice_weights_, slice_sizes_, slice_covariances_ : ndarray

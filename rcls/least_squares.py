@@ -4,11 +4,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rcls._engine.moments import Slices, SortedMoments
-from rcls._engine.partitions import as_ranges, merge_thin, widen_constant
+from rcls._engine.outliers import tame_response, tame_rows
+from rcls._engine.partitions import SortedRows, as_ranges, merge_thin, sort_rows, widen_constant
+from rcls._engine.paths import consecutive, passes
+from rcls._engine.predicted_error import predicted_error, slope_variances
 from rcls._engine.whitening import Whitening
 from rcls.proxy import ProxyTerms, proxy_terms
 from rcls.sliced import SlicedReducer
 from rcls.subspace import Array
+from rcls.validation import require_integer
+
+AUTO_SLICES = (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64)
 
 
 class RCLS(SlicedReducer):
@@ -23,8 +29,10 @@ class RCLS(SlicedReducer):
     ----------
     n_components : int or "auto", default=1
         The dimension d. "auto" takes it from `select_dimension`.
-    n_slices : int, default=10
-        The number of slices J. Equal responses always share a slice.
+    n_slices : int or "auto", default="auto"
+        The number of slices J. Equal responses always share a slice. "auto" takes the J from 1 to
+        64 with the least predicted error, leaves out rows with a wild cell, and pulls in wild
+        responses. A number, or explicit edges, give the paper's estimator on all rows.
     partition : {"quantile", "uniform"} or array of interior edges, default="quantile"
         Slices of equal count, of equal width, or between the edges. Each is [low, high).
     min_slice_size : int or "auto", default="auto"
@@ -38,8 +46,12 @@ class RCLS(SlicedReducer):
     ----------
     components_ : ndarray of shape (d, D)
         Orthonormal rows in the coordinates of X, each with its largest entry positive.
+    directions_ : ndarray of shape (d, D)
+        The same span, as rows that give uncorrelated variates of variance 1, strongest first.
     candidate_matrix_, eigenvalues_ : ndarray
         M and its eigenvalues, largest first, in the coordinates ``(X - mean_) @ whitening_``.
+    n_slices_ : int
+        The number of slices really used.
     slopes_ : ndarray of shape (J, D)
         The slope of each slice that was used, in the coordinates of X.
     slice_weights_, slice_sizes_, slice_covariances_ : ndarray
@@ -57,7 +69,7 @@ class RCLS(SlicedReducer):
     def __init__(
         self,
         n_components: int | str = 1,
-        n_slices: int = 10,
+        n_slices: int | str = "auto",
         partition: str | ArrayLike = "quantile",
         min_slice_size: int | str = "auto",
         whiten: bool = True,
@@ -115,6 +127,39 @@ class RCLS(SlicedReducer):
         """The proxy (19); NaN if no slice has more than 5D rows."""
         return self.proxy_terms().total
 
+    def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
+        require_integer("n_slices", self.n_slices, 1, or_auto=True)
+        if self.n_slices != "auto" or not isinstance(self.partition, str):
+            self._fit_rows(
+                sort_rows(X, y), 1 if self.n_slices == "auto" else self.n_slices, is_labels
+            )
+            return
+        tame = tame_rows(X, y)
+        rows = sort_rows(X[tame], tame_response(X[tame], y[tame]))
+        self._fit_rows(rows, self._best_n_slices(rows, is_labels), is_labels)
+        self._restandardise(X, tame)
+
+    def _best_n_slices(self, rows: SortedRows, is_labels: bool) -> int:
+        """The J at which least-squares slopes predict the least error."""
+        (n, D), d = rows.X.shape, self.n_components_
+        if self._takes_wide_data and n < 2 * d * (D + 2):
+            return 2 * d  # least squares cannot judge, and a variant's solver needs the rows
+        counts = sorted({d, *(J for J in AUTO_SLICES if d < J <= max(n / (5 * D), 2 * d))})
+        partitions, errors = [self._cut(rows, J, is_labels) for J in counts], []
+        for group, moments in passes(rows, partitions):
+            whitening = moments.whitening()
+            self._require_rank(whitening)
+            ranges = [self._ranges(cuts, rows.y, whitening.rank) for cuts in partitions[group]]
+            slices = moments.slices(np.vstack(ranges), whitening)
+            b, variances = slices.least_squares, slope_variances(slices)
+            for part in consecutive(map(len, ranges)):
+                errors.append(
+                    predicted_error(b[part], variances[part], slices.weight[part], d)
+                    if len(b[part])
+                    else np.inf
+                )
+        return counts[int(np.argmin(errors))]
+
     def _overrides(self, *methods: str) -> bool:
         return any(getattr(type(self), name) is not getattr(RCLS, name) for name in methods)
 
@@ -127,6 +172,14 @@ class RCLS(SlicedReducer):
         return moments.whitening(self.whiten, few_rows_suffice=self._takes_wide_data)
 
     def _choose_slices(self, cuts: Array, y: Array, rank: int, is_labels: bool) -> Array:
+        ranges = self._ranges(cuts, y, rank)
+        if len(ranges) == 0:
+            raise ValueError(
+                f"Too few rows: no slice reaches min_slice_size={self.min_slice_size}."
+            )
+        return ranges
+
+    def _ranges(self, cuts: Array, y: Array, rank: int) -> Array:
         if self.min_slice_size == 0:
             return as_ranges(cuts)
         min_size, n, sizes = self.min_slice_size, len(y), cuts[1:] - cuts[:-1]
@@ -140,7 +193,4 @@ class RCLS(SlicedReducer):
             if thick.sum() < 0.75 * n or len(thick) < self.n_components_:
                 cuts = merge_thin(cuts, min_size)
         ranges = widen_constant(as_ranges(cuts), y)
-        ranges = ranges[ranges[:, 1] - ranges[:, 0] >= min_size]
-        if len(ranges) == 0:
-            raise ValueError(f"Too few rows: no slice reaches min_slice_size={min_size}.")
-        return ranges
+        return ranges[ranges[:, 1] - ranges[:, 0] >= min_size]

@@ -5,12 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rcls.least_squares import RCLS
+from rcls._engine.outliers import pulled_in, tame_rows
+from rcls.base import Reducer
+from rcls.forward.refined import RefinedRCLS
 from rcls.polynomial import PiecewisePolynomial, dyadic_level
 from rcls.subspace import Array
 from rcls.validation import require_integer, require_positive
@@ -22,7 +25,7 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
     Parameters
     ----------
     reducer : transformer, default=None
-        Estimates the index space. None means ``RCLS()``, with one direction.
+        Estimates the index space. None means ``RefinedRCLS()``, with one direction.
     method : {"knn", "polynomial"}, default="knn"
     smoothness : float, default=1.0
         The Hölder exponent s of the link. It sets k, l and the degree ⌈s⌉ - 1.
@@ -39,8 +42,8 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         Fit the reducer on a random half of the rows and the link on the other half, as the
         theorems assume.
     standardize : bool, default=True
-        Whiten the reduced coordinates, so that predictions do not depend on the units of X.
-        False is the paper's estimator.
+        Whiten the reduced coordinates, so that predictions do not depend on the units of X,
+        and guard the link against wild values. False is the paper's estimator.
     random_state : int, RandomState or None, default=0
         Seeds the split.
 
@@ -106,21 +109,25 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
             first, second = np.array_split(
                 check_random_state(self.random_state).permutation(len(rows)), 2
             )
-        reducer = RCLS() if self.reducer is None else clone(self.reducer)
+        reducer = RefinedRCLS() if self.reducer is None else clone(self.reducer)
         self.reducer_ = reducer.fit(rows[first], response[first])
         rows, response = rows[second], response[second]
+        if self.standardize:
+            tame = tame_rows(rows, response)
+            rows, response = rows[tame], response[tame]
         self.radius_ = np.inf
         if self.method == "polynomial" and self.subgaussian_norm is not None:
             self.radius_ = self.subgaussian_norm * sqrt(rows.shape[1] * log(len(rows)))
         inside = self._inside(rows)
         if not inside.any():
             raise ValueError(f"No row lies within R = {self.radius_:.3g}: raise subgaussian_norm.")
-        Z = np.asarray(self.reducer_.transform(rows))
+        Z = self._reduce(rows)
         self._scaling = np.eye(Z.shape[1])
         if self.standardize:
             # Triangular, so that the first coordinate stays the leading direction.
             self._scaling = np.linalg.inv(np.linalg.qr(Z - Z.mean(axis=0), mode="r"))
             self._scaling *= np.sign(self._scaling.diagonal()) * sqrt(len(Z))
+            response = _with_tame_residuals(Z @ self._scaling, response)
         self.link_ = self._make_link(*Z.shape).fit(Z[inside] @ self._scaling, response[inside])
         return self
 
@@ -137,10 +144,19 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         """
         check_is_fitted(self, "link_")
         rows = validate_data(self, X, dtype=np.float64, reset=False)
-        values = self.link_.predict(np.asarray(self.reducer_.transform(rows)) @ self._scaling)
+        Z, step = (
+            self._reduce(rows) @ self._scaling,
+            1 + 2**19 // getattr(self.link_, "n_neighbors", 8),
+        )
+        values = np.hstack([self.link_.predict(Z[i : i + step]) for i in range(0, len(Z), step)])
         if self.method == "polynomial":
             values[~self._inside(rows)] = self.link_.fill_
         return values
+
+    def _reduce(self, rows: Array) -> Array:
+        if isinstance(self.reducer_, Reducer) and not self.standardize:
+            return (rows - self.reducer_.mean_) @ self.reducer_.components_.T  # the paper's Â
+        return np.asarray(self.reducer_.transform(rows))
 
     def _inside(self, rows: Array) -> Array:
         return np.einsum("ij,ij->i", rows, rows) <= self.radius_**2
@@ -158,3 +174,9 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         if level == "auto" and not self.standardize:
             level = dyadic_level(n, self.smoothness, d)
         return PiecewisePolynomial(ceil(self.smoothness) - 1, level, self.clip)
+
+
+def _with_tame_residuals(Z: Array, y: Array) -> Array:
+    """Pull in a response that is wild beside its neighbours', but not one that is merely large."""
+    pilot = np.median(y[KDTree(Z).query(Z, range(1, min(len(Z), 7) + 1))[1]], axis=1)
+    return pilot + pulled_in(y - pilot)

@@ -22,7 +22,7 @@ class SlicedReducer(Reducer):
     def __init__(
         self,
         n_components: int | str = 1,
-        n_slices: int = 10,
+        n_slices: Any = 10,
         partition: str | ArrayLike = "quantile",
         min_slice_size: int | str = "auto",
     ) -> None:
@@ -36,20 +36,22 @@ class SlicedReducer(Reducer):
         raise NotImplementedError
 
     def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
-        rows = sort_rows(X, y)
-        cuts = self._cut(rows, is_labels)
+        self._fit_rows(sort_rows(X, y), self.n_slices, is_labels)
+
+    def _fit_rows(self, rows: SortedRows, n_slices: int, is_labels: bool) -> None:
+        cuts = self._cut(rows, n_slices, is_labels)
         moments = SortedMoments(rows, cuts)
         whitening = self._working_coordinates(moments)
         self._require_rank(whitening)
         ranges = self._choose_slices(cuts, rows.y, whitening.rank, is_labels)
         self._fit_slices(moments.slices(ranges, whitening))
 
-    def _cut(self, rows: SortedRows, is_labels: bool) -> Array:
-        require_integer("n_slices", self.n_slices, 1)
+    def _cut(self, rows: SortedRows, n_slices: int, is_labels: bool) -> Array:
+        require_integer("n_slices", n_slices, 1)
         require_integer("min_slice_size", self.min_slice_size, 0, or_auto=True)
         if is_labels:
             return np.concatenate([[0], rows.steps, [len(rows.y)]])
-        return cut_responses(rows, self.n_slices, self.partition)
+        return cut_responses(rows, n_slices, self.partition)
 
     def _working_coordinates(self, moments: SortedMoments) -> Whitening:
         return moments.whitening()
@@ -67,6 +69,7 @@ class SlicedReducer(Reducer):
         )
         self._decompose(self.candidate(slices), slices.whitening, advice)
         self.slice_sizes_, self.slice_weights_ = slices.count, slices.weight
+        self.n_slices_ = len(slices.count)
         self._slices: Slices | None = replace(slices, data=None, part_of=None)  # lets go of X
 
     @property

@@ -28,3 +28,19 @@ def complement(basis: Array) -> Array:
     """Q = I - P, for the space that the rows of `basis` span."""
     A = orthonormal_rows(basis)
     return np.eye(A.shape[1]) - A.T @ A
+
+
+def leading(matrix: Array, d: int) -> Array:
+    """The eigenvectors of the d largest eigenvalues."""
+    return np.linalg.eigh(matrix)[1][:, : -d - 1 : -1]
+
+
+def polar(C: Array) -> Array:
+    """The matrix with orthonormal columns nearest to C."""
+    U, _, Vt = np.linalg.svd(C, full_matrices=False)
+    return U @ Vt
+
+
+def other_columns(B: Array) -> Array:
+    """Orthonormal columns for the rest of the space."""
+    return np.linalg.qr(B, mode="complete")[0][:, B.shape[1] :]

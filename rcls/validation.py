@@ -1,10 +1,10 @@
 """Checks of data and parameters, kept apart from the mathematics."""
 
+import re
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array
 
 from rcls.subspace import Array
@@ -38,10 +38,16 @@ def require_positive(name: str, value: Any, *alternatives: str | None) -> None:
         raise ValueError(f"{name} must be a positive number{others}, not {value!r}.")
 
 
-def encode_response(y: ArrayLike | None, n_rows: int, *, vector: bool) -> tuple[Array, bool]:
+def encode_response(y: Any, n_rows: int, *, vector: bool) -> tuple[Array, bool]:
     """Return the response as floats, and whether those are codes of unordered class labels."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    column = y.iloc[:, 0] if hasattr(y, "iloc") and np.shape(y)[1:] == (1,) else y
+    dtype = getattr(column, "dtype", None)
+    is_categorical, is_ordered = str(dtype) == "category", getattr(dtype, "ordered", False)
+    if is_ordered:
+        codes = np.asarray(getattr(column, "cat", column).codes)
+        y = np.where(codes < 0, np.nan, codes)
     values = np.asarray(y)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
@@ -59,11 +65,13 @@ def encode_response(y: ArrayLike | None, n_rows: int, *, vector: bool) -> tuple[
     if is_text and values.ndim == 2:
         raise ValueError("y must be one column of class labels, or columns of numbers.")
     if is_text:
-        values = np.unique(values.astype(str), return_inverse=True)[1]
+        labels, values = np.unique(values.astype(str), return_inverse=True)
+        if not is_categorical:
+            _refuse_numbers_as_text(labels.tolist())
     values = check_array(values, dtype=np.float64, ensure_2d=False, input_name="y")
     if (values == values[0]).all():
         raise ValueError("y is constant (one class), so no direction of X explains it.")
-    is_labels = is_text or str(getattr(y, "dtype", "")) == "category"
+    is_labels = is_text or (is_categorical and not is_ordered)
     if is_labels:
         classes, codes = np.unique(values, return_inverse=True)
         if len(classes) == n_rows:
@@ -72,3 +80,19 @@ def encode_response(y: ArrayLike | None, n_rows: int, *, vector: bool) -> tuple[
             )
         values = codes.astype(float)
     return values, is_labels
+
+
+def _refuse_numbers_as_text(labels: list[str]) -> None:
+    """One stray word turns a column of numbers into text, which would pass for many classes."""
+    words = [
+        label
+        for label in labels
+        if not re.fullmatch(r"\s*[-+]?[\d.,]*\d\.?([eE][-+]?\d+)?\s*", label)
+    ]
+    numbers = len(labels) - len(words)
+    if numbers > len(words) > 0 or numbers > 30:
+        example = f", with {words[0]!r} among them" if words else ""
+        raise ValueError(
+            f"y holds numbers as text{example}. Convert it to numbers and leave out missing "
+            "values, or pass a pandas categorical if these are class labels."
+        )

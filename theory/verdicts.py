@@ -44,7 +44,8 @@ class Look:
     profile: str = "quick"
     effort: int = 1
     deadline: float = np.inf  # the reading of `time.monotonic` after which no fit starts
-    settled: Mapping[str, int] = field(default_factory=dict)  # models that need no more effort
+    # The effort that `simulate` spends on each model, and under None on all the others.
+    efforts: Mapping[str | None, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.profile not in ("quick", "paper"):
@@ -66,12 +67,17 @@ class Look:
     ) -> Results:
         """Run a study with `replicates` at the first look, and more at later ones.
 
-        It stops growing once the findings on all its models hold, if only other models are open.
+        It grows only while a finding is open on one of its models, or on no model in particular.
         """
         first = (paper_replicates or 4 * replicates) if self.paper else replicates
-        effort = max(self.settled.get(model.label, self.effort) for model in models)
+        least = self.efforts.get(None, self.effort)
+        effort = max(least, *(self.efforts.get(model.label, 1) for model in models))
         study = Study(name, models, sizes, first * effort, methods, deadline=self.deadline)
         return self.runner.run(study)
+
+    def with_effort(self, effort: int) -> "Look":
+        """A look that stays at this effort, however long the verdict is open."""
+        return replace(self, effort=effort, efforts={})
 
     def rng(self, name: str) -> np.random.Generator:
         """A stream of the run's seed, for searches that need no runner."""
@@ -132,26 +138,22 @@ def judge(evidence: Evidence, alpha: float) -> Outcome:
     return Outcome(worst.verdict, judged, evidence, message, alpha=alpha)
 
 
-def _settled(outcome: Outcome) -> set[Any]:
-    """The models whose findings all hold; none if an open finding may rest on any model."""
-    models = [(one.finding.where.get("model"), one.verdict) for one in outcome.findings]
-    still_open = {model for model, verdict in models if verdict is not Verdict.HOLDS}
-    return set() if None in still_open else {model for model, _ in models} - still_open
-
-
 def decide(
     experiment: Experiment, look: Look, alpha: float, looks: Sequence[int] = LOOKS
 ) -> Outcome:
     """Double the replicates until the rule decides, spending an equal share of `alpha` a look."""
     outcome = Outcome(Verdict.INCONCLUSIVE)
+    efforts: dict[str | None, int] = {}
+    open_models: list[str | None] = [None]
     try:
         for count, effort in enumerate(looks, start=1):
-            evidence = experiment(replace(look, effort=effort))
+            efforts |= dict.fromkeys(open_models, effort)
+            evidence = experiment(replace(look, effort=effort, efforts=dict(efforts)))
             outcome = replace(judge(evidence, alpha / len(looks)), looks=count)
             if outcome.verdict is not Verdict.INCONCLUSIVE:
                 return outcome
-            settled = {model: look.settled.get(model, effort) for model in _settled(outcome)}
-            look = replace(look, settled=settled)
+            unsettled = (one for one in outcome.findings if one.verdict is not Verdict.HOLDS)
+            open_models = [one.finding.where.get("model") for one in unsettled]
         return replace(outcome, message="The interval still straddles the edge of the region.")
     except RefusedError:
         raise

@@ -80,6 +80,11 @@ class Slices:
         return W.T @ (raw - np.einsum("ji,jk->jik", means, means)) @ W
 
     @cached_property
+    def inverse_covariance(self) -> Array:
+        """Σ⁻¹ in whitened coordinates: huge, where the pseudo-inverse would be 0."""
+        return np.linalg.inv(self.covariance + 1e-11 * np.eye(self.covariance.shape[1]))
+
+    @cached_property
     def cross(self) -> Array:
         """K = Cov(X, Y | slice), of shape (J, r)."""
         return self._with_y[:, :-1] @ self.whitening.matrix

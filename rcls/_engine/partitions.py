@@ -88,3 +88,8 @@ def widen_constant(ranges: Array, y: Array) -> Array:
         return ranges
     pairs = np.column_stack([ranges[:-1, 0], ranges[1:, 1]])
     return np.unique(np.vstack([ranges[~constant], pairs[constant[:-1] | constant[1:]]]), axis=0)
+
+
+def spread_evenly(n: int, count: int) -> Array:
+    """At most `count` of n positions."""
+    return np.linspace(0, n - 1, min(n, count)).round().astype(int)

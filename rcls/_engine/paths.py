@@ -121,11 +121,11 @@ def _with_slices(estimator: Sliced, n_slices: int) -> Sliced:
 def _fit_from_shared_passes(
     paths: list[list[Sliced]], X: Array, y: Array, is_labels: bool, attempt: Callable[..., None]
 ) -> None:
-    """The steps of `SlicedReducer._fit`, each taken once for all the fits that can share it."""
+    """The steps of `SlicedReducer._fit_rows`, each taken once for all fits that can share it."""
     rows = sort_rows(X, y)
     for path in paths[1:]:
-        path[0]._cut(rows, is_labels)  # checks its parameters
-    partitions = [fit._cut(rows, is_labels) for fit in paths[0]]
+        path[0]._cut(rows, path[0].n_slices, is_labels)  # checks its parameters
+    partitions = [fit._cut(rows, fit.n_slices, is_labels) for fit in paths[0]]
     keep = len(partitions) == 1 or sum(map(len, partitions)) * X.shape[1] ** 2 * 8 <= KEPT_BYTES
     for group, moments in passes(rows, partitions):
         previous = None

@@ -19,6 +19,7 @@ class Whitening:
     matrix: Array
     inverse: Array
     rank: int
+    covariance: Array | None = None  # of z, unless that is the identity
 
 
 def find_whitening(mean: Array, covariance: Array, whiten: bool = True) -> Whitening:
@@ -38,7 +39,7 @@ def find_whitening(mean: Array, covariance: Array, whiten: bool = True) -> White
     kept = variances > COLLINEAR
     roots, axes, rank = np.sqrt(variances[kept]), axes[:, kept], int(kept.sum())
     if not whiten:
-        return Whitening(mean, np.eye(len(mean)), np.eye(len(mean)), rank)
+        return Whitening(mean, np.eye(len(mean)), np.eye(len(mean)), rank, covariance)
     # With full rank, rotate back, so that whitened coordinate i stays close to column i.
     back = axes.T if kept.all() else np.eye(rank)
     matrix = scale[:, None] * (axes / roots) @ back
@@ -63,3 +64,10 @@ def whiten_rows(X: Array) -> tuple[Array, Whitening]:
     whitening = find_whitening(origin + shift, centred.T @ centred / len(X))
     require_rows(len(X), whitening)
     return centred @ whitening.matrix, whitening
+
+
+def whiten_in_order(X: Array, y: Array) -> tuple[Array, Array, Whitening]:
+    """Whiten, and sort by y. Ties go by length, so that no subsample depends on the rows' order."""
+    Z, whitening = whiten_rows(X)
+    order = np.lexsort([np.einsum("ij,ij->i", Z, Z), *y.reshape(len(y), -1).T[::-1]])
+    return Z[order], y[order], whitening

@@ -78,10 +78,14 @@ def select_dimension(
     Z = whiten_rows(check_array(X, input_name="X"))[0]
     response, is_labels = encode_response(y, len(Z), vector=False)
     order = np.lexsort([np.einsum("ij,ij->i", Z, Z), response])  # so that row order cannot matter
-    Z, response = Z[order], response[order].astype(str if is_labels else float)
+    Z, response = Z[order], response[order]
+    if is_labels:
+        response = np.char.add("class ", response.astype(str))
     rng, statistics, thresholds = np.random.default_rng(random_state), [], []
     for m in range(min(max_dimension or Z.shape[1], Z.shape[1])):
         trial = clone(estimator).set_params(n_components=m + 1)
+        if getattr(trial, "n_slices", None) == "auto":  # eigenvalues at two J cannot be compared
+            trial.set_params(n_slices=10)
         statistics.append(_strength(trial, Z, response))
         thresholds.append(0.0)
         if statistics[m] > 0:

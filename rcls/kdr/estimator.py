@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from rcls._engine.whitening import whiten_rows
+from rcls._engine.partitions import spread_evenly
+from rcls._engine.whitening import whiten_in_order
 from rcls.base import Abilities, Reducer
 from rcls.kdr.kernels import Landmarks, response_factor
-from rcls.kdr.stiefel import Problem, polar
-from rcls.subspace import Array
+from rcls.kdr.stiefel import Problem
+from rcls.subspace import Array, leading, polar
 from rcls.validation import require_integer, require_positive
 
 SCREENING_ROWS = 1000  # the starts compete on at least this many rows, and 50 for each column
@@ -43,8 +44,8 @@ class KDR(Reducer):
 
     Attributes
     ----------
-    components_ : ndarray of shape (d, D)
-        Orthonormal rows in the coordinates of X, the most predictive first.
+    components_, directions_ : ndarray of shape (d, D)
+        Orthonormal rows; and rows that give uncorrelated variates, the most predictive first.
     objective_ : float
     stop_reason_ : {"converged", "max_iter", "stalled"}
         Any but the first comes with a ConvergenceWarning.
@@ -87,20 +88,16 @@ class KDR(Reducer):
             require_positive(name, getattr(self, name), "auto")
         require_positive("tol", self.tol)
         require_integer("max_iter", self.max_iter, 1)
-        Z, whitening = whiten_rows(X)
+        Z, Y, whitening = whiten_in_order(X, y.reshape(len(y), -1))
         self._require_rank(whitening)
-        n, d, Y = len(Z), self.n_components_, y.reshape(len(y), -1)
-        # Pivots and subsamples follow the rows, so put those in an order of their own.
-        order = np.lexsort([np.einsum("ij,ij->i", Z, Z), *Y.T[::-1]])
-        Z = Z[order]
-        F = response_factor(Y[order], is_labels, None if self.width_y == "auto" else self.width_y)
-        rows = (
-            np.linspace(0, n - 1, min(n, max(SCREENING_ROWS, 50 * Z.shape[1]))).round().astype(int)
-        )
+        n, d = len(Z), self.n_components_
+        F = response_factor(Y, is_labels, None if self.width_y == "auto" else self.width_y)
+        rows = spread_evenly(n, max(SCREENING_ROWS, 50 * Z.shape[1]))
         starts = _starts(Z, F, rows, d)
         if not self.whiten:
             Z, starts = Z @ whitening.inverse, [polar(whitening.matrix @ B) for B in starts]
-            whitening = replace(whitening, matrix=np.eye(X.shape[1]), inverse=np.eye(X.shape[1]))
+            identity, covariance = np.eye(X.shape[1]), Z.T @ Z / n
+            whitening = replace(whitening, matrix=identity, inverse=identity, covariance=covariance)
         self.width_x_ = 4 * d * float(np.mean(Z**2)) if self.width_x == "auto" else self.width_x
         self.epsilon_ = 3e-4 * (n / 100) ** -0.25 if self.epsilon == "auto" else self.epsilon
         problem = Problem(Z, F, self.width_x_, self.epsilon_)
@@ -123,10 +120,6 @@ class KDR(Reducer):
         return min(candidates, key=lambda B: problem.log_objective(B, problem.landmarks(B, 1))[0])
 
 
-def _leading(matrix: Array, d: int) -> Array:
-    return np.linalg.eigh(matrix)[1][:, : -d - 1 : -1]
-
-
 def _gradient_matrix(landmarks: Landmarks, Z: Array, F: Array, epsilon: float) -> Array:
     """Σ ∇f ∇fᵀ over the rows, and over the kernel ridge regressions f of the rows of F."""
     K, coefficients, _ = landmarks.regress(Z, F, epsilon)
@@ -144,9 +137,7 @@ def _starts(Z: Array, F: Array, rows: Array, d: int) -> list[Array]:
     second = sum(np.linalg.matrix_power((Z.T * f) @ Z / len(Z), 2) for f in smooth)
     landmarks = Landmarks.choose(Z[rows], 4.0 * Z.shape[1], 1e-5, max_rank=100)
     gradients = _gradient_matrix(landmarks, Z[rows], F[:4, rows], 1e-4)
-    return [
-        _leading(matrix, d) for matrix in (gradients, first + 1e-6 * second, first + second / 2)
-    ]
+    return [leading(matrix, d) for matrix in (gradients, first + 1e-6 * second, first + second / 2)]
 
 
 def _by_importance(problem: Problem, B: Array) -> Array:
@@ -154,4 +145,4 @@ def _by_importance(problem: Problem, B: Array) -> Array:
     if B.shape[1] == 1:
         return np.ones((1, 1))
     matrix = _gradient_matrix(problem.landmarks(B, 1), problem.X @ B, problem.F, problem.epsilon)
-    return _leading(matrix, B.shape[1])
+    return leading(matrix, B.shape[1])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from rcls.kdr.kernels import Landmarks, tolerance_for
-from rcls.subspace import Array
+from rcls.subspace import Array, polar
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,6 @@ class Descent:
     n_iter: int
     reason: str  # "converged", "max_iter" or "stalled"
     rank: int
-
-
-def polar(C: Array) -> Array:
-    """The matrix with orthonormal columns nearest to C."""
-    U, _, Vt = np.linalg.svd(C, full_matrices=False)
-    return U @ Vt
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,8 @@ CAPTIONS = {
         "Figure 3",
         "The ball of dimension 20, uniform slices and {replicates} repetitions. RCLS is "
         "Algorithm 1. Each sliced method has the J up to 100 with the least mean error, which "
-        "takes the truth. All share one draw and one pass of moments. FusedRCLS has no J.",
+        "takes the truth. All share one draw and one pass of moments. FusedRCLS, RefinedRCLS and "
+        "MAVE are not in the paper, and have no J.",
         "",
         "The paper expects -0.5 of all but pHd and SIR, and more of RCLS as J grows.",
     ),
@@ -54,7 +55,9 @@ CAPTIONS = {
         "LSTAT, not the price, and its column B encodes race, which is why scikit-learn withdrew "
         "it. 452 Airquality rows keep the missing-value code -200 in CO(GT). Yacht loses its first "
         "row. We follow the authors' scripts in using five folds and unit variance, where the text "
-        "says ten folds and [-1, 1]. The quick profile has three folds and coarse grids instead.",
+        "says ten folds and [-1, 1]. The quick profile has three folds and coarse grids instead. "
+        "RefinedRCLS and MAVE have two folds, d ≤ 4 and at most 3,000 rows for their directions; "
+        "in the quick profile, three splits, d = 2 or 3 and 1,000 rows.",
         AGREEMENT,
         "From paired splits, with simultaneous 95% intervals that are widened for their overlap. "
         "Twenty splits are too few for the stricter error budget of a verdict.",

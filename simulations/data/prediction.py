@@ -90,6 +90,7 @@ class Protocol:
     folds: int
     max_held: int
     max_k: int = 25
+    max_fitted: int | None = None  # rows, for a method that needs a fit for each d
 
     def outer(self, sample: Sample) -> Fold:
         """The split into training and test rows."""
@@ -142,9 +143,14 @@ class Protocol:
                     if d <= len(rows)
                 )
         else:
+            most = int(min(self.max_fitted or len(fold.X), method.abilities.largest_n))
             for d in [d for d in dimensions if d <= method.abilities.largest_d]:
                 with suppress(TooManyComponentsError):
-                    fit = clone(method).set_params(n_components=d).fit(fold.X, fold.response)
+                    fit = (
+                        clone(method)
+                        .set_params(n_components=d)
+                        .fit(fold.X[:most], fold.response[:most])
+                    )
                     yield (NO_SLICES, d), fit.components_
 
     def _fits(self, method: Any, fold: Fold) -> list[Any]:

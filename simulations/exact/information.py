@@ -7,7 +7,8 @@ import numpy as np
 
 from rcls.subspace import Array
 from simulations.models.designs import Spherical
-from simulations.models.model import Link, Model, gaussian_noise
+from simulations.models.model import Link, Model
+from simulations.models.noise import gaussian_noise
 
 
 def information_bound(model: Any, n: float) -> float | None:
@@ -45,21 +46,26 @@ def gradient(link: Link, z: Array, step: float = 1e-5) -> Array:
     )
 
 
+def _jumps(link: Link, z: Array, weights: Array, slopes: Array) -> bool:
+    """Differences over cells meet every jump. Shorter ones show it more, and a kink less."""
+    cell = np.diff(np.unique(z[:, 0])).min()
+    wide, narrow = (
+        weights @ np.sum((gradient(link, z, h) - slopes) ** 2, axis=1) for h in (2 * cell, cell)
+    )
+    return not (narrow <= wide or narrow <= 1e-6 * weights @ np.sum(slopes**2, axis=1))
+
+
 @cache
 def _constant(model: Model) -> float | None:
     d, D = model.d, model.dimension
     if not isinstance(model.design, Spherical) or model.noise is not gaussian_noise:
         return None
-    if model.sigma <= 0 or d > 3 or d >= D:
+    if model.beta is not None or model.sigma <= 0 or d > 3 or d >= D:
         return None
     z, weights, off_variance = model.design.index_rule(d, (2000, 300, 60)[d - 1])
     slopes = gradient(model.link, z)
-    # Differences over whole cells of the grid meet every jump, which those at its nodes miss.
-    coarse = gradient(model.link, z, np.diff(np.unique(z[:, 0])).min())
     information = (slopes.T * weights * off_variance) @ slopes
-    if not weights @ np.sum((coarse - slopes) ** 2, axis=1) <= 0.01 * weights @ np.sum(
-        slopes**2, axis=1
-    ):
+    if _jumps(model.link, z, weights, slopes):
         return None
     if np.linalg.matrix_rank(information, rtol=1e-9) < d:
         return None

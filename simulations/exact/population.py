@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from rcls.subspace import Array
-from simulations.models.model import Model, gaussian_noise
+from simulations.models.model import Model
+from simulations.models.noise import gaussian_noise
 
 
 @dataclass(frozen=True)

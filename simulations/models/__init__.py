@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from rcls.subspace import Array
+from simulations.models.benchmarks import BENCHMARKS
 from simulations.models.designs import Ball, Cube, Gaussian, Parabola, StudentT, rotation
 from simulations.models.model import Link, Model
 
@@ -82,5 +83,5 @@ UNTUNED = [
 def named_models() -> dict[str, Model]:
     """The models that `rcls rates --model` knows by name."""
     models = [*map(ball_model, LINKS), LINEAR, EVEN, UNEVEN, HEAVY_NOISE, HEAVY_DESIGN, BENT]
-    models += UNTUNED
+    models += [*UNTUNED, *BENCHMARKS]
     return {m.name: m for m in [*models, *(model.correlated() for model in models)]}

@@ -119,6 +119,13 @@ class Cube(Design):
         return rng.uniform(-1, 1, (n, self.dimension))
 
 
+class Uniform(Design):
+    """Independent uniform columns of variance 1."""
+
+    def draw(self, n: int, rng: np.random.Generator) -> Array:
+        return rng.uniform(-np.sqrt(3), np.sqrt(3), (n, self.dimension))
+
+
 class Parabola(Design):
     """(U₁, U₁² - 1 + U₂/2, normals), with U uniform of unit variance. It breaks (A2)."""
 

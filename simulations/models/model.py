@@ -14,6 +14,7 @@ from simulations.models.designs import (
     correlation_root,
     rotation,
 )
+from simulations.models.noise import Noise, gaussian_noise
 
 Link = Callable[[Array], Array]
 
@@ -59,11 +60,6 @@ class Scenario:
         raise NotImplementedError
 
 
-def gaussian_noise(z: Array, rng: np.random.Generator) -> Array:
-    """Standard normal noise, whatever the index."""
-    return rng.standard_normal(len(z))
-
-
 @dataclass(frozen=True, eq=False)
 class Model(Scenario):
     """Y = link(z) + sigma · noise(z), where z holds the first d coordinates of U ~ design.
@@ -82,6 +78,10 @@ class Model(Scenario):
         The estimator sees X = U @ mixing + shift.
     factors : mapping, optional
         What tells it from other models of its name, such as ``{"D": 40}``.
+    beta : array-like of shape (d, D) or (D, d), optional
+        With it, z = βX. Short rows are padded with zeros.
+    formula : str, optional
+        Y in terms of z₁, z₂, σ and ε, for reports.
 
     Examples
     --------
@@ -96,10 +96,16 @@ class Model(Scenario):
     d: int
     link: Link
     sigma: float
-    noise: Callable[[Array, np.random.Generator], Array] = gaussian_noise
+    noise: Noise = gaussian_noise
     mixing: Array | None = None
     shift: Array | float = 0.0
     factors: Mapping[str, Any] = field(default_factory=dict)
+    beta: Any = None
+    formula: str = ""
+
+    def __post_init__(self) -> None:
+        if self.beta is not None and np.linalg.matrix_rank(self.basis) != self.d:
+            raise ValueError(f"beta must hold d = {self.d} independent directions.")
 
     @property
     def dimension(self) -> int:
@@ -108,6 +114,15 @@ class Model(Scenario):
     @property
     def basis(self) -> Array:
         """Rows that span the index space in the coordinates of X."""
+        if self.beta is not None:
+            rows = np.atleast_2d(np.asarray(self.beta, dtype=float))
+            rows = rows if len(rows) == self.d else rows.T
+            if len(rows) != self.d or rows.shape[1] > self.dimension:
+                raise ValueError(
+                    f"beta of {self.name} has shape {rows.shape}, which does not fit d = {self.d} "
+                    f"and D = {self.dimension}."
+                )
+            return np.pad(rows, [(0, 0), (0, self.dimension - rows.shape[1])])
         if self.mixing is None:
             return np.eye(self.d, self.dimension)
         return np.linalg.inv(self.mixing)[:, : self.d].T
@@ -119,9 +134,10 @@ class Model(Scenario):
 
     def draw(self, n: int, rng: np.random.Generator) -> Sample:
         U = self.design.draw(n, rng)
-        z = U[:, : self.d]
+        X = self.observe(U)
+        z = U[:, : self.d] if self.beta is None else X @ self.basis.T
         y = self.link(z) + self.sigma * self.noise(z, rng)
-        return Sample(self.observe(U), y, self.basis, self)
+        return Sample(X, y, self.basis, self)
 
     def correlated(self) -> "Model":
         """The same model with a rotated index space, and correlated, shifted predictors."""

@@ -21,8 +21,9 @@ from simulations.user.loading import load_named
 
 BUILT_IN: dict[str, Any] = {
     "rcls": rcls.RCLS(),
-    "algorithm-1": rcls.RCLS(partition="uniform", min_slice_size=0, whiten=False),
+    "algorithm-1": rcls.RCLS(1, 10, partition="uniform", min_slice_size=0, whiten=False),
     "fused-rcls": rcls.FusedRCLS(),
+    "refined-rcls": rcls.RefinedRCLS(),
     "kdr": rcls.KDR(),
     "sir": rcls.SIR(),
     "sirii": rcls.SIRII(),
@@ -30,6 +31,12 @@ BUILT_IN: dict[str, Any] = {
     "dr": rcls.DR(),
     "phd": rcls.PHD(),
     "phd-residuals": rcls.PHD(residuals=True),
+    "iht": rcls.IHT(),
+    "cume": rcls.CUME(),
+    "scr": rcls.SCR(),
+    "opg": rcls.OPG(),
+    "mave": rcls.MAVE(),
+    "mave-slices": rcls.MAVE(n_slices=10),
 }
 DIMENSION_PARAMETERS = ("n_components", "n_directions", "d")
 SEED_PARAMETERS = ("random_state", "seed", "rng")

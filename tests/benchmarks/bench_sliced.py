@@ -54,8 +54,13 @@ def test_sir(benchmark, ratios):
 
 
 def test_rcls(benchmark, ratios):
-    seconds = timed(benchmark, lambda: RCLS(2).fit(X, y))
+    seconds = timed(benchmark, lambda: RCLS(2, 10).fit(X, y))
     ratios.append(f"RCLS: {seconds / best(lambda: (X.T @ X, np.argsort(y))):.1f} times the floor")
+
+
+def test_choosing_j(benchmark, ratios):
+    seconds = timed(benchmark, lambda: RCLS(2).fit(X, y))
+    ratios.append(f"RCLS choosing J: {seconds / best(lambda: RCLS(2, 10).fit(X, y)):.1f} fits")
 
 
 def test_fused(benchmark, ratios):
@@ -74,8 +79,8 @@ def test_two_jobs(benchmark, ratios):
 def test_many_rows(benchmark, ratios, n):
     large = np.random.default_rng(0).standard_normal((n, 20))
     response = large[:, 0] + np.exp(large[:, 1])
-    seconds = timed(benchmark, lambda: RCLS(2).fit(large, response), 2)
-    extra = peak_megabytes(lambda: RCLS(2).fit(large, response))
+    seconds = timed(benchmark, lambda: RCLS(2, 10).fit(large, response), 2)
+    extra = peak_megabytes(lambda: RCLS(2, 10).fit(large, response))
     ratios.append(f"N = {n:,}: {seconds:.2f} s, {extra:.0f} MB beside X's {large.nbytes / 1e6:.0f}")
 
 

@@ -40,8 +40,8 @@ MUTANTS = {
     ),
     "n_slices ignored beyond 5": Mutant(
         "sliced.py",
-        "cut_responses(rows, self.n_slices,",
-        "cut_responses(rows, min(self.n_slices, 5),",
+        "cut_responses(rows, n_slices,",
+        "cut_responses(rows, min(n_slices, 5),",
         "rate.in-j",
     ),
     "always the first axes": Mutant(
@@ -51,7 +51,7 @@ MUTANTS = {
         "proposition-3.exact",
     ),
     "half of the rows": Mutant(
-        "sliced.py", "rows = sort_rows(X, y)", "rows = sort_rows(X[::2], y[::2])", "limit-law"
+        "least_squares.py", "sort_rows(X, y)", "sort_rows(X[::2], y[::2])", "limit-law"
     ),
     "no centring in slices": Mutant(
         "_engine/solves.py",

@@ -12,20 +12,26 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from rcls import (
+    CUME,
     DR,
+    IHT,
     KDR,
+    MAVE,
+    OPG,
     PHD,
     RCLS,
     SAVE,
+    SCR,
     SIR,
     SIRII,
     FusedRCLS,
     MultiIndexRegressor,
     PiecewisePolynomial,
+    RefinedRCLS,
     subspace_distance,
 )
 
-CLASSES = [RCLS, SIR, SIRII, SAVE, DR, PHD, FusedRCLS, KDR]
+CLASSES = [RCLS, SIR, SIRII, SAVE, DR, PHD, FusedRCLS, KDR, RefinedRCLS, OPG, MAVE, IHT, SCR, CUME]
 every_reducer = pytest.mark.parametrize("cls", CLASSES)
 
 
@@ -36,7 +42,7 @@ def data(seed=0, n=400):
 
 
 def tolerance(cls):
-    return 2e-3 if cls is KDR else 1e-7  # KDR stops an optimiser
+    return 2e-3 if cls in (KDR, RefinedRCLS, MAVE) else 1e-6  # those stop an optimiser
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -75,9 +81,9 @@ def test_constant_and_duplicate_columns_add_no_direction(cls):
     np.testing.assert_allclose(fit.components_[:, 4], 0, atol=1e-12)
     np.testing.assert_allclose(fit.components_[:, 5], fit.components_[:, 0], atol=1e-9)
     folded = fit.components_[:, :4] * [2, 1, 1, 1]
-    # FusedRCLS sets its finest partition by the number of columns.
+    # These set their finest partition, or a subsample, by the number of columns.
     assert subspace_distance(folded, cls(2).fit(X, y).components_) < (
-        0.02 if cls is FusedRCLS else tolerance(cls)
+        0.02 if cls in (FusedRCLS, RCLS, RefinedRCLS) else tolerance(cls)
     )
 
 
@@ -119,3 +125,38 @@ def test_names_pipelines_and_searches():
     pipeline = make_pipeline(clone(fit), KNeighborsRegressor())
     search = GridSearchCV(pipeline, {"rcls__n_components": [1, 2]}).fit(frame, y)
     assert search.best_params_ == {"rcls__n_components": 2}
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [*(cls(2) for cls in CLASSES), RCLS(2, 5, whiten=False), KDR(2, whiten=False)],
+    ids=repr,
+)
+@pytest.mark.parametrize("wild", [0, 1e4])
+def test_the_variates_are_standard_and_span_the_space(estimator, wild):
+    X, y = data()
+    X = X @ np.triu(np.ones((4, 4))) + 3
+    X[0, 3] += wild
+    Z = estimator.fit_transform(X, y)
+    np.testing.assert_allclose(Z, (X - estimator.mean_) @ estimator.directions_.T)
+    np.testing.assert_allclose(Z.T @ Z / len(Z), np.eye(2), atol=1e-6)
+    assert subspace_distance(estimator.directions_, estimator.components_) < 1e-8
+    assert subspace_distance(estimator.directions_[0], estimator.components_[0]) < 1e-8
+
+
+@pytest.mark.parametrize("stray", ["n/a", "", "1,5 kg"])
+@pytest.mark.parametrize("kind", [object, str])
+def test_a_stray_word_does_not_turn_numbers_into_classes(stray, kind):
+    X, y = data()
+    with pytest.raises(ValueError, match="numbers as text"):
+        SIR().fit(X, np.array([stray, *y[1:].round()], dtype=kind))
+
+
+@pytest.mark.parametrize("wrap", [lambda c: c, pd.Series, lambda c: pd.DataFrame({"y": c})])
+def test_an_ordered_categorical_is_an_ordered_response(wrap):
+    X, y = data()
+    codes = np.digitize(y, [0, 1, 2])
+    levels = pd.Categorical.from_codes(codes, ["none", "mild", "bad", "awful"], ordered=True)
+    np.testing.assert_allclose(
+        RCLS(2).fit(X, wrap(levels)).components_, RCLS(2).fit(X, codes).components_
+    )

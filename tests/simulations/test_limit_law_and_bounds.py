@@ -8,8 +8,8 @@ from simulations.exact.limit_law import ChiSquareMixture, limit_laws
 from simulations.exact.population import population
 from simulations.exact.slices import slice_laws
 from simulations.exact.subgaussian import psi2, psi2_of_columns
-from simulations.models import LINEAR, LINEAR_EDGES, UNEVEN
-from simulations.models.random import quantile_edges, random_model
+from simulations.models import LINEAR, LINEAR_EDGES, QUADRATIC_EDGES, UNEVEN
+from simulations.models.random import random_model
 
 
 def test_a_mixture_of_equal_weights_is_chi_square():
@@ -21,9 +21,11 @@ def test_the_weights_of_the_law_match_a_separate_computation():
     assert limit_laws(slice_laws(LINEAR, LINEAR_EDGES), 5).of["error"].mean == pytest.approx(
         6.04231
     )
-    slices = slice_laws(UNEVEN, quantile_edges(UNEVEN, np.array([0.25, 0.5, 0.75])), 2)
-    weights = limit_laws(slices, 6).of["error"].weights / 2
-    np.testing.assert_allclose(weights, [0.444, 6.29], rtol=0.01)
+    values = population(UNEVEN, QUADRATIC_EDGES)
+    b, inverse = values.slopes[:, :2], np.linalg.inv(values.matrix[:2, :2])
+    W = (b.T * values.weight * values.residual_variance) @ b
+    weights = limit_laws(slice_laws(UNEVEN, QUADRATIC_EDGES, 2), 4).of["error"].weights
+    np.testing.assert_allclose(weights, 2 * np.linalg.eigvalsh(inverse @ W @ inverse), rtol=1e-4)
 
 
 def test_one_slice_of_a_linear_model_has_gaussian_norms():

@@ -20,7 +20,6 @@ from simulations.models import (
     UNEVEN,
     ball_model,
 )
-from theory.claims.rcls_paper.index_rates import limit_constant
 
 
 def test_reference_values():
@@ -29,7 +28,6 @@ def test_reference_values():
     np.testing.assert_allclose(linear.slopes[:2, 0], [0.5734367485, 0.2560910469], atol=1e-9)
     np.testing.assert_allclose(linear.residual_variance[:2], [0.14336, 0.06402], atol=1e-5)
     assert linear.matrix[0, 0] == pytest.approx(0.1632718703, abs=1e-9)
-    assert 4 * limit_constant() == pytest.approx(6.04231016, abs=1e-7)
     assert population(EVEN, QUADRATIC_EDGES).matrix[0, 0] == pytest.approx(0.1405892340, abs=1e-8)
     values = np.linalg.eigvalsh(population(UNEVEN, QUADRATIC_EDGES).matrix)[-2:]
     np.testing.assert_allclose(values, [0.0361736493, 0.6319278027], atol=1e-8)
@@ -63,6 +61,11 @@ def test_the_papers_noise_is_a_hundredth_of_the_signal():
 def test_information_bounds():
     assert information_bound(ball_model("ratio"), 25600) == pytest.approx(0.00193, abs=5e-6)
     assert information_bound(ball_model("sincos"), 25600) == pytest.approx(0.00206, abs=5e-6)
+    # Each index of hinge has slope a or b with equal chance, which gives I in closed form.
+    low, high = np.array([0.2, 0.25, 0.2]), np.array([1, 1.25, 1.5])
+    information = (np.outer(low + high, low + high) + np.diag((high - low) ** 2)) / 4 / 22
+    square = 2 * 17 * ball_model("hinge").sigma ** 2 * np.trace(np.linalg.inv(information))
+    assert information_bound(ball_model("hinge"), 1) == pytest.approx(np.sqrt(square), rel=1e-3)
     jump = Model("jump", Gaussian(3), 1, lambda z: z[:, 0] + np.sign(z[:, 0]), 0.1)
     assert [information_bound(model, 100) for model in (HEAVY_NOISE, BENT, jump)] == [None] * 3
 

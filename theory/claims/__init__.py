@@ -17,7 +17,9 @@ _MODULES = (
     "rcls_paper.errata",
     "kdr_slides.operators",
     "kdr_slides.consistency",
+    "rivals",
     "own.reference",
     "own.fused",
+    "own.refined",
 )
 CLAIMS = tuple(claim for name in _MODULES for claim in import_module(f"{__name__}.{name}").CLAIMS)

@@ -48,7 +48,7 @@ def figure_1(look: Look) -> list[Summary]:
 
 
 def _paths(look: Look, links: Iterable[str]) -> list[Paths]:
-    return [paths(replace(look, effort=1 if look.paper else 3), link) for link in links]
+    return [paths(look.with_effort(1 if look.paper else 3), link) for link in links]
 
 
 def figure_2(look: Look) -> list[Summary]:

@@ -1,12 +1,13 @@
 """Table 2 and Figure 5b: prediction on six published data sets."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from math import sqrt
 
 import numpy as np
 
-from rcls import DR, PHD, RCLS, SAVE, SIR, SIRII, FusedRCLS, fit_path
+from rcls import DR, MAVE, PHD, RCLS, SAVE, SIR, SIRII, FusedRCLS, RefinedRCLS, fit_path
 from simulations import Sample
 from simulations.data.prediction import Protocol, Splits
 from simulations.data.published import TABLE_2, MissingDataError
@@ -21,9 +22,10 @@ SPLITS = 20
 REDUCERS = {
     "pHd": PHD(),
     **{cls.__name__: cls(partition="uniform", min_slice_size=0) for cls in (SIR, SIRII, SAVE, DR)},
-    "RCLS": RCLS(partition="uniform", min_slice_size=0, whiten=False),
+    "RCLS": RCLS(1, 10, partition="uniform", min_slice_size=0, whiten=False),
     "FusedRCLS": FusedRCLS(),
 }
+FORWARD = {"RefinedRCLS": RefinedRCLS(), "MAVE": MAVE()}  # slower, so they get coarser grids
 PROTOCOLS = {
     "quick": Protocol((1, 2, 3, 5, 7), (4, 8, 12), folds=3, max_held=300),
     "paper": Protocol((*range(1, 8), 11), range(2, 15, 2), folds=5, max_held=1500),
@@ -59,12 +61,25 @@ def _data_sets() -> tuple[list[Splits], list[str]]:
 
 
 def table_2(look: Look) -> Iterator[Summary]:
-    """Test errors of nine methods, on the data sets that are at hand."""
+    """Test errors of eleven methods, on the data sets that are at hand."""
     (sources, missing), rows, leads = _data_sets(), [], []
     methods = scorers(PROTOCOLS[look.profile], REDUCERS)
+    coarse = Protocol(
+        (1, 2, 3, 4) if look.paper else (2, 3),
+        (),
+        folds=2,
+        max_held=500,
+        max_fitted=3000 if look.paper else 1000,
+    )
+    forward = {name: partial(coarse.score, method) for name, method in FORWARD.items()}
     for source in sources:
-        results = look.runner.run(Study("table-2", [source], [len(source.y)], SPLITS, methods))
+        study = Study("table-2", [source], [len(source.y)], SPLITS, methods)
+        results = look.runner.run(study)
         rows += [[source.name, name, *_beside_printed(results, name)] for name in methods]
+        few = look.runner.run(
+            replace(study, replicates=SPLITS if look.paper else 3, methods=forward)
+        )
+        rows += [[source.name, name, *_beside_printed(few, name)] for name in forward]
         errors = {name: results.values("rmse", name)[:, 0] for name in PRINTED}
         rival = min(errors.keys() - {"RCLS"}, key=lambda name: (errors[name].mean(), name))
         ratio = over_splits(ratio_of_means(errors["RCLS"], errors[rival]))

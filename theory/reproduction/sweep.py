@@ -1,19 +1,20 @@
 """Figures 3 and 5a: six methods on six links, each at its best J and at an honest one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from rcls import DR, PHD, RCLS, SAVE, SIR, SIRII, FusedRCLS, fit_paths
+from rcls import DR, PHD, RCLS, SAVE, SIR, SIRII, fit_paths
 from rcls.subspace import Array
 from simulations import Sample
 from simulations.models import LINKS, ball_model
-from simulations.study import Method, Results
+from simulations.study import Results
 from simulations.summaries import Estimate, fit_rate, geometric_mean, least, mean
+from simulations.user.estimators import as_estimator
 from theory.claims.tools.paths import path_errors
 from theory.evidence import (
     ERROR,
@@ -36,6 +37,11 @@ INVERSE = {"SIR": SIR, "SIRII": SIRII, "SAVE": SAVE, "DR": DR}
 SLICED = ("RCLS", *INVERSE)
 RIVALS = (*INVERSE, "pHd")
 QUICK_SLICES = (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 100)
+# These are slower, so they have fewer draws. The quick profile leaves out their last size.
+FORWARD = {
+    "RefinedRCLS": ("refined-rcls", (400, 1600, 6400, 25600)),
+    "MAVE": ("mave", (400, 1600, 6400)),
+}
 HONEST_SLICES = (4, 8, 16, 32, 64)
 
 
@@ -64,10 +70,6 @@ def _sweep(n_slices: Sequence[int], sample: Sample) -> dict[str, Any]:
     return values
 
 
-def _fused(sample: Sample) -> Array:
-    return FusedRCLS(len(sample.basis)).fit(sample.X, sample.y).components_
-
-
 @dataclass(frozen=True)
 class Sweep:
     """The errors of every method, link, size and J."""
@@ -79,8 +81,10 @@ class Sweep:
     def run(cls, look: Look) -> "Sweep":
         n_slices = range(2, 101) if look.paper else QUICK_SLICES
         sizes = (400, 1600, 6400, 25600)
-        methods: dict[str, Method] = {"one pass": partial(_sweep, n_slices), "FusedRCLS": _fused}
-        results = look.simulate("figure-3", list(map(ball_model, LINKS)), sizes, 40, methods, 100)
+        models, methods = list(map(ball_model, LINKS)), {"one pass": partial(_sweep, n_slices)}
+        results = look.simulate(
+            "figure-3", models, sizes, 40, {**methods, "FusedRCLS": as_estimator("fused-rcls")}, 100
+        )
         return cls(results, np.array(n_slices))
 
     @property
@@ -106,11 +110,17 @@ class Sweep:
         ratios = self.errors("RCLS", link, honest) / self.errors(rival, link, honest)
         return rival, geometric_mean(ratios[:, -1])
 
-    def summary(self, id: str, honest: bool) -> Summary:
+    def summary(self, id: str, honest: bool, forward: dict[str, Results]) -> Summary:
         names, plots, rows = ["RCLS", *RIVALS, "FusedRCLS"], [], []
         for link in LINKS:
             errors = {name: self.errors(name, link, honest) for name in names}
             curves = [error_curve(name, self.sizes, values) for name, values in errors.items()]
+            for name, results in forward.items():
+                curves.append(
+                    error_curve(
+                        name, results.study.sizes, results.values("error", model=ball_model(link))
+                    )
+                )
             guides = [slope_guide(curves[0], -0.5), *bound_guide(ball_model(link), self.sizes)]
             plots.append(Plot("$N$", ERROR, [*curves, *guides], title=link))
             means = [mean(values[:, -1]) for values in errors.values()]
@@ -133,7 +143,23 @@ class Sweep:
 def figure_3(look: Look) -> list[Summary]:
     """The comparison of the methods."""
     sweep = Sweep.run(look)
-    return [sweep.summary("figure-3", honest=False), sweep.summary("figure-3-honest", honest=True)]
+    models, forward = list(map(ball_model, LINKS)), {}
+    for name, (key, sizes) in FORWARD.items():
+        method, grid = {name: as_estimator(key)}, sizes if look.paper else sizes[:-1]
+        forward[name] = look.simulate("figure-3", models, grid, 4, method, paper_replicates=20)
+    rows = [
+        [name, n, *(mean(results.values("error", model=model)[:, i]) for model in models)]
+        for name, results in forward.items()
+        for i, n in enumerate(results.study.sizes)
+    ]
+    table = Table(
+        "Mean error of the forward methods", ["method", "N", *LINKS], rows, name="figure-3-forward"
+    )
+    oracle = sweep.summary("figure-3", honest=False, forward=forward)
+    return [
+        replace(oracle, tables=[*oracle.tables, table]),
+        sweep.summary("figure-3-honest", honest=True, forward={}),
+    ]
 
 
 def figure_5a(look: Look) -> list[Summary]:

@@ -116,11 +116,11 @@ def _in_d(method: Method, look: Look) -> Evidence:
 
 
 def _default_error(sample: Sample) -> dict[str, float]:
-    return {"error": sample.error(RCLS(len(sample.basis)).fit(sample.X, sample.y).components_)}
+    return {"error": sample.error(RCLS(len(sample.basis), 10).fit(sample.X, sample.y).components_)}
 
 
 def _left_whitened(sample: Sample) -> dict[str, float]:
-    fit = RCLS(len(sample.basis)).fit(sample.X, sample.y)
+    fit = RCLS(len(sample.basis), 10).fit(sample.X, sample.y)
     return {"error": sample.error(np.linalg.solve(fit.whitening_, fit.components_.T).T)}
 
 
@@ -135,7 +135,7 @@ def _with_defaults(models: Sequence[Model], method: str, replicates: int, look: 
         look.simulate("rate-defaults", [m], sizes, replicates, {method: methods[method]})
         for m in models
     ]
-    # The defaults leave thin slices out, so nothing explodes.
+    # The safeguards leave thin slices out, so nothing explodes.
     return rates([in_n(run, "error")[0] for run in runs], y_label=ERROR, explosion=1)
 
 
@@ -207,7 +207,7 @@ CLAIMS = [
         covers=["Corollary 8", "(3)"],
         statement=[COROLLARY_8],
         assumptions=f"{_ASSUMED} The sixth link, hinge, has not reached its rate by N = 64,000.",
-        experiment="RCLS with its defaults (ten quantile slices) on the ball of dimension 20.",
+        experiment="RCLS with ten quantile slices on the ball of dimension 20.",
         run=partial(_on_links, SMOOTH_LINKS, "rcls"),
         control=Control(SLOW, partial(_on_links, ["ratio"], "slow")),
         unchecked="Algorithm 1 on these links; the link hinge.",
@@ -218,7 +218,7 @@ CLAIMS = [
         covers=["Corollary 8"],
         statement=[COROLLARY_8],
         assumptions=f"{_ASSUMED} (A2) holds after whitening.",
-        experiment="RCLS with its defaults on a monotone link with d = 2 and D = 10, a rotated "
+        experiment="RCLS with ten slices on a monotone link with d = 2 and D = 10, a rotated "
         "index space, neighbouring columns correlated 0.7, and unequal means.",
         run=partial(_with_defaults, [_CORRELATED], "rcls", 60),
         control=Control(

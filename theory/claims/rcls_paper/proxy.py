@@ -57,7 +57,7 @@ def _chooses(pick: Callable[..., Array], look: Look) -> Evidence:
 def _chooses_with_comparison(look: Look) -> Evidence:
     rows = []
     for link in LINKS:
-        both = [paths(replace(look, effort=1), link, literal) for literal in (False, True)]
+        both = [paths(look.with_effort(1), link, literal) for literal in (False, True)]
         correlations = [run.correlation("proxy").value for run in both]
         rows.append([link, *correlations, *(run.regret() for run in both)])
     table = Table(

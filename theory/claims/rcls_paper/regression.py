@@ -113,7 +113,7 @@ KNN_WHOLE = replace(
     link=lambda z: (z[:, 0] + (z[:, 1] + 1) ** 2 / 2 + W_HALF(z) / 2 - 1) / 2.5,
     D=5,
     sizes=(2000, 8000, 32000),
-    options={"reducer": RCLS(2), "split": True},
+    options={"reducer": RCLS(2, 10), "split": True},
 )
 
 # The ceiling in l makes a staircase, so N steps by 2^(2s + d).
@@ -136,7 +136,7 @@ POLY_WHOLE = replace(
     link=lambda z: np.sin(1.5 * z[:, 0]),
     sizes=(256, 8192, 262144),
     sigma=0.1,
-    options={"reducer": RCLS(1), "split": True},
+    options={"reducer": RCLS(1, 10), "split": True},
 )
 
 

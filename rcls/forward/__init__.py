@@ -1,0 +1,1 @@
+"""Methods that regress y on the reduced predictors, and so need no linearity condition."""

@@ -1,0 +1,181 @@
+"""OPG and MAVE, which fit a plane around every row (Xia, Tong, Li and Zhu, 2002)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rcls._engine.partitions import cut_responses, sort_rows, spread_evenly
+from rcls._engine.whitening import whiten_in_order
+from rcls.base import Abilities, Reducer
+from rcls.metrics import subspace_distance
+from rcls.subspace import Array, leading, polar
+from rcls.validation import require_integer, require_positive
+
+RIDGE = 0.01  # per effective neighbour
+WIDE = 0.7  # the first bandwidth, for distances whose mean square is 2
+BLOCK = 100  # points whose weights are held at once
+
+
+def kernel_weights(U: Array) -> Iterator[tuple[slice, Array]]:
+    """For blocks of points j: exp(-‖uᵢ - uⱼ‖²/2) over all rows i, scaled to a sum of 1."""
+    half = np.sum(U**2, axis=1) / 2
+    left, right = np.c_[U, -half, np.ones(len(U))], np.c_[U, np.ones(len(U)), -half].T
+    for start in range(0, len(U), BLOCK):
+        block = slice(start, start + BLOCK)
+        W = np.exp(left[block] @ right)
+        yield block, W / W.sum(axis=1, keepdims=True)
+
+
+def local_slopes(X: Array, Y: Array, U: Array) -> Array:
+    """The slope of Y on X around each row, weighted by the kernel in U: (n, D, responses)."""
+    n, D = X.shape
+    pairs = np.triu_indices(D)
+    terms = np.hstack([X, Y, X[:, pairs[0]] * X[:, pairs[1]], _outer(X, Y).reshape(n, -1)])
+    ends, slopes = np.cumsum([D, Y.shape[1], len(pairs[0])]), []
+    for _, W in kernel_weights(U):
+        x, y, xx, xy = np.split(W @ terms, ends, axis=1)
+        covariance = np.empty((len(W), D, D))
+        covariance[:, pairs[0], pairs[1]] = covariance[:, pairs[1], pairs[0]] = xx
+        # The ridge flattens the plane of a point that has hardly any neighbours.
+        covariance += np.eye(D) * (RIDGE * np.sum(W**2, axis=1))[:, None, None] - _outer(x, x)
+        slopes.append(np.linalg.solve(covariance, xy.reshape(len(W), D, -1) - _outer(x, y)))
+    return np.concatenate(slopes)
+
+
+def _outer(a: Array, b: Array) -> Array:
+    return a[:, :, None] * b[:, None]
+
+
+def bandwidth(n: int, d: int) -> float:
+    """The normal reference rule, widened a little, since slopes need more rows than means."""
+    return 1.15 * (4 / (d + 2) / n) ** (1 / (d + 4))
+
+
+def outer_product_of_gradients(Z: Array, Y: Array, d: int, rounds: int) -> Array:
+    """The mean of ∇g ∇gᵀ. Round by round, the kernel narrows and turns towards its eigenvectors."""
+    (n, D), metric = Z.shape, np.eye(Z.shape[1]) / np.sqrt(Z.shape[1])
+    for h in np.geomspace(max(WIDE, bandwidth(n, d)), bandwidth(n, d), rounds):
+        G = local_slopes(Z, Y, Z @ metric / h).transpose(0, 2, 1).reshape(-1, D)
+        M = G.T @ G / n
+        values, axes = np.linalg.eigh(M)
+        metric = axes * np.sqrt(np.minimum(values.clip(0) / max(values[-d], 1e-300), 1))
+        metric *= np.sqrt(d) / np.linalg.norm(metric)
+    return M
+
+
+def mave_step(Z: Array, Y: Array, B: Array, h: float) -> Array:
+    """Fit the planes given B, then the B that minimises Σ wᵢⱼ (yᵢ - aⱼ - bⱼᵀBᵀ(xᵢ - xⱼ))²."""
+    (n, D), d, U = Z.shape, B.shape[1], Z @ B / h
+    b = local_slopes(Z @ B, Y, U)
+    bb = (b @ b.transpose(0, 2, 1)).reshape(n, -1)
+    # Σⱼ Covⱼ(x, x) ⊗ bⱼbⱼᵀ and Σⱼ Covⱼ(x, y) bⱼᵀ, with each sum over j taken first.
+    x, y, pooled = np.empty_like(Z), np.empty_like(Y), np.zeros((n, d * d + b[0].size))
+    for block, W in kernel_weights(U):
+        x[block], y[block] = W @ Z, W @ Y
+        pooled += W.T @ np.hstack([bb[block], b[block].reshape(len(W), -1)])
+    left = Z.T @ _outer(Z, pooled[:, : d * d]).reshape(n, -1) - x.T @ _outer(x, bb).reshape(n, -1)
+    left = left.reshape(D, D, d, d).transpose(0, 2, 1, 3).reshape(D * d, D * d)
+    right = Z.T @ np.einsum("iak,ik->ia", pooled[:, d * d :].reshape(b.shape), Y)
+    right -= x.T @ np.einsum("jak,jk->ja", b, y)
+    # Solving for the move, with a trace of damping, leaves B alone where the planes are flat.
+    damping = 1e-9 * np.trace(left) * np.eye(D * d) + 1e-300
+    return polar(
+        B + np.linalg.solve(left + damping, right.ravel() - left @ B.ravel()).reshape(D, d)
+    )
+
+
+class OPG(Reducer):
+    """The outer product of gradients, refined (Xia, Tong, Li and Zhu, 2002).
+
+    It estimates the directions of the mean of y. Its time is quadratic, so it takes at most
+    10,000 rows.
+
+    Parameters
+    ----------
+    n_components : int, default=1
+        The dimension d.
+    n_rounds : int, default=8
+        Rounds of local linear fits, each with a narrower kernel.
+
+    Attributes
+    ----------
+    components_, directions_ : ndarray of shape (d, D)
+        Orthonormal rows; and rows that give uncorrelated variates, the strongest first.
+    candidate_matrix_, eigenvalues_ : ndarray
+        In the coordinates ``(X - mean_) @ whitening_``.
+    """
+
+    abilities = Abilities(candidate=False, nested=False, largest_d=4, largest_n=10_000)
+
+    def __init__(self, n_components: int = 1, n_rounds: int = 8) -> None:
+        self.n_components = n_components
+        self.n_rounds = n_rounds
+
+    def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
+        require_integer("n_rounds", self.n_rounds, 1)
+        Z, y, whitening = whiten_in_order(X, y)
+        self._require_rank(whitening)
+        Y = (y[:, None] - y.mean()) / y.std()
+        self._decompose(
+            outer_product_of_gradients(Z, Y, self.n_components_, self.n_rounds), whitening
+        )
+
+
+class MAVE(Reducer):
+    """Minimum average variance estimation (Xia, Tong, Li and Zhu, 2002), started from OPG.
+
+    Its time is quadratic, so it takes at most 10,000 rows.
+
+    Parameters
+    ----------
+    n_components : int, default=1
+        The dimension d.
+    n_slices : int, optional
+        By default it finds the directions of the mean of y. With slices it regresses the
+        indicators of y below each edge, and finds the central space (Wang and Xia, 2008).
+    max_iter : int, default=30
+    tol : float, default=2e-3
+        It stops once a step moves the projection by less.
+
+    Attributes
+    ----------
+    components_, directions_ : ndarray of shape (d, D)
+        Orthonormal rows; and rows that give uncorrelated variates, the strongest first.
+    n_iter_ : int
+    """
+
+    abilities = OPG.abilities
+
+    def __init__(
+        self,
+        n_components: int = 1,
+        n_slices: int | None = None,
+        max_iter: int = 30,
+        tol: float = 2e-3,
+    ) -> None:
+        self.n_components = n_components
+        self.n_slices = n_slices
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
+        require_integer("max_iter", self.max_iter, 1)
+        require_positive("tol", self.tol)
+        Z, y, whitening = whiten_in_order(X, y)
+        self._require_rank(whitening)
+        Y, d, h = self._responses(y), self.n_components_, bandwidth(len(y), self.n_components_)
+        few = spread_evenly(len(y), max(1000, 50 * Z.shape[1]))
+        B = leading(outer_product_of_gradients(Z[few], Y[few], d, rounds=8), d)
+        for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
+            B, previous = mave_step(Z, Y, B, h), B
+            if subspace_distance(B.T, previous.T) < self.tol:
+                break
+        G = local_slopes(Z @ B, Y, Z @ B / h).transpose(0, 2, 1).reshape(-1, d)
+        self._store_directions(B @ leading(G.T @ G, d), whitening)
+
+    def _responses(self, y: Array) -> Array:
+        if self.n_slices is None:
+            return (y[:, None] - y.mean()) / y.std()
+        require_integer("n_slices", self.n_slices, 2)
+        cuts = cut_responses(sort_rows(y, y), self.n_slices, "quantile")
+        return (np.arange(len(y))[:, None] < cuts[1:-1]).astype(float)

@@ -1,0 +1,57 @@
+"""Cheap estimates of the index, from which to descend. Z is whitened."""
+
+from contextlib import suppress
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
+
+from rcls._engine.outliers import tame_response
+from rcls._engine.partitions import sort_rows, spread_evenly
+from rcls.fused import fuse
+from rcls.subspace import Array, leading, other_columns
+
+
+def moment_matrices(Z: Array, F: Array) -> tuple[Array, Array]:
+    """Those of SIR and of pHd, summed over the standardised functions F of y."""
+    means = F.T @ Z / len(Z)
+    hessians = [(Z.T * f) @ Z / len(Z) for f in F.T]
+    return means.T @ means, np.sum([H @ H for H in hessians], axis=0)
+
+
+def gradient_matrix(Z: Array, F: Array, rounds: int = 4) -> Array:
+    """Σ ∇f ∇fᵀ for kernel regressions f of F, in a metric that follows it from round to round."""
+    (n, D), metric = Z.shape, np.eye(Z.shape[1])
+    for _ in range(rounds):
+        values, axes = np.linalg.eigh(metric)
+        root = axes * (values.clip(0) + 1e-100) ** 0.25
+        root /= np.linalg.norm(root)
+        U = Z @ root
+        K = np.exp(-cdist(U, U, "sqeuclidean") / 2)
+        weights = cho_solve(cho_factor(K + 0.1 * np.eye(n), check_finite=False), F)
+        weights /= np.linalg.norm(weights, axis=0) + 1e-100  # so that a well-fitted f counts more
+        pulls = K @ (weights[:, :, None] * U[:, None]).reshape(n, -1)
+        G = pulls.reshape(n, -1, D) - (K @ weights)[:, :, None] * U[:, None]
+        G = G.reshape(-1, D) @ root.T
+        metric = G.T @ G
+    return metric
+
+
+def first_starts(Z: Array, y: Array, F: Array, d: int) -> list[Array]:
+    """Smooth versions of SIR and DR, kernel gradients, and FusedRCLS."""
+    first, second = moment_matrices(Z, F)
+    few = spread_evenly(len(Z), min(max(15 * Z.shape[1], 250), 1000))
+    matrices = gradient_matrix(Z[few], F[few]), first + second / 2, first + 1e-6 * second
+    starts = [leading(matrix, d) for matrix in matrices]
+    with suppress(ValueError):  # y has too few values, or X too few rows
+        starts.append(leading(fuse(sort_rows(Z, tame_response(Z, y)), d)[0], d))
+    return starts
+
+
+def with_a_new_direction(Z: Array, residuals: Array, kept: Array) -> list[Array]:
+    """Add to `kept` what most moves the mean or the size of the residuals of a fit on it."""
+    rest = other_columns(kept)
+    F = np.column_stack([rankdata(residuals), rankdata(np.abs(residuals))])
+    first, second = moment_matrices(Z @ rest, (F - F.mean(axis=0)) / len(F))
+    return [np.hstack([kept, rest @ leading(matrix, 1)]) for matrix in (first, second)]

@@ -1,0 +1,69 @@
+"""Each later rival against its definition, written out pair by pair."""
+
+import numpy as np
+import pytest
+
+from rcls import CUME, IHT, MAVE, OPG, SCR, subspace_distance
+from rcls._engine.whitening import whiten_rows
+from rcls.forward.local import RIDGE, local_slopes, mave_step
+
+RNG = np.random.default_rng(0)
+Z = whiten_rows(RNG.normal(size=(130, 4)))[0]
+Y = Z[:, 0] + Z[:, 1] ** 2 / 2 + 0.1 * RNG.normal(size=130)
+B = np.linalg.qr(np.eye(4, 2) + 0.2 * RNG.normal(size=(4, 2)))[0]
+
+
+def weights(U, j):
+    w = np.exp(-np.sum((U - U[j]) ** 2, axis=1) / 2)
+    return w / w.sum()
+
+
+def plane(X, w):
+    design = np.c_[np.ones(len(X)), X]
+    penalty = RIDGE * (w @ w) * np.diag([0, *np.ones(X.shape[1])])
+    return np.linalg.solve((design.T * w) @ design + penalty, design.T @ (w * Y))[1:]
+
+
+@pytest.mark.parametrize("y", [Y, Y.round()], ids=["plain", "tied"])
+def test_cume(y):
+    means = [Z[y <= t].sum(axis=0) / len(y) for t in y]
+    expected = np.mean([np.outer(m, m) for m in means], axis=0)
+    np.testing.assert_allclose(CUME().fit(Z, y).candidate_matrix_, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("y", [Y, Y.round()], ids=["plain", "tied"])
+def test_scr(y):
+    i, j = np.triu_indices(len(y), 1)
+    gaps = np.abs(y[i] - y[j])
+    steps = (Z[i] - Z[j])[gaps <= np.quantile(gaps, 0.05, method="inverted_cdf")]
+    least = np.linalg.eigh(steps.T @ steps)[1][:, :2]
+    assert subspace_distance(SCR(2).fit(Z, y).components_, least.T) < 1e-9
+
+
+def test_iht():
+    y = (Y - Y.mean()) / Y.std()
+    H = np.mean([t * np.outer(z, z) for z, t in zip(Z, y, strict=True)], axis=0)
+    assert np.linalg.norm(H, 2) < 1
+    K = np.array([np.linalg.matrix_power(H, k) @ Z.T @ y / len(y) for k in range(4)])
+    np.testing.assert_allclose(IHT().fit(Z, Y).candidate_matrix_, K.T @ K, atol=1e-12)
+
+
+def test_the_gradients_of_opg_are_weighted_least_squares():
+    expected = [plane(Z, weights(Z @ B * 2, j)) for j in range(len(Z))]
+    np.testing.assert_allclose(local_slopes(Z, Y[:, None], Z @ B * 2)[:, :, 0], expected, atol=1e-8)
+
+
+def test_a_step_of_mave_minimises_its_double_sum():
+    rows, targets = [], []
+    for j in range(len(Z)):
+        w = weights(Z @ B / 0.5, j)
+        rows.append(np.sqrt(w)[:, None] * np.kron(Z - w @ Z, plane(Z @ B, w)))
+        targets.append(np.sqrt(w) * (Y - w @ Y))
+    expected = np.linalg.lstsq(np.vstack(rows), np.hstack(targets))[0].reshape(4, 2)
+    assert subspace_distance(mave_step(Z, Y[:, None], B, 0.5).T, expected.T) < 1e-6
+
+
+@pytest.mark.parametrize("cls", [OPG, MAVE])
+def test_a_quadratic_method_refuses_many_rows(cls, rng):
+    with pytest.raises(ValueError, match="at most 10,000 rows"):
+        cls().fit(rng.normal(size=(10_001, 2)), rng.normal(size=10_001))
