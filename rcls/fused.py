@@ -21,7 +21,10 @@ from rcls._engine.predicted_error import predicted_error, slope_variances
 from rcls._engine.sampling_error import expected_error, root_rows
 from rcls._engine.whitening import Whitening
 from rcls.base import Abilities, Reducer
-from rcls.forward.descent import distance_to_better_fit
+from rcls.forward.descent import descend
+from rcls.forward.links import Means
+from rcls.forward.smoother import Basis, gaussian
+from rcls.metrics import subspace_distance
 from rcls.subspace import Array
 from rcls.validation import TooManyComponentsError
 
@@ -141,10 +144,23 @@ class FusedRCLS(Reducer):
                     influence[part] += (move @ rest)[:, :, None] * pull
         flat = influence.reshape(len(Z), -1)
         factor = root_rows(flat.T @ flat * len(rows.y) / len(Z)).reshape(-1, *influence.shape[1:])
-        # Where X breaks (A2) the slopes are biased, which only a fit of the link can reveal.
-        few = spread_evenly(len(Z), max(2000, 50 * whitening.rank))
-        bias = distance_to_better_fit(Z[few], y[few], V, W) if np.ptp(y[few]) else 0.0
-        return max(expected_error(W @ V, W @ rest @ factor), bias / 1.5)
+        return max(expected_error(W @ V, W @ rest @ factor), _possible_bias(Z, y, V, rest, W))
+
+
+def _possible_bias(Z: Array, y: Array, V: Array, rest: Array, W: Array) -> float:
+    """If X visibly breaks (A2), go by a fit of the link, which does not need it."""
+    few = Z[spread_evenly(len(Z), 2000)]
+    basis = Basis.covering(few @ V, min(15 * V.shape[1], len(Z) // 3), gaussian)
+    # Bounded values, so that heavy tails alone do not pass for a bend.
+    bounded = np.tanh(few @ rest / 2)
+    bounded = (bounded - bounded.mean(axis=0)) / (bounded.std(axis=0) + 1e-12)
+    curves = np.linalg.qr(basis.at(few @ V).features)[0]
+    by_chance = np.sqrt(curves.shape[1]) + np.sqrt(rest.shape[1]) + 3  # for a Gaussian matrix
+    if np.linalg.norm(curves.T @ bounded, 2) < by_chance or np.ptp(y) == 0:
+        return 0.0
+    better = descend(Means, Z, (y[:, None] - y.mean()) / y.std(), V, basis, max_iter=10, tol=0.3)
+    distance = subspace_distance((W @ better.B).T, (W @ V).T)
+    return float(np.hypot(distance / 2, expected_error(W @ better.B, W @ better.error_factor)))
 
 
 def _moves_of_slopes(

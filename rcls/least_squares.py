@@ -144,6 +144,8 @@ class RCLS(SlicedReducer):
         (n, D), d = rows.X.shape, self.n_components_
         if self._takes_wide_data and n < 2 * d * (D + 2):
             return 2 * d  # least squares cannot judge, and a variant's solver needs the rows
+        if n < 5 * D * AUTO_SLICES[-1]:  # then it matters how many columns are independent
+            D = SortedMoments(rows, np.array([0, n])).whitening().rank
         counts = sorted({d, *(J for J in AUTO_SLICES if d < J <= max(n / (5 * D), 2 * d))})
         partitions, errors = [self._cut(rows, J, is_labels) for J in counts], []
         for group, moments in passes(rows, partitions):

@@ -171,7 +171,17 @@ def compare(
         list[str] | None,
         typer.Option(metavar="VALUE", help="A code for a missing value; repeatable."),
     ] = None,
-    decimal: Annotated[str, typer.Option(help="The decimal mark: . or ,")] = ".",
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Trust a column that looks wrong; repeatable."),
+    ] = None,
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Rows that share its value are never split apart."),
+    ] = None,
+    decimal: Annotated[
+        str | None, typer.Option(help="The decimal mark: . (the default) or ,")
+    ] = None,
     thousands: Annotated[
         str | None, typer.Option(help="The mark between thousands, if any.")
     ] = None,
@@ -194,7 +204,7 @@ def compare(
     table = {"file": file, "sheet": sheet, "target": target, "drop": drop, "missing": missing}
     notation = {"decimal": decimal, "thousands": thousands, "encoding": encoding}
     protocol = {"methods": methods, "splits": splits, "log_target": log_target, "timeout": timeout}
-    _run("compare", *common, **table, **notation, **protocol)
+    _run("compare", *common, **table, **notation, **protocol, keep=keep, group=group)
 
 
 @app.command()

@@ -152,8 +152,12 @@ def replay_command(folder: Path, name: str | None) -> int:
     cell, seed, arguments = cells[0], manifest["seed"], manifest["arguments"]
     if manifest["command"] == "check" and not arguments["claims"]:
         arguments["patterns"] = migration.current_patterns(arguments["patterns"] or [])
-    plan = _plan(manifest["command"], arguments)
-    record = replay(lambda runner: plan.run(runner, lambda _: None), seed, stored, cell)
+    try:
+        plan = _plan(manifest["command"], arguments)
+        record = replay(lambda runner: plan.run(runner, lambda _: None), seed, stored, cell)
+    except ValueError as error:  # a file of the run has gone, or is now refused
+        record = None
+        print(error, file=sys.stderr)
     if record is None:
         record = stored[cell]
         print("The run's command no longer leads to this replicate. This is its stored result.")

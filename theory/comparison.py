@@ -1,6 +1,5 @@
 """The protocol of Table 2 on a user's table."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +12,7 @@ from rcls.subspace import Array
 from simulations import Runner, Sample
 from simulations.data.linearity import bent_pairs
 from simulations.data.prediction import NO_SLICES, TEST_SHARE, Fold, Protocol, Splits
-from simulations.data.tables import UserTable
+from simulations.data.user_table import UserTable
 from simulations.study import Method, ReplicateFailedError, Results, Study
 from simulations.summaries import Estimate, mean
 from simulations.user.estimators import BUILT_IN, Estimator, call, checked_rows
@@ -22,7 +21,7 @@ from theory.convergence import failure_notes
 from theory.evidence import Curve, Plot, Summary, Table, scatter
 
 DEFAULT_METHODS = ("rcls", "fused-rcls", "sir", "sirii", "save", "dr", "phd")
-LINEAR, KNN = "linear regression", "kNN"
+MEAN, LINEAR, KNN = "mean", "linear regression", "kNN"
 PROTOCOLS = {
     "quick": Protocol((1, 2, 3, 4), (2, 4, 8, 14), folds=3, max_held=300),
     "paper": Protocol(range(1, 8), range(2, 15, 2), folds=5, max_held=1500),
@@ -30,11 +29,9 @@ PROTOCOLS = {
 
 
 def scorers(protocol: Protocol, reducers: dict[str, Any]) -> dict[str, Method]:
-    """The two baselines and the reducers, as methods of a study."""
-    scored = {
-        name: partial(protocol.score, method) for name, method in {KNN: None, **reducers}.items()
-    }
-    return {LINEAR: protocol.linear, **scored}
+    """The three baselines and the reducers, as methods of a study."""
+    scored = {name: partial(protocol.score, one) for name, one in {KNN: None, **reducers}.items()}
+    return {MEAN: protocol.mean, LINEAR: protocol.linear, **scored}
 
 
 def _on_all_rows(method: Any, d: int, J: int, sample: Sample) -> dict[str, list[float]]:
@@ -49,9 +46,13 @@ def _on_all_rows(method: Any, d: int, J: int, sample: Sample) -> dict[str, list[
         fitted = clone(method).set_params(**{"n_slices": J} if nested else {"n_components": d})
         fitted.fit(fold.X, fold.response)
         directions = fitted.leading_directions(d) if nested else fitted.components_
+    # Gram-Schmidt on the variates, so that the second is no echo of the first.
+    triangle: Any = np.linalg.qr(fold.X @ directions.T, mode="r")
+    directions = np.linalg.solve((triangle * np.sign(triangle.diagonal())[:, None]).T, directions)
     unit = directions / np.linalg.norm(directions, axis=1, keepdims=True)
     return {
         "directions": unit.ravel().tolist(),
+        "J": [getattr(fitted, "n_slices_", NO_SLICES)],
         "spectrum": list(getattr(fitted, "eigenvalues_", [])),
     }
 
@@ -80,10 +81,13 @@ class Comparison:
             raise ValueError(
                 f"--log-target needs positive values, and {table.target!r} has {table.y.min():g}."
             )
-        if any(estimator.name == KNN for estimator in estimators):
-            raise ValueError(f"{KNN} is the name of a baseline. Rename the estimator.")
+        if taken := {KNN, MEAN} & {estimator.name for estimator in estimators}:
+            raise ValueError(f"{taken.pop()} is the name of a baseline. Rename the estimator.")
         reducers = {e.name: BUILT_IN[e.name] if e.is_built_in else e for e in estimators}
-        source, protocol = Splits("data", table.X, table.y, log_target), PROTOCOLS[profile]
+        source, protocol = (
+            Splits("data", table.X, table.y, log_target, table.groups),
+            PROTOCOLS[profile],
+        )
         isolated = not all(estimator.is_built_in for estimator in estimators)
         study = Study("compare", [source], [len(table.y)], splits, scorers(protocol, reducers))
         return cls(table, reducers, protocol, replace(study, isolated=isolated, timeout=timeout))
@@ -97,7 +101,9 @@ class Comparison:
         ranking = sorted(finished, key=lambda name: errors[name].mean())
         summaries = [self._prediction(results, errors, ranking)] if ranking else []
         notes, indices = [*self.table.notes, *failure_notes(results, runner.seed)], {}
-        if best := next((name for name in ranking if name in self.reducers), None):
+        if best := next(
+            (n for n in ranking if n in self.reducers and _beats_the_mean(errors, n)), None
+        ):
             try:
                 summary, leading = self._directions(best, results, runner)
                 summaries.append(summary)
@@ -124,13 +130,14 @@ class Comparison:
         for name in ranking:
             gap = over_splits(mean(errors[name] - errors[best]))
             low, high = gap.interval(0.05)
-            chosen = _usual_choice(results, name) if name != LINEAR else {}
-            settings = [chosen.get(key) or None for key in "dJk"]
+            chosen = _usual_choice(results, name) if name not in (MEAN, LINEAR) else {}
+            settings = [chosen.get(key) or None for key in ("d", "slices", "k")]
             rows.append([name, over_splits(mean(errors[name])), gap.value, low, high, *settings])
             if name != best and low <= 0:
                 close.append(name)
         header = ["method", "test RMSE", "above the best", "95% from", "95% to", "d", "J", "k"]
         facts: dict[str, Any] = {"best": best, "close": close, "shape": self.table.X.shape}
+        facts["beats_mean"] = any(_beats_the_mean(errors, name) for name in ranking)
         facts |= {"splits": self.study.replicates, "folds": self.protocol.folds}
         return Summary("prediction", [Table("Errors", header, rows, name="comparison")], (), facts)
 
@@ -156,8 +163,13 @@ class Comparison:
             ranked = list(enumerate(values, start=1))
             tables.append(Table("Spectrum", ["rank", "eigenvalue"], ranked, name="spectrum"))
         at_limit = d == max(self.protocol.dimensions) < len(table.columns)
-        facts = {"method": name, "d": d, "J": J, "at_limit": at_limit}
+        facts = {"method": name, "d": d, "J": int(final.values("J").item()), "at_limit": at_limit}
         return Summary("directions", tables, plots, facts), Z[:, 0]
+
+
+def _beats_the_mean(errors: dict[str, Array], name: str) -> bool:
+    """At a joint level of 5% over all the methods that might."""
+    return bool(over_splits(mean(errors[MEAN] - errors[name])).interval(0.1 / len(errors))[0] > 0)
 
 
 def over_splits(plain: Estimate) -> Estimate:
@@ -167,7 +179,10 @@ def over_splits(plain: Estimate) -> Estimate:
 
 
 def _usual_choice(results: Results, name: str) -> dict[str, int]:
-    d, J, k = (results.values(key, name)[:, 0].astype(int).tolist() for key in "dJk")
-    usual_d = Counter(d).most_common(1)[0][0]
-    usual_J = Counter(j for one, j in zip(d, J, strict=True) if one == usual_d).most_common(1)[0][0]
-    return {"d": usual_d, "J": usual_J, "k": Counter(k).most_common(1)[0][0]}
+    """The commonest d; among its splits the commonest J; and so on."""
+    choices = results.frame.query("method == @name")
+    usual = {"k": int(choices.k.mode().iloc[0])}
+    for key in ("d", "J", "slices"):
+        usual[key] = int(choices[key].mode().iloc[0])
+        choices = choices[choices[key] == usual[key]]
+    return usual

@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rcls._engine.sampling_error import expected_error, root_rows
-from rcls.forward.links import Means
-from rcls.forward.smoother import PENALTIES, Basis, Design, Smooth, gaussian
-from rcls.metrics import subspace_distance
+from rcls._engine.sampling_error import root_rows
+from rcls.forward.smoother import PENALTIES, Basis, Design, Smooth
 from rcls.subspace import Array, other_columns, polar
 
 LONGEST_STEP = 0.5  # in radians
@@ -24,11 +22,17 @@ class Equations:
 
     @classmethod
     def of(
-        cls, link: Any, design: Design, J: Array, absorbed: list[Smooth], scores: Array
+        cls,
+        link: Any,
+        design: Design,
+        J: Array,
+        absorbed: list[Smooth],
+        scores: Array,
+        used: Any = 1,
     ) -> "Equations":
         """The part of a Jacobian that is a function of z is `absorbed` by refitting the link."""
         efficient = J - [smooth.values(design) for smooth in absorbed]
-        efficient /= link.units(design).T[:, :, None]
+        efficient *= (used / link.units(design)).T[:, :, None]
         rows = np.einsum("ik,kip->ip", scores, efficient)
         stacked = efficient.reshape(scores.size, J.shape[2])
         return cls(rows.sum(axis=0), stacked.T @ stacked, rows.T @ rows)
@@ -122,11 +126,3 @@ def descend(
         pace = min(pace * 1.8**agreement, 3)
         B, last = polar(B + move * min(pace, LONGEST_STEP / np.linalg.norm(move, 2))), move
     return Fit(B, complement, design, link, absorbed, equations, n_iter, bool(converged))
-
-
-def distance_to_better_fit(Z: Array, y: Array, B: Array, to_x: Array) -> float:
-    """How far, beyond doubt, the least-squares fit of a smooth link is from the index B."""
-    basis = Basis.covering(Z @ B, min(20 * B.shape[1], len(Z) // 3), gaussian)
-    fit = descend(Means, Z, (y[:, None] - y.mean()) / y.std(), B, basis, max_iter=4, tol=1)
-    noise = expected_error(to_x @ fit.B, to_x @ fit.error_factor)
-    return subspace_distance((to_x @ fit.B).T, (to_x @ B).T) - 2 * noise

@@ -88,7 +88,9 @@ class LocationScale:
     @classmethod
     def fit(cls, design: Design, y: Array, previous: Any = None) -> "LocationScale":
         """One round of reweighted least squares for g, and one of Fisher scoring for log s."""
-        rough = Ridge(design.features[:, :ROUGH], np.ones(len(y)))
+        rough = Ridge(
+            design.features[:, : min(ROUGH, len(design.basis.landmarks))], np.ones(len(y))
+        )
         if previous is None:
             tame = np.clip(y, *np.quantile(y, [0.01, 0.99]))
             ridge = Ridge(design.features, np.ones(len(y)))

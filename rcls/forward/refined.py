@@ -4,8 +4,8 @@ import warnings
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rcls._engine.outliers import pulled_in, tame_rows
@@ -17,10 +17,10 @@ from rcls.forward.links import LocationScale, robust_units
 from rcls.forward.search import by_importance, find_index
 from rcls.forward.smoother import Ridge
 from rcls.subspace import Array
-from rcls.validation import require_integer, require_positive
+from rcls.validation import encode_response, require_integer, require_positive
 
 
-class RefinedRCLS(RegressorMixin, Reducer):
+class RefinedRCLS(Reducer):
     """Start from the cheap estimators, and move the index by the efficient score.
 
     It needs no tuning and no linearity condition, and finds directions that move the mean of y,
@@ -119,3 +119,18 @@ class RefinedRCLS(RegressorMixin, Reducer):
         blocks = np.array_split(z, 1 + len(z) // 2000)
         values = np.vstack([self._mean.values(self._basis.at(block)) for block in blocks])[:, 0]
         return np.clip(self._centre + self._unit * values, *self._response_range)
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The R² of `predict`.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, D)
+        y : array-like of shape (N,)
+
+        Returns
+        -------
+        float
+        """
+        predictions = self.predict(X)
+        return float(r2_score(encode_response(y, len(predictions), vector=False)[0], predictions))

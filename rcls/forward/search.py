@@ -142,7 +142,9 @@ def _on_all_rows(fit: Fit, Z: Array, Y: Array, max_iter: int, tol: float) -> Fit
                 jacobians(fit.link, design, rows @ rest),
                 fit.link.scores(design, response, 0),
             )
-            parts.append(Equations.of(fit.link, design, J, fit.absorbed, scores))
+            ridge, choice = fit.link.smoothers[0]
+            known = ridge.novelty(design.features, choice) < 0.1  # elsewhere the link is a guess
+            parts.append(Equations.of(fit.link, design, J, fit.absorbed, scores, known[:, None]))
         equations = sum(parts, Equations.of_penalty(fit.link, fit.design, fit.absorbed))
         step = equations.step()
         B = polar(B + rest @ step.reshape(-1, B.shape[1]))

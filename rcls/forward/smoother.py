@@ -9,7 +9,8 @@ from scipy.spatial.distance import cdist
 from rcls.subspace import Array
 
 DECAY = np.sqrt(5) / 6  # a length scale of 6 deviations: long, so that the penalty sets the detail
-WIDTH = 4.0
+WIDTH = 4.0  # of the Gaussian kernel
+LINEAR = 10.0  # z itself is a feature too, and so large that a plane is hardly penalised
 Kernel = Callable[[Array, Array], tuple[Array, Array]]
 PENALTIES = np.geomspace(1e-12, 10, 27)  # relative to the sum of the weights
 
@@ -59,7 +60,7 @@ class Basis:
     def at(self, z: Array) -> "Design":
         """Evaluate the functions."""
         K, factor = self.kernel(z, self.landmarks)
-        return Design(self, z, K @ self.root, factor)
+        return Design(self, z, np.hstack([K @ self.root, LINEAR * z]), factor)
 
 
 @dataclass(frozen=True)
@@ -85,11 +86,12 @@ class Smooth:
 
     def gradients(self, design: Design) -> Array:
         """Of shape (n, functions, d)."""
-        m, (n, d) = len(self.coefficients), design.z.shape
-        c = design.basis.root[:m, :m] @ self.coefficients
+        (n, d), m = design.z.shape, min(len(self.coefficients), len(design.basis.landmarks))
+        c = design.basis.root[:m, :m] @ self.coefficients[:m]
         factor, landmarks = design.gradient_factor[:, :m], design.basis.landmarks[:m]
         pulls = factor @ (c[:, :, None] * landmarks[:, None]).reshape(m, -1)
-        return pulls.reshape(n, -1, d) - (factor @ c)[:, :, None] * design.z[:, None]
+        curved = pulls.reshape(n, -1, d) - (factor @ c)[:, :, None] * design.z[:, None]
+        return curved + LINEAR * self.coefficients[m:].T if len(self.coefficients) > m else curved
 
 
 class Ridge:
@@ -128,6 +130,10 @@ class Ridge:
             self.axes * self.inverses[:, choice] @ (self.U.T @ (Y * self.weights[:, None]))
         )
         return Smooth(self.weights @ Y - self.centre @ coefficients, coefficients)
+
+    def novelty(self, features: Array, choice: int) -> Array:
+        """The variance of the fitted value at new rows, over that of a typical row's noise."""
+        return ((features - self.centre) @ self.axes) ** 2 @ self.inverses[:, choice] / len(self.U)
 
     def leverages(self, choices: Array) -> Array:
         """The share of each row's own response in its fitted value."""

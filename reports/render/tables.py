@@ -7,15 +7,8 @@ from typing import Any
 import pandas as pd
 
 from reports.render import formatting
+from reports.render.latex import latex_text
 from simulations.study import Cell, Record
-
-LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    | {"σ": r"$\sigma$", "√": r"$\surd$"}
-    | {"[": "{[}", "*": "{*}", "\n": " ", "\r": " "}  # after \\, the first two would be options
-)
 
 
 def file_name(id: str) -> str:
@@ -62,7 +55,7 @@ def table_latex(table: dict[str, Any]) -> str:
     def entry(value: Any) -> str:
         text = formatting.cell(value)
         if isinstance(value, str):
-            return text.translate(LATEX)
+            return latex_text(text)
         text = re.sub(r"e\+?(-?)0*(\d+)", r"\\cdot10^{\1\2}", text)
         text = text.replace(",", "{,}").replace(" ", r"\ ").replace("∞", r"\infty")
         return f"${text}$" if text else ""

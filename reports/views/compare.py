@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from reports.views.plan import Plan, Section, code_of, section
-from simulations.data.tables import read_table
+from simulations.data.user_table import read_table
 from simulations.user.estimators import as_estimators
 from theory.comparison import DEFAULT_METHODS, Comparison
 from theory.evidence import Summary
@@ -25,7 +25,9 @@ def plan(
     table = read_table(Path(file), target, **reading)
     estimators = as_estimators(methods or DEFAULT_METHODS)
     comparison = Comparison.of(table, estimators, splits, log_target, timeout, profile)
-    digest = hashlib.sha256(table.X.tobytes() + table.y.tobytes()).hexdigest()[:16]
+    digest = hashlib.sha256(
+        table.X.tobytes() + table.y.tobytes() + table.groups.tobytes()
+    ).hexdigest()[:16]
     fixed = {"checksum of the data": digest, "--log-target": log_target, **code_of(estimators)}
     return Plan(
         lambda runner, _: comparison.report(runner), _describe, fixed, largest=comparison.study
@@ -38,14 +40,25 @@ def _describe(summary: Summary) -> Section:
 
 
 def _prediction(
-    summary: Summary, best: str, close: list[str], shape: tuple[int, int], splits: int, folds: int
+    summary: Summary,
+    best: str,
+    close: list[str],
+    shape: tuple[int, int],
+    splits: int,
+    folds: int,
+    beats_mean: bool,
 ) -> Section:
     rows, columns = shape
     rivals = f"Not clearly worse: {', '.join(close)}." if close else "All others are clearly worse."
+    verdict = (
+        f"{best} predicts best. {rivals}"
+        if beats_mean
+        else "Nothing beats the mean of the target, so there are no directions to show."
+    )
     return section(
         summary,
         "Prediction",
-        f"{best} predicts best. {rivals} {rows:,} rows, {columns} predictors, {splits} splits.",
+        f"{verdict} {rows:,} rows, {columns} predictors, {splits} splits.",
         "Each split tests on 15% of the rows. Scaling, and the choice of d, J and k by "
         f"{folds}-fold cross-validation, see the others only. The table has the commonest "
         "choices. Intervals are paired, and widened for the overlap of the splits.",
@@ -56,5 +69,5 @@ def _directions(summary: Summary, method: str, d: int, J: int, at_limit: bool) -
     text = f"{method} is the best reducer, with d = {d}" + (f" and J = {J}." if J else ".")
     if at_limit:
         text += " No larger d was tried; the quick profile stops at 4, the paper profile at 7."
-    note = "Loadings on columns scaled to unit deviation, from a fit on all rows."
+    note = "Loadings on columns scaled to unit deviation, from all rows. Variates are uncorrelated."
     return section(summary, f"The directions of {method}", text, note)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from sklearn.base import clone
 from sklearn.linear_model import LinearRegression
@@ -20,6 +21,7 @@ from simulations.user.estimators import Estimator
 
 TEST_SHARE = 0.15
 NO_SLICES = 0  # the J of a method that has none
+Choice = tuple[tuple[int, int], Array, int]  # (J, d), a basis, and the slices really used
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,15 +32,25 @@ class Splits(Scenario):
     X: Array
     y: Array
     log_target: bool = False
+    groups: Array | None = None  # the rows of a group are never parted
 
     @property
     def dimension(self) -> int:
         return self.X.shape[1]
 
     def draw(self, n: int, rng: np.random.Generator) -> Sample:
-        """Shuffle the rows."""
-        rows = rng.permutation(len(self.y))
-        return Sample(self.X[rows], self.y[rows], np.empty((0, self.dimension)), self)
+        """Shuffle the groups. The sample's model has them in their new order."""
+        groups = np.arange(len(self.y)) if self.groups is None else self.groups
+        places = np.argsort(rng.permutation(groups.max() + 1))[groups]
+        rows = np.argsort(places, kind="stable")
+        shuffled = replace(self, groups=places[rows])
+        return Sample(self.X[rows], self.y[rows], np.empty((0, self.dimension)), shuffled)
+
+
+def _cuts(groups: Array, wanted: ArrayLike) -> Array:
+    """For each wanted position, the nearest at which one group ends and the next begins."""
+    borders = np.flatnonzero(np.diff(groups)) + 1
+    return borders[np.abs(borders[:, None] - np.ravel(wanted)).argmin(axis=0)]
 
 
 @dataclass(frozen=True)
@@ -95,8 +107,14 @@ class Protocol:
     def outer(self, sample: Sample) -> Fold:
         """The split into training and test rows."""
         rows = np.arange(len(sample.y))
-        cut = len(rows) - round(TEST_SHARE * len(rows))
+        (cut,) = _cuts(sample.model.groups, len(rows) - round(TEST_SHARE * len(rows)))
         return Fold.of(sample, rows[:cut], rows[cut:][: 10 * self.max_held])
+
+    def mean(self, sample: Sample) -> dict[str, float]:
+        """The test error of the training mean."""
+        fold = self.outer(sample)
+        average = sample.y[: len(fold.response)].mean()
+        return {"rmse": float(np.sqrt(np.mean((fold.y_held - average) ** 2)))}
 
     def linear(self, sample: Sample) -> dict[str, float]:
         """The test error of linear regression."""
@@ -108,11 +126,13 @@ class Protocol:
         """The test error of a reducer, or of plain kNN for None, with the d, J and k it chose."""
         outer, losses = self.outer(sample), []
         training = np.arange(len(outer.response))
-        max_k = min(self.max_k, len(training) // 2)
-        for held in np.array_split(training, self.folds):
+        ends = [fold[0] for fold in np.array_split(training, self.folds)[1:]]
+        folds = np.split(training, np.unique(_cuts(sample.model.groups[training], ends)))
+        max_k = min(self.max_k, len(training) // 2, len(training) - max(map(len, folds)))
+        for held in folds:
             fold = Fold.of(sample, np.delete(training, held), held[: self.max_held])
             bases = self.bases(method, fold, sample.seed)
-            losses.append({key: fold.knn_mse(rows, max_k) for key, rows in bases})
+            losses.append({key: fold.knn_mse(rows, max_k) for key, rows, _ in bases})
         totals = {
             key: sum(loss[key] for loss in losses)
             for key in losses[0]
@@ -120,25 +140,35 @@ class Protocol:
         }
         for J, d in sorted(totals, key=lambda key: np.min(totals[key])):
             k = int(np.argmin(totals[J, d])) + 1
-            for _, rows in replace(self, dimensions=[d], n_slices=[J]).bases(
+            for _, rows, used in replace(self, dimensions=[d], n_slices=[J]).bases(
                 method, outer, sample.seed
             ):
-                return {"rmse": np.sqrt(outer.knn_mse(rows, k)[-1]), "d": d, "J": J, "k": k}
+                return {
+                    "rmse": np.sqrt(outer.knn_mse(rows, k)[-1]),
+                    "d": d,
+                    "J": J,
+                    "k": k,
+                    "slices": used,
+                }
         raise TooManyComponentsError("No choice of d and J can be fitted on every fold.")
 
-    def bases(self, method: Any, fold: Fold, seed: int) -> Iterator[tuple[tuple[int, int], Array]]:
+    def bases(self, method: Any, fold: Fold, seed: int) -> Iterator[Choice]:
         """Orthonormal rows for each (J, d) that the method can give on the fold."""
         D = fold.X.shape[1]
         dimensions = sorted({min(d, D) for d in self.dimensions})
         if method is None:
-            yield (NO_SLICES, D), np.eye(D)
+            yield (NO_SLICES, D), np.eye(D), NO_SLICES
         elif isinstance(method, Estimator):
             yield from _users_bases(method, fold, dimensions, seed)
         elif method.abilities.nested:
             for fit in self._fits(method, fold):
                 rows = fit.leading_directions(max(dimensions))
                 yield from (
-                    ((getattr(fit, "n_slices", NO_SLICES), d), rows[:d])
+                    (
+                        (getattr(fit, "n_slices", NO_SLICES), d),
+                        rows[:d],
+                        getattr(fit, "n_slices_", NO_SLICES),
+                    )
                     for d in dimensions
                     if d <= len(rows)
                 )
@@ -151,7 +181,7 @@ class Protocol:
                         .set_params(n_components=d)
                         .fit(fold.X[:most], fold.response[:most])
                     )
-                    yield (NO_SLICES, d), fit.components_
+                    yield (NO_SLICES, d), fit.components_, NO_SLICES
 
     def _fits(self, method: Any, fold: Fold) -> list[Any]:
         if method.abilities.sliced:
@@ -161,7 +191,7 @@ class Protocol:
 
 def _users_bases(
     estimator: Estimator, fold: Fold, dimensions: list[int], seed: int
-) -> Iterator[tuple[tuple[int, int], Array]]:
+) -> Iterator[Choice]:
     """A failure at the least d is the method's failure; a later one marks its largest d."""
     for d in dimensions:
         try:
@@ -171,4 +201,4 @@ def _users_bases(
             if d == dimensions[0]:
                 raise
             return
-        yield (NO_SLICES, d), orthonormal_rows(rows)
+        yield (NO_SLICES, d), orthonormal_rows(rows), NO_SLICES

@@ -1,310 +1,169 @@
-"""Reading a user's table into X and y, and saying what was left out."""
+"""Reading a user's file into a frame of text cells, and those into numbers."""
 
 import codecs
 import csv
-import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 from python_calamine import CalamineError
 
-from rcls.subspace import Array
-
 MAX_ROWS, MAX_COLUMNS, MAX_BYTES = 50_000, 100, 100_000_000
-MIN_ROWS = 30
 PREVIEW = 50  # the header is among the first lines
-SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t| "
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "."}
-ACCOUNTING = re.compile(r"\([\d.,]+\)|[\d.,]*\d-")
-MARKED_NUMBER = re.compile(r"[-+]?[\d.,'’\s]*\d([eE][-+]?\d+)?")
 
 
-@dataclass(frozen=True)
-class UserTable:
-    """The complete rows of the numeric columns. `notes` account for all the rest."""
-
-    name: str
-    target: str
-    columns: list[str]
-    X: Array
-    y: Array
-    notes: list[str]
-
-
-def read_table(
-    path: Path,
-    target: str,
-    drop: Sequence[str] | None = None,
-    missing: Sequence[str] | None = None,
-    decimal: str = ".",
-    thousands: str | None = None,
-    encoding: str = "utf-8",
-    sheet: str | None = None,
-) -> UserTable:
-    """Read a CSV, TSV or Excel file. Every refusal is a ValueError that names its cause."""
-    if decimal not in (".", ",") or decimal == thousands:
-        raise ValueError("--decimal must be . or , and differ from --thousands.")
-    cells = _read_cells(path, target, encoding, sheet)
-    position = _find(list(cells.columns), target)
-    dropped = {_find(list(cells.columns), name) for name in drop or ()} - {position}
-    numbers, notes = Numbers(decimal, thousands, missing or ()), []
-    columns, left_out = {}, {}
-    for i, name in enumerate(cells.columns):
-        if i in dropped:
-            continue
-        values, strays = numbers.column(name, cells.iloc[:, i])
-        if not (name or strays) and np.isnan(values).all():
-            continue  # a margin of the sheet
-        if reason := _unusable(name, values, strays, is_target=i == position):
-            if i == position:
-                raise ValueError(f"The target {name!r} is {reason}.")
-            left_out[name or f"column {i + 1}"] = reason
-            continue
-        if strays:
-            notes.append(
-                f"{len(strays)} value(s) of {name!r} are not numbers, such as {strays[0]!r}, "
-                f"and count as missing."
-            )
-        columns[i] = values
-    if left_out:
-        listed = "; ".join(f"{name!r} ({reason})" for name, reason in left_out.items())
-        notes.append(f"Left out {len(left_out)} column(s): {listed}.")
-    names, data = [cells.columns[i] for i in columns], np.column_stack(list(columns.values()))
-    complete = ~np.isnan(data).any(axis=1)
-    if not complete.all():
-        gaps = ", ".join(
-            f"{name!r} ({n})"
-            for name, n in zip(names, np.isnan(data).sum(axis=0), strict=True)
-            if n
-        )
-        notes.append(
-            f"Left out {np.sum(~complete):,} of {len(data):,} rows for missing values in {gaps}."
-        )
-    at = list(columns).index(position)
-    X, y = np.delete(data[complete], at, axis=1), data[complete, at]
-    notes += _likely_codes(data[complete])
-    table = UserTable(path.name, names.pop(at), names, X, y, notes)
-    _require_usable(table)
-    return table
-
-
-def _unusable(name: str, values: Array, strays: list[str], is_target: bool) -> str:
-    present = values[~np.isnan(values)]
-    if len(strays) > len(present):
-        return f"not numeric, such as {strays[0]!r}"
-    if len(present) == 0 or (len(present) < len(values) / 2 and not is_target):
-        return "mostly missing"
-    return "constant" if np.ptp(present) == 0 else "" if name else "without a name"
-
-
-def _likely_codes(data: Array) -> list[str]:
-    """A negative whole number that is the repeated minimum of several columns is no measurement."""
-    lowest = data.min(axis=0, initial=0)
-    repeated = lowest[(lowest < -9) & (lowest % 1 == 0) & (np.sum(data == lowest, axis=0) > 2)]
-    return [
-        f"{code:g} is the least value of {count} columns, and is used as a number. If it stands "
-        f"for a missing value, add --missing {code:g}."
-        for code, count in zip(*np.unique(repeated, return_counts=True), strict=True)
-        if count > 1
-    ]
-
-
-def _require_usable(table: UserTable) -> None:
-    (n, D), context = table.X.shape, " ".join(["", *table.notes])
-    if D > MAX_COLUMNS:
-        raise ValueError(f"There are {D} numeric predictors, and the limit is {MAX_COLUMNS}.")
-    if D < 2:
-        raise ValueError(
-            f"Reducing the dimension needs at least two numeric predictors, not {D}.{context}"
-        )
-    if n < (needed := max(MIN_ROWS, 3 * D)):
-        raise ValueError(
-            f"Too few complete rows: {n}, where {D} predictors need {needed}.{context}"
-        )
-    if np.ptp(table.y) == 0:
-        raise ValueError(f"The target {table.target!r} is constant on the complete rows.{context}")
-    last = np.append(table.X[-1], table.y[-1])
-    if np.allclose(
-        last, np.append(table.X[:-1].sum(axis=0), table.y[:-1].sum()), rtol=1e-3, atol=0
-    ):
-        raise ValueError("The last row is the total of the others. Delete it from the file.")
-
-
-@dataclass(frozen=True)
-class Numbers:
-    """How the file writes numbers."""
-
-    decimal: str
-    thousands: str | None
-    missing: Sequence[str]
-
-    def column(self, name: str, cells: pd.Series) -> tuple[Array, list[str]]:
-        """The values, with NaN for what is missing or no number, and the texts of the latter."""
-        blanks = MISSING | {code.strip().casefold() for code in self.missing}
-        values, strays = np.array([self._parse(cell) for cell in cells.tolist()]), {}
-        for line, cell in cells[np.isnan(values)].dropna().items():
-            if (text := str(cell).strip()).casefold() not in blanks:
-                strays[line] = text
-        for line, text in strays.items():
-            if ACCOUNTING.fullmatch(text):  # as missing values, all the negative rows would go
-                raise ValueError(
-                    f"Line {line}: {text!r} in column {name!r} looks like a negative number. "
-                    "Save it with a leading minus sign, or --drop the column."
-                )
-            if MARKED_NUMBER.fullmatch(text) and (options := self._options_for(text)):
-                raise ValueError(
-                    f"Line {line}: {text!r} in column {name!r} is no number with the decimal mark "
-                    f"{self.decimal!r}. Add {' or '.join(options)}; or --drop the column."
-                )
-        values[np.isin(values, [self._parse(code) for code in self.missing])] = np.nan
-        return values, list(strays.values())
-
-    def _parse(self, cell: Any) -> float:
-        if isinstance(cell, str):
-            cell = normalize("NFKC", cell).replace("−", "-")
-            if self.thousands and self.thousands in cell:
-                mark = re.escape(self.thousands)
-                if not re.fullmatch(
-                    rf"\s*[-+]?\d{{1,3}}({mark}\d{{3}})+({re.escape(self.decimal)}\d*)?\s*", cell
-                ):
-                    return math.nan
-                cell = cell.replace(self.thousands, "")
-            if self.decimal == ",":
-                cell = "" if "." in cell else cell.replace(",", ".")
-        try:
-            value = float(cell)
-        except (TypeError, ValueError):
-            return math.nan
-        return value if math.isfinite(value) and not isinstance(cell, bool) else math.nan
-
-    @staticmethod
-    def _options_for(text: str) -> list[str]:
-        """The simplest options under which `text` is a number, for each decimal mark."""
-        options = []
-        for decimal in ",.":
-            for mark in [None, *sorted(set(re.sub(r"[-+\deE]", "", text)) - {decimal})]:
-                if not math.isnan(Numbers(decimal, mark, ())._parse(text)):
-                    options.append(
-                        f'--decimal "{decimal}"' + (f' --thousands "{mark}"' if mark else "")
-                    )
-                    break
-        return options
-
-
-def _normal(name: Any) -> str:
+def normal(name: Any) -> str:
+    """A name without regard to case and spacing."""
     return " ".join(str(name).split()).casefold()
 
 
-def _find(names: list[str], wanted: str) -> int:
-    found = [i for i, name in enumerate(names) if name == wanted]
-    found = found or [i for i, name in enumerate(names) if _normal(name) == _normal(wanted)]
-    if len(found) > 1:
-        raise ValueError(f"{len(found)} columns are called {wanted!r}. Rename all but one.")
-    if not found:
-        listed = ", ".join(repr(name) for name in names if name)
-        raise ValueError(f"There is no column {wanted!r}. The columns are: {listed}.")
-    return found[0]
-
-
-def _header_score(fields: Sequence[Any], target: str) -> tuple[bool, int]:
-    """The header names the target, beside more words than a title has."""
-    words = [field for field in fields if isinstance(field, str) and re.search(r"[^\W\d]", field)]
-    return len(fields) > 1 and _normal(target) in map(_normal, fields), len(words)
-
-
-def _read_cells(path: Path, target: str, encoding: str, sheet: str | None) -> pd.DataFrame:
-    """The rows below the header that are not blank, unparsed, and indexed by their line."""
+def read_cells(path: Path, target: str, encoding: str, sheet: str | None) -> pd.DataFrame:
+    """The cells below the header, without blank rows and columns, and indexed by their line."""
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
     if (size := path.stat().st_size) > MAX_BYTES:
-        raise ValueError(
-            f"{path.name} has {size / 1e6:,.0f} MB, and the limit is {MAX_BYTES / 1e6:.0f} MB."
-        )
-    limit = 2 * MAX_ROWS + PREVIEW  # room for a blank line after every row
+        raise ValueError(f"{path.name} has {size / 1e6:,.0f} MB, and the limit is 100 MB.")
+    options: dict[str, Any] = {
+        "header": None,
+        "dtype": object,
+        "keep_default_na": False,
+        "nrows": 2 * MAX_ROWS + PREVIEW,
+    }
     try:
-        if path.suffix.lower() in WORKBOOKS:
-            grid = pd.read_excel(
-                path,
-                sheet or 0,
-                header=None,
-                dtype=object,
-                engine="calamine",
-                keep_default_na=False,
-                nrows=limit,
-            )
+        if is_workbook := path.suffix.lower() in WORKBOOKS:
+            grid = pd.read_excel(path, sheet or 0, engine="calamine", **options)
         else:
-            grid = _read_text(path, target, encoding, limit)
+            encoding = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+            separator, width = _layout(path, target, encoding)
+            options |= {"sep": separator, "names": range(width + 1), "encoding": encoding}
+            grid = pd.read_csv(path, skip_blank_lines=False, skipinitialspace=True, **options)
     except UnicodeError:
         raise ValueError(
-            f"{path.name} is not {encoding} text. Name its encoding, such as --encoding cp1252 "
-            f"or utf-16."
+            f"{path.name} is not {encoding.removesuffix('-sig')} text. Name its encoding, such as "
+            "--encoding cp1252 or utf-16."
         ) from None
     except (ValueError, LookupError, OSError, csv.Error, CalamineError) as error:
         raise ValueError(f"Cannot read {path.name}: {str(error).strip()}") from None
-    grid.index += 1
-    is_cut = len(grid) >= limit
-    grid = grid.fillna("").loc[
-        [any(str(cell).strip() for cell in row) for row in grid.fillna("").to_numpy()]
+    is_cut = len(grid) == options["nrows"]
+    grid = grid.fillna("").map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
+    grid = grid.set_axis(grid.index + 1).loc[
+        (grid != "").any(axis=1).to_numpy(), (grid != "").any()
     ]
     if grid.empty:
         raise ValueError(f"{path.name} is empty.")
-    top = max(
-        range(min(len(grid), PREVIEW)), key=lambda i: _header_score(grid.iloc[i].tolist(), target)
-    )
-    names, cells = [str(name).strip() for name in grid.iloc[top]], grid.iloc[top + 1 :]
+    cells = _below_header(grid, target, is_workbook)
     if is_cut or len(cells) > MAX_ROWS:
         raise ValueError(f"{path.name} has more than {MAX_ROWS:,} rows, which is the limit.")
-    if cells.empty:
-        raise ValueError(f"{path.name} has no rows below its header.")
-    while not names[-1]:  # separators at the end of the lines
-        names.pop()
-    spilled = cells.iloc[:, len(names) :].map(lambda cell: bool(str(cell).strip())).any(axis=1)
-    if spilled.any() and path.suffix.lower() not in WORKBOOKS:
-        raise ValueError(f"Line {spilled.idxmax()} has more values than the header has names.")
-    names += [""] * (cells.shape[1] - len(names)) * bool(spilled.any())
-    return cells.iloc[:, : len(names)].set_axis(names, axis="columns")
+    return cells
 
 
-def _read_text(path: Path, target: str, encoding: str, limit: int) -> pd.DataFrame:
-    """Read with the separator that splits some early line into the likeliest header."""
-    encoding = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+def _layout(path: Path, target: str, encoding: str) -> tuple[str, int]:
+    """The first separator that sets the target apart on some line, and the most fields it gives."""
     with path.open(encoding=encoding, newline="") as file:
         lines = list(islice(file, PREVIEW))
-    previews = {
-        mark: list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) or [[]]
-        for mark in SEPARATORS + " "
+    splits = {
+        mark: list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in SEPARATORS
     }
-
-    def score(mark: str) -> tuple[bool, bool, int]:
-        """Whether it yields the target; whether it splits many lines; how many names it yields."""
-        named, words = max(_header_score(fields, target) for fields in previews[mark])
-        return named, 3 * sum(len(fields) > 1 for fields in previews[mark]) > len(lines), words
-
-    separator = max(SEPARATORS, key=score)
-    if not any(score(separator)[:2]):  # names contain spaces, so those come last
-        separator = " "
-    width = max(map(len, previews[separator])) + 1
+    splitting = [m for m in SEPARATORS if 3 * sum(len(row) > 1 for row in splits[m]) > len(lines)]
+    naming = [m for m in splitting if any(normal(target) in map(normal, row) for row in splits[m])]
+    separator = (naming or splitting or SEPARATORS)[0]
+    width = max(map(len, splits[separator]), default=1)
     if width > 10 * MAX_COLUMNS:
-        raise ValueError(
-            f"it has {width - 1:,} columns, and the limit is {MAX_COLUMNS} predictors."
+        raise ValueError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS} predictors.")
+    return separator, width
+
+
+def _below_header(grid: pd.DataFrame, target: str, is_workbook: bool) -> pd.DataFrame:
+    """The header is the last line that names the target beside something else."""
+    top = grid.head(PREVIEW)
+    names_target = top.map(normal).eq(normal(target)).any(axis=1) & ((top != "").sum(axis=1) > 1)
+    if not names_target.any():
+        fullest = ", ".join(
+            repr(name) for name in top.loc[(top != "").sum(axis=1).idxmax()] if name != ""
         )
-    return pd.read_csv(
-        path,
-        sep=separator,
-        header=None,
-        names=range(width),
-        dtype=object,
-        keep_default_na=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        encoding=encoding,
-        nrows=limit,
+        raise ValueError(f"There is no column {target!r}. The columns are: {fullest}.")
+    candidates = [
+        line
+        for line in top.index[names_target]
+        if pd.to_numeric(top.loc[line], errors="coerce").isna().mean() > 0.5
+    ]
+    line = (candidates or [top.index[names_target][0]])[-1]
+    names, cells = list(map(str, grid.loc[line])), grid.loc[line + 1 :]
+    if cells.empty:
+        raise ValueError("The file has no rows below its header.")
+    if above := [
+        n
+        for n in grid.loc[: line - 1].index
+        if pd.to_numeric(grid.loc[n], errors="coerce").notna().sum() > len(names) / 2
+    ]:
+        raise ValueError(
+            f"Line {above[0]} holds numbers above the header on line {line}. Keep one header, on "
+            "top."
+        )
+    if not is_workbook and not names[-1] and (filled := cells.iloc[:, -1] != "").any():
+        first = cells.iloc[:, 0]
+        if not (
+            filled.all()
+            and first.is_unique
+            and not first.str.contains(r"^[-+]?\d*[.,]\d").any()
+            and all(names[:-1])
+        ):
+            raise ValueError(f"Line {filled.idxmax()} has more values than the header has names.")
+        names = ["", *names[:-1]]  # R writes row names without a heading
+    return cells.set_axis(names, axis="columns")
+
+
+def as_numbers(
+    name: str, cells: pd.Series, decimal: str | None, thousands: str | None, missing: Sequence[str]
+) -> tuple[pd.Series, pd.Series]:
+    """A column's numbers, with NaN elsewhere; and its cells that are neither those nor missing."""
+    is_plain = decimal != "," and not thousands
+    values = _floats(
+        cells if is_plain else cells.mask(cells.map(lambda cell: isinstance(cell, str)))
     )
+    text = cells[values.isna()].astype(str).str.normalize("NFKC").str.replace("−", "-")
+    values = values.fillna(_parse(text, decimal or ".", thousands))
+    codes = pd.Series(list(missing), dtype=str).str.strip()
+    is_blank = text.str.casefold().isin(MISSING | set(codes.str.casefold()))
+    words = text[values[text.index].isna() & ~is_blank]
+    # What looks like a number in another notation must not pass for text, or for a missing value.
+    strange = words[words.str.fullmatch(r"[-+(]?[$€£]?\s?[\d.,'’ ]*\d([eE][-+]?\d+)?\s?[-)%$€£]?")]
+    strange = strange[~strange.str.fullmatch(r"\d\d?\.\d\d?\.\d{2,4}")]  # dates
+    if len(strange):
+        raise ValueError(
+            f"Line {strange.index[0]}: {strange.iloc[0]!r} in column {name!r} is no plain number. "
+            'Add --decimal "," or --thousands MARK if it is written so, or else save it without '
+            "units and with a leading minus sign; or --drop the column."
+        )
+    written = cells[values.notna() & (values.abs() < 1000)]
+    dotted = written[values[written.index] % 1 != 0]
+    is_grouped = len(dotted) and all(
+        isinstance(c, str) and re.fullmatch(r"-?[1-9]\d*\.\d{3}", c) for c in dotted
+    )
+    if is_grouped and not (decimal or thousands) and any("." not in str(cell) for cell in written):
+        raise ValueError(
+            f"Line {dotted.index[0]}: {dotted.iloc[0]!r} in column {name!r}, beside whole numbers, "
+            'is ambiguous. Add --decimal "." or --decimal "," --thousands "."'
+        )
+    return values.mask(values.isin(_parse(codes, decimal or ".", thousands))), words
+
+
+def _parse(text: pd.Series, decimal: str, thousands: str | None) -> pd.Series:
+    if thousands:
+        grouped = rf"[-+]?\d{{1,3}}({re.escape(thousands)}\d{{3}})+({re.escape(decimal)}\d*)?"
+        text = text.mask(text.str.fullmatch(grouped), text.str.replace(thousands, ""))
+    if decimal == ",":
+        text = text.mask(text.str.contains(".", regex=False), "").str.replace(",", ".")
+    return _floats(text)
+
+
+def _floats(cells: pd.Series) -> pd.Series:
+    is_number = np.isfinite(pd.to_numeric(cells, errors="coerce").astype(float))
+    return cells.where(is_number).astype(float)  # to_numeric itself may lose the last digit

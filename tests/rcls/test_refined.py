@@ -18,7 +18,7 @@ def test_the_smoother_is_ridge_regression_and_knows_its_gradient(kernel, rng):
     design = basis.at(z)
     smooth, (choice,) = Ridge(design.features, w).fit(y)
     F = np.c_[np.ones(80), design.features]
-    penalty = PENALTIES[choice] * w.sum() * np.diag([0, *np.ones(15)])
+    penalty = PENALTIES[choice] * w.sum() * np.diag([0, *np.ones(17)])
     expected = F @ np.linalg.solve((F.T * w) @ F + penalty, (F.T * w) @ y)
     np.testing.assert_allclose(smooth.values(design), expected, atol=1e-6)
     slope = (

@@ -49,7 +49,9 @@ def test_the_tuning_of_theorems_11_and_14(rng):
 
 def test_splitting_keeps_the_halves_apart(rng):
     X = rng.normal(size=(200, 3))
-    fit = MultiIndexRegressor(RCLS(n_slices=1), n_neighbors=1, split=True).fit(X, X[:, 0] ** 3)
+    fit = MultiIndexRegressor(RCLS(n_slices=1), n_neighbors=1, split=True, standardize=False).fit(
+        X, X[:, 0] ** 3
+    )
     remembered = fit.predict(X) == X[:, 0] ** 3
     assert remembered.sum() == 100
     np.testing.assert_allclose(fit.reducer_.mean_, X[~remembered].mean(axis=0))

@@ -157,7 +157,7 @@ def test_compare_keeps_column_names_as_text():
         "d.csv", index=False
     )
     output = rcls(
-        "compare d.csv --target $Y^$ --splits 3 --method rcls --method sir --jobs 1 --out run"
+        "compare d.csv --target $Y^$ --splits 8 --method rcls --method sir --jobs 1 --out run"
     )
     assert all(text in output for text in [*NASTY, "predicts best", "(A2)", "'site'"])
     page, latex = Path("run/index.html").read_text("utf-8"), Path("run/directions.tex").read_text()
@@ -168,7 +168,9 @@ def test_compare_keeps_column_names_as_text():
     assert directions.column.tolist() == ["'=1+1", *NASTY[1:]]
     assert np.abs(directions["direction 1"]).argmax() == 0
     errors = pd.read_csv("run/replicates.csv").query("quantity == 'rmse'").groupby("method").value
-    assert errors.count().to_dict() == dict.fromkeys(["kNN", "linear regression", "rcls", "sir"], 3)
+    assert errors.count().to_dict() == dict.fromkeys(
+        ["kNN", "linear regression", "mean", "rcls", "sir"], 8
+    )
     assert (
         pd.read_csv("run/comparison.csv").method.tolist()
         == errors.mean().sort_values().index.tolist()
@@ -192,3 +194,15 @@ def test_the_curve_of_a_dimension_selection():
     selection = select_dimension(RCLS(), sample.X, sample.y, n_permutations=9)
     observed, permuted = dimension_figure(selection).axes[0].lines
     assert np.sum(np.greater(observed.get_ydata(), permuted.get_ydata())) == selection.dimension
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_compare_names_no_winner_on_noise(copies, rng):
+    pd.concat([pd.DataFrame(rng.normal(size=(150, 4)), columns=list("abcy"))] * copies).to_csv(
+        "d.csv", index=False
+    )
+    output = rcls(
+        "compare d.csv --target y --splits 8 --method phd --method sir --jobs 1 --out run"
+    )
+    assert "Nothing beats the mean" in output
+    assert not Path("run/directions.csv").exists()

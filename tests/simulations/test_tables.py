@@ -4,7 +4,8 @@ import pytest
 
 from simulations import draw_sample
 from simulations.data.linearity import bent_pairs
-from simulations.data.tables import read_table
+from simulations.data.prediction import Protocol, Splits
+from simulations.data.user_table import read_table
 from simulations.models import BENT, HEAVY_DESIGN, UNEVEN
 
 FRAME = pd.DataFrame(
@@ -37,6 +38,7 @@ def is_the_frame(table):
         CLEAN.replace("b c", '"b c"').replace(",", "  "),
         "\n" + CLEAN.replace("\n", "\n\n") + ",,\n",
         "Yield, by plot\n\n" + CLEAN,
+        "Yield,by plot,by year\n" + CLEAN,
         "sep=;\nTrial 3;;\n" + SEMICOLONS,
         SEMICOLONS.replace("\n", ";;\n"),
         CLEAN.replace("Yield", "YIELD "),
@@ -71,13 +73,60 @@ def test_an_ambiguous_file_names_the_option_that_mends_it(tmp_path, content, hin
 
 def test_thousands_are_never_taken_for_missing_values(tmp_path):
     content = CLEAN + '"1,250.5",1,2\n'
-    with pytest.raises(ValueError, match='--thousands ","'):
+    with pytest.raises(ValueError, match="--thousands"):
         read(tmp_path, content)
-    assert read(tmp_path, content, thousands=",").X[-1, 0] == 1250.5
+    assert read(tmp_path, content, thousands=",", keep=["a"]).X[-1, 0] == 1250.5
 
 
-def test_a_likely_code_for_missing_values_is_pointed_out(tmp_path):
-    assert "--missing -200" in read(tmp_path, CLEAN + "-200,-200,1\n" * 3).notes[0]
+@pytest.mark.parametrize(
+    ("frame", "cause", "settled_by"),
+    [
+        (
+            FRAME.assign(a=[-99] * 9 + [*FRAME.a[9:]]),
+            "'a', -99 is far.*line 2, 3",
+            {"missing": ["-99"]},
+        ),
+        (FRAME.assign(Yield=[*FRAME.Yield[1:], 512.5]), "'Yield'.*line 41", {"keep": ["yield"]}),
+        (
+            FRAME.assign(row=range(40)).sort_values("Yield"),
+            "'row' counts the rows",
+            {"drop": ["row"]},
+        ),
+        (FRAME.assign(log=np.log(FRAME.Yield + 9).round(4)), "'log' is a copy", {"drop": ["log"]}),
+        (FRAME.assign(n=["1.013", "946"] * 20), "Line 2.*ambiguous", {"decimal": "."}),
+        (FRAME.assign(share="12%"), "Line 2: '12%'", {"drop": ["share"]}),
+    ],
+)
+def test_a_suspect_column_stops_the_run_until_an_option_settles_it(
+    tmp_path, frame, cause, settled_by
+):
+    with pytest.raises(ValueError, match=cause):
+        read(tmp_path, frame.to_csv(index=False))
+    assert len(read(tmp_path, frame.to_csv(index=False), **settled_by).y) > 30
+
+
+def test_row_names_without_a_heading_are_left_out(tmp_path):
+    assert is_the_frame(read(tmp_path, FRAME.to_csv()))
+    assert is_the_frame(read(tmp_path, FRAME.to_csv(sep=" ", index_label=False)))
+
+
+def test_categories_become_dummies(tmp_path):
+    frame = FRAME.assign(site=["north", "South", "east", "NORTH "] * 10, wet=FRAME.a > 0)
+    table = read(tmp_path, frame.to_csv(index=False))
+    assert table.columns == ["a", "b c", "site = north", "site = south", "wet = true"]
+    assert table.X[:, 2].tolist() == [1, 0, 0, 1] * 10
+
+
+@pytest.mark.parametrize("group", [None, "farm"])
+def test_copies_and_groups_stay_on_one_side_of_a_split(tmp_path, group):
+    frame = pd.concat([FRAME.assign(farm=np.arange(40) // 3)] * 2)
+    table = read(tmp_path, frame.to_csv(index=False), group=group)
+    assert table.groups.max() + 1 == (14 if group else 40)
+    for replicate in range(5):
+        sample = draw_sample(Splits("s", table.X, table.y, groups=table.groups), 80, replicate)
+        fold = Protocol([1], [2], 3, 100).outer(sample)
+        seen, held = (set(table.groups[np.isin(table.y, y)]) for y in (fold.response, fold.y_held))
+        assert held and not seen & held
 
 
 def test_all_that_is_left_out_is_counted_and_named(tmp_path):
@@ -90,7 +139,7 @@ def test_all_that_is_left_out_is_counted_and_named(tmp_path):
         "'a' (2)",
         "'Yield' (1)",
         "'<0.1'",
-        "'site' (not numeric",
+        "'site' (constant",
         "'same' (constant",
     ):
         assert fact in " ".join(table.notes)
@@ -101,7 +150,7 @@ def test_all_that_is_left_out_is_counted_and_named(tmp_path):
     [
         (SEMICOLONS.replace("Yield", "Harvest"), "The columns are: 'a', 'b c', 'Harvest'"),
         ("", "empty"),
-        (CLEAN + "(1.5),2,3\n", "Line 42.*negative number"),
+        (CLEAN + "(1.5),2,3\n", "Line 42.*leading minus"),
         ("a,b,Yield\n", "no rows"),
         (CLEAN.replace("a,", "Yield,"), "2 columns are called"),
         (CLEAN + "1,2,3,4\n", "Line 42 has more values"),

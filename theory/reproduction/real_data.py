@@ -13,7 +13,7 @@ from simulations.data.prediction import Protocol, Splits
 from simulations.data.published import TABLE_2, MissingDataError
 from simulations.study import Results, Study
 from simulations.summaries import mean, ratio_of_means
-from theory.comparison import KNN, LINEAR, over_splits, scorers
+from theory.comparison import KNN, LINEAR, MEAN, over_splits, scorers
 from theory.evidence import Plot, Summary, Table, curve
 from theory.reproduction.printed import agreement
 from theory.verdicts import Look
@@ -100,7 +100,10 @@ def table_2(look: Look) -> Iterator[Summary]:
 def _beside_printed(results: Results, name: str) -> list[object]:
     """Our error, the printed one, how they compare, and the mean choice of d, J and k."""
     data, ours = results.study.models[0].name, mean(results.values("rmse", name)[:, 0])
-    chosen = [None if name == LINEAR else results.values(key, name).mean() or None for key in "dJk"]
+    chosen = [
+        None if name in (MEAN, LINEAR) else results.values(key, name).mean() or None
+        for key in ("d", "slices", "k")
+    ]
     if name not in PRINTED:
         return [ours, None, None, *chosen]
     unit = LAST_DIGIT[data]

@@ -287,7 +287,7 @@ CLAIMS = [
         "correlated columns.",
         run=partial(_theorem_6, "auto"),
         control=Control(
-            "ε stays at 1, which favours directions of large variance.", partial(_theorem_6, 1.0)
+            "ε stays at 10, which favours directions of large variance.", partial(_theorem_6, 10.0)
         ),
         unchecked="Schedules other than the default; other links. Any clear decay counts as "
         "convergence.",

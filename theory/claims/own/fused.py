@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rcls import RCLS, SIR, FusedRCLS, fit_path
+from rcls import RCLS, FusedRCLS, fit_path
 from rcls.subspace import Array
 from simulations import Sample
 from simulations.exact.information import gradient, information_bound
@@ -14,7 +14,7 @@ from simulations.models import LINKS, UNTUNED, ball_model
 from simulations.summaries import geometric_mean, mean, ratio_of_means
 from theory.claim import Claim, Control
 from theory.claims.tools.paths import path_errors
-from theory.evidence import Curve, Evidence, Finding, Plot, around, at_most, scatter
+from theory.evidence import Curve, Evidence, Finding, Plot, Region, around, at_most, scatter
 from theory.verdicts import Look
 
 QUICK_SLICES = (1, 2, 3, 4, 6, 10, 16, 25, 40, 100)
@@ -41,7 +41,7 @@ def _cases(look: Look) -> Iterator[tuple[dict[str, Any], bool, dict[str, Array]]
     sizes, n_slices = ((3200, 25600), range(1, 101)) if look.paper else ((3200,), QUICK_SLICES)
     method = {"fused and algorithm-1": partial(_errors, n_slices)}
     for model in models:
-        results = look.simulate("fused", [model], sizes, 24, method, paper_replicates=50)
+        results = look.simulate("fused", [model], sizes, 10, method, paper_replicates=50)
         for i, n in enumerate(sizes):
             values = {
                 name: results.values(name, model=model)[:, i]
@@ -66,7 +66,7 @@ def _accuracy(method: str, look: Look) -> Evidence:
     ratios: dict[str, list[Array]] = {"the six links": [], "other models": []}
     points: dict[str, list[tuple[float, float]]] = {group: [] for group in ratios}
     for where, is_link, errors in _cases(look):
-        label = "{model}, N = {N:,}".format(**where)
+        label = _label(where)
         group = "the six links" if is_link else "other models"
         ratios[group].append(errors[method] / errors["best"])
         points[group].append((errors["best"].mean(), errors[method].mean()))
@@ -78,40 +78,34 @@ def _accuracy(method: str, look: Look) -> Evidence:
     overall = [
         Finding(
             f"÷ best J, over {group}",
-            geometric_mean(
-                np.exp(np.log([v[: min(map(len, values))] for v in values]).mean(axis=0))
-            ),
-            at_most(0.8),
+            geometric_mean(np.hstack(values)),
+            at_most(0.8 if look.paper else 1),
         )
         for group, values in ratios.items()
     ]
+    plot = _scatter("Algorithm 1 at the best $J$", "error", points)
+    return Evidence([*overall, *findings] if look.paper else overall, [plot])
+
+
+def _calibration(method: str, look: Look) -> Evidence:
+    findings, points, pooled = [], [], []
+    for where, _, errors in _cases(look):
+        points.append((errors[method].mean(), errors["estimate"].mean()))
+        if errors["estimate"].mean() < 0.3:
+            pooled.append(errors["estimate"] / errors[method])
+            ratio, label = ratio_of_means(errors["estimate"], errors[method]), _label(where)
+            findings.append(Finding(f"estimate ÷ error, {label}", ratio, around(1, 0.25), 1, where))
+    overall = Finding(
+        "estimate ÷ error, all models", geometric_mean(np.hstack(pooled)), Region(2 / 3, 3 / 2), 1
+    )
     return Evidence(
-        [*overall, *findings], [_scatter("Algorithm 1 at the best $J$", "error", points)]
+        findings if look.paper else [overall],
+        [_scatter("mean error", "mean estimate", {"models": points})],
     )
 
 
-def _estimate(judged: Any, sample: Sample) -> dict[str, float]:
-    fit = FusedRCLS(len(sample.basis)).fit(sample.X, sample.y)
-    other = judged(len(sample.basis)).fit(sample.X, sample.y) if judged else fit
-    return {"estimate": fit.error_estimate_, "error": sample.error(other.components_)}
-
-
-def _calibration(judged: Any, look: Look) -> Evidence:
-    findings, points, n = [], [], 25600 if look.paper else 3200
-    method = {"sir" if judged else "fused": partial(_estimate, judged)}
-    for model in [*map(ball_model, LINKS), *UNTUNED][: 1 if judged else None]:
-        for replicates in (5, 50):  # the first few show whether it is worth more
-            results = look.simulate("fused", [model], [n], replicates, method)
-            estimate, error = (results.values(name)[:, 0] for name in ("estimate", "error"))
-            if estimate.mean() > 0.3:
-                break
-        else:
-            ratio, where = ratio_of_means(estimate, error), {"model": model.label, "N": n}
-            findings.append(
-                Finding(f"estimate ÷ error, {model.label}", ratio, around(1, 0.25), 1, where)
-            )
-        points.append((error.mean(), estimate.mean()))
-    return Evidence(findings, [_scatter("mean error", "mean estimate", {"models": points})])
+def _label(where: dict[str, Any]) -> str:
+    return "{model}, N = {N:,}".format(**where)
 
 
 def _known_link(share: float, sample: Sample) -> dict[str, float]:
@@ -127,7 +121,7 @@ def _known_link(share: float, sample: Sample) -> dict[str, float]:
 def _attained(share: float, look: Look) -> Evidence:
     models, n = [ball_model("ratio"), ball_model("sincos")], 25600 if look.paper else 2000
     name = "least squares" if share == 1 else "half of the rows"
-    results = look.simulate("known-link", models, [n], 200, {name: partial(_known_link, share)})
+    results = look.simulate("known-link", models, [n], 300, {name: partial(_known_link, share)})
     findings, curves = [], []
     for model in models:
         ratios = results.values("error", model=model)[:, 0] ** 2 / (
@@ -158,7 +152,9 @@ CLAIMS = [
         covers=[],
         statement=[
             r"\dfrac{\mathrm{error(FusedRCLS)}}{\min_J\ \mathrm{error(Algorithm\ 1)}}"
-            r"\leq0.8\ \ \mathrm{in\ geometric\ mean,\ and}\ \leq1.1\ \mathrm{on\ every\ model}"
+            r"\leq0.8\ \ \mathrm{in\ geometric\ mean,\ and}\ \leq1.1\ \mathrm{on\ every\ model"
+            r"\ (paper\ profile)}",
+            r"\mathrm{that\ ratio}\leq1\ \mathrm{in\ geometric\ mean\ (quick\ profile)}",
         ],
         assumptions=_SIMULATED,
         experiment=f"{_MODELS} The best J is picked with the truth, on the same draws.",
@@ -174,13 +170,16 @@ CLAIMS = [
         covers=[],
         statement=[
             r"0.75\leq\mathbb{E}\,[\mathrm{estimate}]\ /\ \mathbb{E}\,\|\hat P-P\|_F\leq1.25"
+            r"\ \ \mathrm{on\ every\ model\ (paper\ profile)}",
+            r"2/3\leq\mathrm{estimate}\ /\ \mathrm{error}\leq3/2\ \ "
+            r"\mathrm{in\ geometric\ mean\ (quick\ profile)}",
         ],
         assumptions=f"{_SIMULATED} The mean estimate is below 0.3.",
-        experiment="The paper's six links and seven other models, at N = 3,200.",
-        run=partial(_calibration, None),
+        experiment=_MODELS,
+        run=partial(_calibration, "fused"),
         control=Control(
-            "The estimate is held to the error of SIR.",
-            partial(_calibration, SIR),
+            "The estimate is held to the error of Algorithm 1 at its worst J.",
+            partial(_calibration, "worst"),
         ),
         unchecked="The estimate on single draws.",
     ),

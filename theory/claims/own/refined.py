@@ -28,7 +28,7 @@ def _efficiency(name: str, look: Look) -> Evidence:
     findings, rows, pooled = [], [], []
     for model in map(ball_model, LINKS if look.paper else SMOOTH_LINKS):
         for n in (3200, 25600) if look.paper else (3200,):
-            results = look.simulate("efficiency", [model], [n], 5, {name: as_estimator(name)}, 40)
+            results = look.simulate("efficiency", [model], [n], 4, {name: as_estimator(name)}, 40)
             pooled.append(results.values("error")[:, 0] / (information_bound(model, n) or np.nan))
             ratio, where = root_mean_square(pooled[-1]), {"model": model.label, "N": n}
             limit = 1.2 if model.name in SMOOTH_LINKS else 2

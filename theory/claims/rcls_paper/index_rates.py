@@ -71,7 +71,7 @@ def _slow_in_d(sample: Sample) -> dict[str, float]:
 
 def _simulate(model: Model, look: Look) -> Results:
     return look.simulate(
-        "rate-in-n", [model], SIZES, 25 if model is _BENT else 100, {"algorithm-1": _errors}
+        "rate-in-n", [model], SIZES, 25 if model is _BENT else 150, {"algorithm-1": _errors}
     )
 
 

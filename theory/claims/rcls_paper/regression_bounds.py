@@ -16,6 +16,8 @@ from theory.evidence import Evidence, Finding, Plot, at_most, error_curve, level
 from theory.verdicts import Look
 
 DELTAS = (0.0, 0.1, 0.2, 0.4)
+# D and the noise. Too few neighbours show in the variance, and coarse cubes in the bias.
+SETTINGS = {"polynomial": (5, 0.0), "knn": (12, 0.7)}
 
 
 def _link(z: Array) -> Array:
@@ -39,7 +41,7 @@ def _terms(one: Regression) -> tuple[Array, Array]:
 
 def _joint(base: Regression, stuck: dict[str, Any], look: Look) -> Evidence:
     findings, plots, slopes = [], [], []
-    for D, sigma in [(5, 0.0), (12, 0.7)]:
+    for D, sigma in [SETTINGS[base.method]] if stuck else SETTINGS.values():
         name = f"{base.method}, D = {D}, σ = {sigma:g}" + (", stuck" if stuck else "")
         one = replace(base, name=name, D=D, sigma=sigma, options=base.options | stuck)
         one = replace(one, deltas=DELTAS[::3]) if stuck else one
