@@ -118,8 +118,8 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _store_directions(self, directions: Array, whitening: Whitening) -> None:
         """Map the columns of `directions` from working coordinates back to those of X."""
         self.mean_, self.whitening_ = whitening.mean, whitening.matrix
-        self.components_ = orthonormal_rows((whitening.matrix @ directions).T)
         self.directions_ = (whitening.matrix @ directions).T
+        self.components_ = orthonormal_rows(self.directions_)
         self.directions_ *= np.sign(np.sum(self.directions_ * self.components_, axis=1))[:, None]
         if whitening.covariance is not None:
             self._decorrelate(self.directions_ @ whitening.covariance @ self.directions_.T)

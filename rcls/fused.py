@@ -1,9 +1,11 @@
 """RCLS with no J to choose. This project's own method; docs/fused-rcls.md derives it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import rankdata
 
 from rcls._engine.moments import Slices
 from rcls._engine.outliers import tame_response, tame_rows
@@ -25,7 +27,7 @@ from rcls.forward.descent import descend
 from rcls.forward.links import Means
 from rcls.forward.smoother import Basis, gaussian
 from rcls.metrics import subspace_distance
-from rcls.subspace import Array
+from rcls.subspace import Array, leading
 from rcls.validation import TooManyComponentsError
 
 MAX_SLICES = 256  # finer partitions would cost more than a path over 100 values of J
@@ -149,8 +151,8 @@ class FusedRCLS(Reducer):
 
 def _possible_bias(Z: Array, y: Array, V: Array, rest: Array, W: Array) -> float:
     """If X visibly breaks (A2), go by a fit of the link, which does not need it."""
-    few = Z[spread_evenly(len(Z), 2000)]
-    basis = Basis.covering(few @ V, min(15 * V.shape[1], len(Z) // 3), gaussian)
+    few, size = Z[spread_evenly(len(Z), 2000)], min(15 * V.shape[1], len(Z) // 3)
+    basis = Basis.covering(few @ V, size, gaussian)
     # Bounded values, so that heavy tails alone do not pass for a bend.
     bounded = np.tanh(few @ rest / 2)
     bounded = (bounded - bounded.mean(axis=0)) / (bounded.std(axis=0) + 1e-12)
@@ -158,7 +160,14 @@ def _possible_bias(Z: Array, y: Array, V: Array, rest: Array, W: Array) -> float
     by_chance = np.sqrt(curves.shape[1]) + np.sqrt(rest.shape[1]) + 3  # for a Gaussian matrix
     if np.linalg.norm(curves.T @ bounded, 2) < by_chance or np.ptp(y) == 0:
         return 0.0
-    better = descend(Means, Z, (y[:, None] - y.mean()) / y.std(), V, basis, max_iter=10, tol=0.3)
+    starts = [V]
+    with suppress(ValueError):  # on the ranks of y the bias is another, which makes a second start
+        starts.append(leading(fuse(sort_rows(Z, rankdata(y)), V.shape[1])[0], V.shape[1]))
+    Y = (y[:, None] - y.mean()) / y.std()
+    fits = (
+        descend(Means, Z, Y, B, Basis.covering(Z @ B, size, gaussian), 10, tol=0.2) for B in starts
+    )
+    better = min(fits, key=lambda fit: fit.link.loss)
     distance = subspace_distance((W @ better.B).T, (W @ V).T)
     return float(np.hypot(distance / 2, expected_error(W @ better.B, W @ better.error_factor)))
 

@@ -57,7 +57,7 @@ def _basis(rows: ArrayLike, name: str) -> Array:
     if rows.ndim != 2 or rows.size == 0 or not np.isfinite(rows).all():
         raise ValueError(f"{name} must be a non-empty matrix without NaN or infinity.")
     largest = np.abs(rows).max(axis=1, keepdims=True)
-    if not largest.all() or np.linalg.matrix_rank(rows / largest) < len(rows):
+    if not largest.all() or (len(rows) > 1 and np.linalg.matrix_rank(rows / largest) < len(rows)):
         raise ValueError(
             f"The rows of {name}, of shape {rows.shape}, are linearly dependent. "
             "Rows span the spaces: transpose a basis that is held in columns."

@@ -1,1 +1,12 @@
 """All that a person sees: the command line, terminal tables, figures, pages and exports."""
+
+from typing import Any
+
+
+def __getattr__(name: str) -> Any:
+    """`reports.study`, which is loaded on demand so that `rcls --help` stays quick."""
+    if name != "study":
+        raise AttributeError(f"module 'reports' has no attribute {name!r}")
+    from reports.notebook import study
+
+    return study

@@ -39,6 +39,23 @@ Resume = Annotated[bool, typer.Option("--resume", help="Continue or extend the r
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
 ]
+Timeout = Annotated[
+    float | None, typer.Option(min=0.001, max=1e6, help="Seconds allowed for one fit.")
+]
+Models = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--model",
+        help="A name from `rcls study --list` or FILE.py:NAME, with factors in brackets; "
+        "repeatable.",
+    ),
+]
+Sizes = Annotated[list[str] | None, typer.Option(help="Sample sizes, such as 200,400.")]
+Replicates = Annotated[
+    int | None, typer.Option(min=2, help="Draws of each scenario; by default 100.")
+]
+Width = Annotated[float, typer.Option(help="Of the figures, in inches.")]
+Style = Annotated[str | None, typer.Option(help="A matplotlib style for them, by name or file.")]
 ESTIMATOR_HELP = "A built-in name such as rcls or sir, FILE.py:NAME, or MODULE:NAME."
 
 
@@ -105,14 +122,12 @@ def verify(
 @app.command()
 def rates(
     estimators: Annotated[list[str], typer.Argument(help=ESTIMATOR_HELP)],
-    model: Annotated[str, typer.Option(help="A built-in model, or FILE.py:NAME.")] = "ratio",
-    sizes: Annotated[
-        str | None, typer.Option(help="Sample sizes; by default 1000,4000,16000 (paper: to 64000).")
-    ] = None,
-    replicates: Annotated[int, typer.Option(min=2, help="Draws at each size.")] = 100,
-    timeout: Annotated[
-        float | None, typer.Option(min=0.001, help="Seconds allowed for one fit.")
-    ] = None,
+    models: Models = None,
+    sizes: Sizes = None,
+    replicates: Replicates = None,
+    timeout: Timeout = None,
+    width: Width = 6.0,
+    style: Style = None,
     profile: Profile = Effort.quick,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -120,10 +135,53 @@ def rates(
     resume: Resume = False,
     scheduler: Scheduler = None,
 ) -> None:
-    """Measure how fast estimators converge on one model."""
+    """Measure how fast estimators converge, in N or in D. By default on ratio, from N = 1000."""
     common = seed, jobs, out, resume, scheduler, profile
-    grid = {"model": model, "sizes": sizes, "replicates": replicates}
-    _run("rates", *common, estimators=estimators, timeout=timeout, **grid)
+    grid = {"models": models, "sizes": sizes, "replicates": replicates}
+    _run("rates", *common, estimators=estimators, timeout=timeout, width=width, style=style, **grid)
+
+
+@app.command()
+def study(
+    estimators: Annotated[
+        list[str] | None,
+        typer.Argument(help=f"{ESTIMATOR_HELP} Settings go in brackets: 'sir[n_slices=[5,10]]'."),
+    ] = None,
+    list_only: Annotated[
+        bool, typer.Option("--list", help="Name the models, with their formulas, and stop.")
+    ] = False,
+    suite: Annotated[
+        str | None,
+        typer.Option(help="standard: add all our methods, and the ten benchmark models."),
+    ] = None,
+    models: Models = None,
+    sizes: Sizes = None,
+    replicates: Replicates = None,
+    measures: Annotated[
+        list[str] | None,
+        typer.Option("--measure", help="A name or FILE.py:NAME; repeatable. By default frobenius."),
+    ] = None,
+    precision: Annotated[
+        float | None, typer.Option(help="Add replicates until no standard error is larger.")
+    ] = None,
+    timeout: Timeout = None,
+    width: Width = 6.0,
+    style: Style = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    out: Out = None,
+    resume: Resume = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Compare methods over a grid of models, with tables and figures for a paper."""
+    if list_only:
+        from reports.running import list_catalogue
+
+        raise typer.Exit(list_catalogue())
+    common = seed, jobs, out, resume, scheduler, Effort.quick
+    grid = {"estimators": estimators, "suite": suite, "models": models, "sizes": sizes}
+    effort = {"replicates": replicates, "precision": precision, "timeout": timeout}
+    _run("study", *common, measures=measures, width=width, style=style, **grid, **effort)
 
 
 @app.command()

@@ -1,15 +1,16 @@
 """results.json, which holds all that a run shows. Everything else is rendered from it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
 
-from reports.views.plan import Section
+from reports.views.plan import Plan, versions
 from simulations.summaries import Estimate
 from theory import Claim, Report, Result
+from theory.grid import Score
 from theory.verdicts import ERROR_BUDGET, Outcome
 
 FORMAT = 2
@@ -17,11 +18,31 @@ Document = dict[str, Any]
 CLAIM_TEXT = ("covers", "statement", "assumptions", "experiment", "remark", "unchecked")
 
 
-def as_document(report: Report, sections: Sequence[Section], settings: Document) -> Document:
+def as_document(report: Report, plan: Plan, settings: Document) -> Document:
     """A report as plain JSON values. Those that are not finite become null."""
-    exhibits = [{**vars(s.summary), "title": s.title, "text": s.text} for s in sections]
+    sections, journal = (
+        map(plan.describe, report.summaries),
+        {"journal": plan.journal} if plan.journal else {},
+    )
+    exhibits = [
+        {
+            "id": s.summary.id,
+            "title": s.title,
+            "text": s.text,
+            "tables": s.summary.tables,
+            "plots": s.summary.plots,
+        }
+        for s in sections
+    ]
     return plain(
-        {"format": FORMAT, **settings, "title": report.title, "budget": ERROR_BUDGET}
+        {
+            "format": FORMAT,
+            **settings,
+            **journal,
+            "versions": versions(),
+            "title": report.title,
+            "budget": ERROR_BUDGET,
+        }
         | {"results": list(map(_result, report)), "exhibits": exhibits}
         | {"warnings": report.warnings, "failures": report.failures}
     )
@@ -65,7 +86,12 @@ def _evidence(outcome: Outcome) -> Document:
 def plain(value: Any) -> Any:
     """Dataclasses, arrays and estimates as dictionaries, lists and numbers."""
     if isinstance(value, Estimate):
-        value = {"value": value.value, "standard_error": value.absolute_error}
+        marks = (
+            {name: getattr(value, name) for name in ("is_best", "failed", "decimals")}
+            if isinstance(value, Score)
+            else {}
+        )
+        value = {"value": value.value, "standard_error": value.absolute_error, **marks}
     elif is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     elif isinstance(value, np.generic | np.ndarray):

@@ -3,10 +3,9 @@
 import hashlib
 import itertools
 import json
-import platform
 from collections.abc import Mapping
 from datetime import datetime
-from importlib.metadata import version
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +15,16 @@ from reports import migration
 from reports.document import FORMAT, Document
 from reports.render import tables
 from reports.render.figures import figure_files, formula_svg, panels_of
+from reports.render.journal import journal_files
+from reports.render.latex_tables import table_latex, whole_document
 from reports.render.page import render_page
 from reports.render.tables import file_name
+from reports.views.plan import versions
 from simulations.execution.runner import parallel
 from simulations.study import Cell, Record
 from simulations.user.files import PACKAGES, ROOT, file_hash
 
 JOURNAL, RESULTS = "journal.sqlite", "results.json"
-LIBRARIES = ("rcls", "numpy", "scipy", "scikit-learn", "statsmodels")
-
-
-def versions() -> dict[str, str]:
-    """The versions that the numbers depend on."""
-    return {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
 
 
 def environment() -> dict[str, Any]:
@@ -100,10 +96,15 @@ def render(folder: Path, document: Document, jobs: int = -1) -> None:
         page.rename(original)
     for table in (t for exhibit in document["exhibits"] for t in exhibit["tables"] if t["name"]):
         _write(folder / f"{file_name(table['name'])}.csv", tables.table_csv(table))
-        _write(folder / f"{file_name(table['name'])}.tex", tables.table_latex(table))
+        _write(folder / f"{file_name(table['name'])}.tex", table_latex(table))
     panels = panels_of(document)
     lines = sorted({s for r in document["results"] if r["claim"] for s in r["claim"]["statement"]})
-    tasks = [*map(delayed(figure_files), panels.values()), *map(delayed(formula_svg), lines)]
+    draw: Any = figure_files
+    if options := document.get("journal"):
+        draw, jobs = partial(journal_files, **options), 1  # here, where the user's style is set
+        for name, text in whole_document(document).items():
+            _write(folder / name, text)
+    tasks = [*map(delayed(draw), panels.values()), *map(delayed(formula_svg), lines)]
     drawn = parallel(jobs if len(tasks) > 8 else 1, backend="loky", batch_size=4)(tasks)
     (folder / "figures").mkdir(exist_ok=True)
     for id, files in zip(panels, drawn, strict=False):
@@ -115,6 +116,6 @@ def render(folder: Path, document: Document, jobs: int = -1) -> None:
 
 def _write(path: Path, content: str | bytes) -> None:
     """Replace a file in one step, so that an interrupted run leaves no half of one."""
-    partial = path.with_name(f".{path.name}.part")
-    partial.write_bytes(content.encode() if isinstance(content, str) else content)
-    partial.replace(path)
+    unfinished = path.with_name(f".{path.name}.part")
+    unfinished.write_bytes(content.encode() if isinstance(content, str) else content)
+    unfinished.replace(path)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from reports.document import Document
+from reports.views.rates import with_defaults
 from theory.checking import matches
 from theory.claims import CLAIMS
 
@@ -31,8 +32,17 @@ RENAMED = {
 }
 
 
-def current_patterns(patterns: list[str]) -> list[str]:
-    """The patterns of a stored `rcls check`, for today's ids."""
+def current_arguments(command: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments in a stored manifest, as the command takes them today."""
+    if command == "check" and not arguments["claims"]:
+        return arguments | {"patterns": _current_patterns(arguments["patterns"] or [])}
+    if command == "rates" and "model" in arguments:
+        sizes = [arguments["sizes"]] if arguments["sizes"] else None
+        return with_defaults({"models": [arguments.pop("model")], **arguments, "sizes": sizes})
+    return arguments
+
+
+def _current_patterns(patterns: list[str]) -> list[str]:
     kept = [p for p in patterns if any(matches(claim.id, p) for claim in CLAIMS)]
     return kept + [new for old, new in RENAMED.items() if any(matches(old, p) for p in patterns)]
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, nullcontext
@@ -15,13 +16,17 @@ from joblib import parallel_config
 
 from reports import migration
 from reports.document import as_document
-from reports.folder import JOURNAL, environment, load, make_folder, render, store, versions
+from reports.folder import JOURNAL, environment, load, make_folder, render, store
 from reports.render import formatting, terminal
 from reports.views import check
 from reports.views.plan import Plan
 from simulations.execution.journal import Journal, RefusedError, StorageError
 from simulations.execution.replay import replay
 from simulations.execution.runner import Runner, require_memory
+from simulations.measures import MEASURES
+from simulations.models import CATALOGUE
+from simulations.models.factors import FACTORS, definition
+from simulations.user.estimators import BUILT_IN
 from theory.checking import select
 
 
@@ -43,6 +48,19 @@ def _plan(command: str, arguments: dict[str, Any]) -> Plan:
     return import_module(f"reports.views.{command}").plan(**arguments)
 
 
+def _with_earlier(command: str, arguments: dict[str, Any], folder: Path | None) -> dict[str, Any]:
+    """Add the methods, models, sizes and measures of the run to resume, so that none is dropped."""
+    earlier: dict[str, Any] = {}
+    if folder and (folder / JOURNAL).is_file():
+        with closing(Journal(folder / JOURNAL)) as journal:
+            if (manifest := journal.manifest()).get("command") == command:
+                earlier = migration.current_arguments(command, manifest["arguments"])
+    for key in earlier.keys() & {"estimators", "models", "sizes", "measures"}:
+        arguments[key] = list(dict.fromkeys([*earlier[key], *(arguments[key] or ())]))
+    arguments["replicates"] = arguments["replicates"] or earlier.get("replicates")
+    return import_module(f"reports.views.{command}").with_defaults(arguments)
+
+
 @_without_traceback
 def run_command(
     command: str,
@@ -58,6 +76,8 @@ def run_command(
     if jobs is not None and jobs < 1 and jobs != -1:
         raise ValueError(f"--jobs must be at least 1, or -1 for all cores, not {jobs}.")
     arguments["profile"] = str(profile)
+    if command in ("study", "rates"):
+        arguments = _with_earlier(command, arguments, out if resume else None)
     plan = _plan(command, arguments)
     fixed = {"command": command, "seed": seed, "profile": arguments["profile"]}
     with _cluster(scheduler) if scheduler else nullcontext():
@@ -74,8 +94,7 @@ def run_command(
                     runner = Runner(seed, jobs, journal, on_progress)
                     report = plan.run(runner, on_result)
                     on_progress("writing the report", 0, 1)
-                    sections = [plan.describe(summary) for summary in report.summaries]
-                    document = as_document(report, sections, {**fixed, "versions": versions()})
+                    document = as_document(report, plan, fixed)
                     store(folder, document, runner.records)
                     render(folder, document, -1 if scheduler else runner.jobs)
             except KeyboardInterrupt:
@@ -133,6 +152,22 @@ def list_claims(patterns: list[str] | None, claims: str | None) -> int:
     return 0
 
 
+def list_catalogue() -> int:
+    """Print the models with their formulas, and what else a study may name."""
+    for name, model in CATALOGUE.items():
+        formula, details = definition(model)
+        print(textwrap.fill(f"{name}: {formula}, where {details}", 100, subsequent_indent="    "))
+    print(
+        textwrap.fill(
+            f"\nFactors, as in 'linear[D=[5,10],design=ar(0.5)]': {FACTORS}.",
+            100,
+            replace_whitespace=False,
+        )
+    )
+    print(f"Methods: {', '.join(BUILT_IN)}.\nMeasures: {', '.join(MEASURES)}.")
+    return 0
+
+
 @_without_traceback
 def replay_command(folder: Path, name: str | None) -> int:
     """Compute one replicate again. The status is 1 if it fails."""
@@ -150,8 +185,7 @@ def replay_command(folder: Path, name: str | None) -> int:
     if os.path.isdir(manifest["directory"]):
         os.chdir(manifest["directory"])  # the arguments name files relative to it
     cell, seed, arguments = cells[0], manifest["seed"], manifest["arguments"]
-    if manifest["command"] == "check" and not arguments["claims"]:
-        arguments["patterns"] = migration.current_patterns(arguments["patterns"] or [])
+    arguments = migration.current_arguments(manifest["command"], arguments)
     try:
         plan = _plan(manifest["command"], arguments)
         record = replay(lambda runner: plan.run(runner, lambda _: None), seed, stored, cell)

@@ -1,12 +1,22 @@
 """Measures: each maps a fitted basis, as rows, and the draw with its truth to a number."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-from rcls import subspace_distance
-from rcls.subspace import Array
+import numpy as np
+from sklearn.preprocessing import FunctionTransformer
+
+from rcls import MultiIndexRegressor, subspace_distance
+from rcls.subspace import Array, orthonormal_rows
 from simulations.models.model import Sample
+from simulations.user.code import UserCode, capture
+from simulations.user.estimators import name_of
+from simulations.user.loading import load_named
 
 Measure = Callable[[Array, Sample], float]
+TIME = "time"  # is recorded with every fit, and so has no function
 
 
 def frobenius(basis: Array, truth: Sample) -> float:
@@ -15,5 +25,138 @@ def frobenius(basis: Array, truth: Sample) -> float:
 
 
 def spectral(basis: Array, truth: Sample) -> float:
-    """‖P̂ - P‖, the sine of the largest angle."""
+    """‖P̂ - P‖."""
     return subspace_distance(basis, truth.basis, "spectral")
+
+
+def _cosines(basis: Array, truth: Sample) -> Array:
+    """Of the principal angles, with a 0 for each direction too many or too few."""
+    cosines = np.linalg.svd(orthonormal_rows(basis) @ orthonormal_rows(truth.basis).T)[1]
+    return np.pad(cosines, (0, abs(len(basis) - len(truth.basis))))
+
+
+def _prediction_error(basis: Array, truth: Sample) -> float:
+    fresh = truth.model.draw(1000, np.random.default_rng(truth.seed))
+    if subspace_distance(fresh.basis, truth.basis) > 1e-8:
+        raise ValueError("The prediction error needs a model whose index space is fixed.")
+    regressor = MultiIndexRegressor(FunctionTransformer(lambda X: X @ basis.T))
+    return float(np.mean((regressor.fit(truth.X, truth.y).predict(fresh.X) - fresh.y) ** 2))
+
+
+def _share_selected(among_active: bool, basis: Array, truth: Sample) -> float:
+    def used(rows: Array) -> Array:
+        loadings = np.linalg.norm(orthonormal_rows(rows * truth.X.std(axis=0)), axis=0)
+        return loadings > 1e-8
+
+    columns = used(truth.basis) == among_active
+    return float(used(basis)[columns].mean()) if columns.any() else 0.0
+
+
+@dataclass(frozen=True)
+class NamedMeasure:
+    """A measure with its heading, and the `definition` that completes "Mean of ..."."""
+
+    title: str
+    definition: str
+    function: Any
+    higher_is_better: bool = False
+
+
+MEASURES = {
+    "frobenius": NamedMeasure(
+        "Frobenius distance",
+        "the Frobenius norm of the difference between the projections onto the estimated and the "
+        "true space",
+        frobenius,
+    ),
+    "spectral": NamedMeasure(
+        "Spectral distance",
+        "the spectral norm of the difference between the projections onto the estimated and the "
+        "true space",
+        spectral,
+    ),
+    "angle": NamedMeasure(
+        "Largest angle",
+        "the largest principal angle, in degrees, between the estimated and the true space",
+        lambda basis, truth: np.degrees(np.arcsin(min(spectral(basis, truth), 1))),
+    ),
+    "trace-correlation": NamedMeasure(
+        "Trace correlation",
+        "the root mean square of the cosines of the principal angles between the estimated and the "
+        "true space",
+        lambda basis, truth: np.sqrt(np.mean(_cosines(basis, truth) ** 2)),
+        higher_is_better=True,
+    ),
+    "vector-correlation": NamedMeasure(
+        "Vector correlation",
+        "the product of the cosines of the principal angles between the estimated and the true "
+        "space",
+        lambda basis, truth: np.prod(_cosines(basis, truth)),
+        higher_is_better=True,
+    ),
+    "prediction-error": NamedMeasure(
+        "Prediction error",
+        "the squared error of nearest neighbours on the estimated directions, over 1,000 fresh "
+        "rows",
+        _prediction_error,
+    ),
+    "right-d": NamedMeasure(
+        "Share of right d",
+        "the indicator that the method returned as many directions as the true space has",
+        lambda basis, truth: len(basis) == len(truth.basis),
+        higher_is_better=True,
+    ),
+    "true-positive-rate": NamedMeasure(
+        "True positive rate",
+        "the share of the active columns that have a loading other than zero",
+        partial(_share_selected, True),
+        higher_is_better=True,
+    ),
+    "false-positive-rate": NamedMeasure(
+        "False positive rate",
+        "the share of the inactive columns that have a loading other than zero",
+        partial(_share_selected, False),
+    ),
+    TIME: NamedMeasure("Time", "the seconds that one fit takes on one thread", None),
+}
+
+
+def as_measures(measures: Sequence[Any]) -> dict[str, NamedMeasure]:
+    """Accept names, ``FILE.py:NAME``, and functions f(estimate, truth) of two D×d bases."""
+    found: dict[str, NamedMeasure] = {}
+    for measure in dict.fromkeys(measures):
+        if not isinstance(measure, str):
+            name, code = name_of(measure), capture(measure, name_of(measure))
+        elif ":" in measure:
+            name, code = measure.rpartition(":")[2], load_named(measure)[1]
+        elif measure.lower() in MEASURES:
+            found[measure.lower()] = MEASURES[measure.lower()]
+            continue
+        else:
+            raise ValueError(
+                f"Unknown measure {measure!r}. Give FILE.py:NAME, or one of: {', '.join(MEASURES)}."
+            )
+        if name in (
+            *found,
+            *MEASURES,
+            "model",
+            "method",
+            "replicate",
+            "seconds",
+            "failure",
+            "warnings",
+            "N",
+            "D",
+            "league",
+            "design",
+            "report",
+            "replicates",
+        ):
+            raise ValueError(f"A column or file is already called {name!r}. Rename the measure.")
+        higher = getattr(code.load(), "higher_is_better", False)
+        found[name] = NamedMeasure(name, f"the measure {name}", partial(_users, code), higher)
+    return found
+
+
+def _users(code: UserCode, basis: Array, truth: Sample) -> float:
+    return float(code.load()(basis.T, truth.basis.T.copy()))

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from rcls.subspace import Array
 from simulations.measures import Measure, frobenius
 from simulations.models.model import Sample, Scenario
 from simulations.user.code import fingerprints
+from simulations.user.models import as_model, as_models
 
 Method = Callable[[Sample], Array | Mapping[str, Any]]
 
@@ -30,7 +32,7 @@ class Cell(NamedTuple):
         return "/".join(map(str, self))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Record:
     """What came of a cell: values, or the traceback of a failure."""
 
@@ -38,7 +40,8 @@ class Record:
     seconds: float = 0.0
     failure: str = ""
     halted: bool = False  # it ran out of time, or took its process down
-    basis: list[list[float]] | None = None
+    basis: Any = None  # as rows
+    warnings: Sequence[str] = ()
     made_by: str = ""  # the fingerprint of the seed, scenario and method
     measured_by: str = ""  # that of the measures and the time limit
 
@@ -48,14 +51,15 @@ class Record:
         return self.failure.strip().rpartition("\n")[2]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Study:
     """Every method on every draw, for each model, size and replicate.
 
     Parameters
     ----------
     name : str
-    models : sequence of Scenario
+    models : sequence
+        Each is a `Model`, a name from the catalogue, or a function ``f(n, rng)``.
     sizes : sequence of int
     replicates : int
     methods : mapping of str to callable
@@ -84,7 +88,14 @@ class Study:
     stop_on_halt: bool = False
     deadline: float = math.inf
 
+    def __repr__(self) -> str:
+        counts = len(self.models), len(self.sizes), self.replicates, len(self.methods)
+        return "Study({!r}: {} models × {} sizes × {} replicates × {} methods)".format(
+            self.name, *counts
+        )
+
     def __post_init__(self) -> None:
+        object.__setattr__(self, "models", as_models(self.models))
         first: dict[str, Scenario] = {}
         for model in self.models:
             namesake = first.setdefault(model.label, model)
@@ -122,12 +133,29 @@ class Results:
         import pandas as pd  # workers never need it
 
         factors = {
-            m.label: {"model": m.name, "D": m.dimension, **m.factors} for m in self.study.models
+            m.label: {"model": m.name, **m.factors, "D": m.dimension} for m in self.study.models
         }
-        return pd.DataFrame(
-            {**factors[cell.model], "N": cell.n, "replicate": cell.replicate, "method": cell.method}
-            | {"seconds": record.seconds, "failure": record.cause, **record.values}
-            for cell, record in self.records.items()
+        cells = pd.DataFrame(list(self.records), columns=Cell._fields).drop(columns="study")
+        columns: dict[str, Any] = {
+            "seconds": attrgetter("seconds"),
+            "failure": attrgetter("cause"),
+            "warnings": lambda r: len(r.warnings),
+        }
+        names = dict.fromkeys(name for record in self.records.values() for name in record.values)
+        return (
+            pd.DataFrame.from_dict(factors, orient="index")
+            .loc[cells.model]
+            .reset_index(drop=True)
+            .join(cells.drop(columns="model").rename(columns={"n": "N"}))
+            .assign(
+                **{
+                    name: [r.values.get(name, np.nan) for r in self.records.values()]
+                    for name in names
+                }
+            )
+            .assign(
+                **{name: list(map(get, self.records.values())) for name, get in columns.items()}
+            )
         )
 
     def values(
@@ -146,15 +174,21 @@ class Results:
         return np.array([[self.records[cell].values[quantity] for cell in row] for row in grid])
 
     def values_or_nan(self, quantity: str, method: str, model: Scenario | None = None) -> Array:
-        """As `values` for a single number, with NaN for a failed replicate."""
+        """As `values` for a single number, or for "seconds", with NaN for a failed replicate."""
         grid = self._grid(method, model)
+        if quantity == "seconds":
+            records = [[self.records[cell] for cell in row] for row in grid]
+            return np.array([[np.nan if r.failure else r.seconds for r in row] for row in records])
         return np.array(
             [[self.records[c].values.get(quantity, np.nan) for c in row] for row in grid]
         )
 
     def _grid(self, method: str | None, model: Scenario | None) -> list[list[Cell]]:
         study = self.study
-        method, label = method or next(iter(study.methods)), (model or study.models[0]).label
+        method, label = (
+            method or next(iter(study.methods)),
+            as_model(model or study.models[0]).label,
+        )
         return [
             [Cell(study.name, label, int(n), r, method) for n in study.sizes]
             for r in range(study.replicates)
@@ -167,12 +201,12 @@ def generator(seed: int, name: str, *counters: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(*words, *counters)))
 
 
-def draw_sample(model: Scenario, n: int, replicate: int, seed: int = 0) -> Sample:
+def draw_sample(model: Any, n: int, replicate: int, seed: int = 0) -> Sample:
     """The data of one replicate. They depend on the root seed, model, N and replicate alone.
 
     Parameters
     ----------
-    model : Scenario
+    model : Model, str or callable
     n, replicate : int
     seed : int, default=0
         The root seed of the run.
@@ -181,6 +215,7 @@ def draw_sample(model: Scenario, n: int, replicate: int, seed: int = 0) -> Sampl
     -------
     Sample
     """
+    model = as_model(model)
     rng = generator(seed, model.label, n, replicate)
     extra_seed = int(rng.integers(2**32))
     return replace(model.draw(n, rng), seed=extra_seed)

@@ -15,10 +15,10 @@ from simulations.data.prediction import NO_SLICES, TEST_SHARE, Fold, Protocol, S
 from simulations.data.user_table import UserTable
 from simulations.study import Method, ReplicateFailedError, Results, Study
 from simulations.summaries import Estimate, mean
-from simulations.user.estimators import BUILT_IN, Estimator, call, checked_rows
+from simulations.user.estimators import Estimator, call, checked_rows
 from theory.claim import Report
-from theory.convergence import failure_notes
 from theory.evidence import Curve, Plot, Summary, Table, scatter
+from theory.grid import incident_notes
 
 DEFAULT_METHODS = ("rcls", "fused-rcls", "sir", "sirii", "save", "dr", "phd")
 MEAN, LINEAR, KNN = "mean", "linear regression", "kNN"
@@ -39,7 +39,7 @@ def _on_all_rows(method: Any, d: int, J: int, sample: Sample) -> dict[str, list[
     rows = np.arange(len(sample.y))
     fold = Fold.of(sample, rows, rows[:1])
     if isinstance(method, Estimator):
-        fit = call(method.code.load(), fold.X, fold.response.copy(), d, sample.seed)
+        fit = call(method.load(), fold.X, fold.response.copy(), d, sample.seed)
         directions, fitted = checked_rows(fit, fold.X.shape[1], d), fit.fitted
     else:
         nested = J != NO_SLICES
@@ -83,7 +83,7 @@ class Comparison:
             )
         if taken := {KNN, MEAN} & {estimator.name for estimator in estimators}:
             raise ValueError(f"{taken.pop()} is the name of a baseline. Rename the estimator.")
-        reducers = {e.name: BUILT_IN[e.name] if e.is_built_in else e for e in estimators}
+        reducers = {e.name: e.load() if e.is_built_in and not e.settings else e for e in estimators}
         source, protocol = (
             Splits("data", table.X, table.y, log_target, table.groups),
             PROTOCOLS[profile],
@@ -100,7 +100,7 @@ class Comparison:
         finished = [name for name in errors if not np.isnan(errors[name]).any()]
         ranking = sorted(finished, key=lambda name: errors[name].mean())
         summaries = [self._prediction(results, errors, ranking)] if ranking else []
-        notes, indices = [*self.table.notes, *failure_notes(results, runner.seed)], {}
+        notes, indices = [*self.table.notes, *incident_notes(results, runner.seed)], {}
         if best := next(
             (n for n in ranking if n in self.reducers and _beats_the_mean(errors, n)), None
         ):

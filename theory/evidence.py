@@ -64,7 +64,9 @@ class Curve:
     x: Sequence[Any]
     y: Sequence[float]
     band: tuple[Sequence[float], Sequence[float]] | None = None
-    role: Literal["series", "observations", "theory", "choices", "directions"] = "series"
+    role: Literal["series", "observations", "theory", "choices", "directions", "quantiles"] = (
+        "series"
+    )
 
 
 @dataclass(frozen=True)

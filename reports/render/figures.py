@@ -58,10 +58,15 @@ def _as_plot(stored: Document) -> Plot:
 
 def figure_files(panels: Sequence[Plot]) -> dict[str, bytes]:
     """A figure as SVG and as PDF."""
+    with mpl.rc_context(STYLE):
+        return saved(draw_panels(panels))
+
+
+def saved(figure: Figure) -> dict[str, bytes]:
+    """A figure's files by suffix, without dates."""
     files = {}
-    with mpl.rc_context(STYLE), warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a user's label in a script the font lacks
-        figure = draw_panels(panels)
         for suffix, undated in (("svg", "Date"), ("pdf", "CreationDate")):
             buffer = io.BytesIO()
             figure.savefig(buffer, format=suffix, metadata={undated: None})
@@ -121,7 +126,7 @@ def _draw(axes: Axes, plot: Plot) -> None:
             axes.fill_between(curve.x, *curve.band, color=colour, alpha=0.2, linewidth=0)
     if "x" in plot.log:
         axes.set_xscale("log")
-        _label_log_axis(axes.xaxis)
+        label_log_axis(axes.xaxis)
     elif all(isinstance(x, int) for curve in plot.curves for x in curve.x):
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     if "y" in plot.log:
@@ -129,7 +134,7 @@ def _draw(axes: Axes, plot: Plot) -> None:
         low, high = axes.get_ylim()
         pad = math.sqrt(max(2 * low / high, 1))  # a flat curve must look flat
         axes.set_ylim(low / pad, high * pad)
-        _label_log_axis(axes.yaxis)
+        label_log_axis(axes.yaxis)
     elif min(min(curve.y) for curve in plot.curves) >= 0:
         axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
     axes.set_xlabel(_short(plot.x_label) if not plot.math else plot.x_label, parse_math=plot.math)
@@ -158,7 +163,7 @@ def _short(text: str) -> str:
     return printable if len(printable) <= 44 else printable[:43] + "…"
 
 
-def _label_log_axis(axis: Any) -> None:
+def label_log_axis(axis: Any) -> None:
     """Enough labelled ticks to read a slope, however few decades there are."""
     low, high = axis.get_view_interval()
     decades = math.log10(high / low)

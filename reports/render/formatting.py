@@ -7,6 +7,8 @@ from typing import Any
 from reports.document import Document
 from theory.claim import exit_status
 
+FORMULA_MARKS = "\u2062\u2063"  # two invisible characters
+
 
 def number(value: float, digits: int = 3) -> str:
     """A value to a few significant digits, with no exponent for large everyday sizes."""
@@ -17,12 +19,32 @@ def number(value: float, digits: int = 3) -> str:
 
 def cell(value: Any) -> str:
     """A table entry. An estimate has its Monte Carlo standard error in brackets."""
+    if isinstance(value, dict) and "decimals" in value:
+        return " ".join(score(value)).strip()
     if isinstance(value, dict):
         error = f" ({number(value['standard_error'], 2)})" if value["standard_error"] else ""
         return cell(value["value"]) + error
     if isinstance(value, int):
         return f"{value:,}"
     return number(value) if isinstance(value, float) else "" if value is None else str(value)
+
+
+def score(value: Document) -> tuple[str, str]:
+    """A mean with fixed decimals, marked if fits failed, and its standard error in brackets."""
+    if value["value"] is None:
+        return "failed", ""
+    mean, error = (f"{value[key]:.{value['decimals']}f}" for key in ("value", "standard_error"))
+    return mean + ("†" if value["failed"] else ""), f"({error})"
+
+
+def is_best(value: Any) -> bool:
+    """Whether a table entry is to be bold."""
+    return isinstance(value, dict) and value.get("is_best", False)
+
+
+def prose(text: str) -> str:
+    """A text without the marks around its formulas."""
+    return text.translate(dict.fromkeys(map(ord, FORMULA_MARKS)))
 
 
 def _ends(pair: list[float | None]) -> tuple[float, float]:
@@ -89,3 +111,8 @@ def tally(document: Document) -> str:
     parts = ", ".join(f"{count} {label}" for label, count in counts.most_common())
     endings = {0: "All as expected.", 3: "Nothing is wrong, but not all is decided."}
     return f"{parts}. {endings.get(status(document), 'Something is wrong.')}"
+
+
+def has_scores(table: Document) -> bool:
+    """Whether a table has methods as its columns, after a model and N."""
+    return isinstance(last := table["rows"][0][-1], dict) and "decimals" in last

@@ -1,6 +1,9 @@
-"""Text as LaTeX."""
+"""Text and formulas as LaTeX."""
 
+import re
 import unicodedata
+
+from reports.render.formatting import FORMULA_MARKS
 
 LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -26,7 +29,7 @@ SYMBOLS = (
     }
     | {character: f"_{digit}" for digit, character in enumerate("₀₁₂₃₄₅₆₇₈₉")}
     | {character: f"^{digit}" for digit, character in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
-    | {"−": "-", "ᵀ": r"^\top", "½": r"\frac{1}{2}"}
+    | {"−": "-", "ᵀ": r"^\top", "½": r"\frac{1}{2}", "†": r"^\dagger"}
 )
 ACCENTS = dict(
     zip(
@@ -39,14 +42,36 @@ ACCENTS = dict(
 
 def latex_text(text: str) -> str:
     """Any text as input that pdfLaTeX compiles. A letter that it lacks becomes its code point."""
-    return "".join(map(_latex_character, unicodedata.normalize("NFC", text)))
+    opening, closing = list(FORMULA_MARKS)
+    parts = re.split(f"{opening}(.*?){closing}", unicodedata.normalize("NFC", text))
+    parts[::2] = ["".join(map(_latex_character, part)) for part in parts[::2]]
+    parts[1::2] = map(_latex_formula, parts[1::2])
+    return "".join(parts)
+
+
+def as_formula(text: str) -> str:
+    """Mark a part of a text that is to be set as mathematics."""
+    return text.join(FORMULA_MARKS)
+
+
+def _latex_formula(text: str) -> str:
+    if not all(c in SYMBOLS or re.fullmatch(r"[A-Za-z0-9 ()+\-/|=.,]", c) for c in text):
+        return "".join(map(_latex_character, text))  # a user's text stays text
+    text = re.sub(r"(sign|tanh|sin|cos|exp|log|max)", r"\\mathop{\\mathrm{\1}}\\nolimits ", text)
+    return "$" + "".join(_in_math(character) for character in text) + "$"
+
+
+def _in_math(character: str) -> str:
+    symbol = SYMBOLS.get(character, character)
+    return f"{symbol} " if symbol[0] == "\\" and len(symbol) > 1 else symbol
 
 
 def _latex_character(character: str) -> str:
     if character.isascii():
         return character.translate(LATEX) if character.isprintable() else " "
     if character in SYMBOLS:
-        return f"${SYMBOLS[character]}$"
+        symbol = SYMBOLS[character]
+        return f"${symbol} $" if symbol[0] == "\\" else f"${{}}{symbol}$"
     letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and len(marks) == 1 and marks[0] in ACCENTS:
         return f"\\{ACCENTS[marks[0]]}{{{letter}}}"

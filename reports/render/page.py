@@ -10,7 +10,12 @@ from reports.render import formatting
 from reports.render.tables import file_name
 
 
-def render_page(document: Document, figures: dict[str, bytes], formulas: dict[str, bytes]) -> str:
+def render_page(
+    document: Document,
+    figures: dict[str, bytes],
+    formulas: dict[str, bytes],
+    with_links: bool = True,
+) -> str:
     """Fill the template, escaping all text. The images are SVG, by file name and by TeX."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
@@ -21,5 +26,10 @@ def render_page(document: Document, figures: dict[str, bytes], formulas: dict[st
     )
     environment.filters["uri"] = lambda svg: f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
     return environment.get_template("page.html").render(
-        report=document, figures=figures, formulas=formulas, text=formatting, file_name=file_name
+        report=document,
+        figures=figures,
+        formulas=formulas,
+        text=formatting,
+        file_name=file_name,
+        with_links=with_links,
     )

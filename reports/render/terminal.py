@@ -49,14 +49,13 @@ def show(document: Document, folder: Path) -> None:
     if not console.is_terminal:
         console.width = 180  # a log has no right margin
     for exhibit in document["exhibits"]:
-        console.print(exhibit["title"], style="bold")
-        console.print(exhibit["text"] + "\n")
+        if exhibit["tables"]:
+            console.print(exhibit["title"], style="bold")
+            console.print(formatting.prose(exhibit["text"]) + "\n")
         for table in exhibit["tables"]:
-            grid = Grid(*(Column(name, overflow="fold") for name in table["header"]))
-            for row in table["rows"]:
-                grid.add_row(*map(formatting.cell, row))
             console.print(table["title"])
-            console.print(grid)
+            for grid in _grids(table, console.width):
+                console.print(grid)
     if results:
         console.print(_verdicts(results, with_evidence=console.width >= 120))
     for result in filter(formatting.is_surprise, results):
@@ -72,6 +71,23 @@ def show(document: Document, folder: Path) -> None:
     if results:
         console.print(formatting.tally(document), style="bold")
     console.print(f"Report: {folder / 'index.html'}", soft_wrap=True)
+
+
+def _grids(table: Document, room: int) -> Iterator[Table]:
+    """A table of many methods comes in parts. A star marks what would be bold."""
+    header, rows = table["header"], table["rows"]
+    step = max((room - 32) // 17, 1) if formatting.has_scores(table) else len(header)
+    for start in range(2, max(len(header), 3), step):
+        shown = [*range(min(2, len(header))), *range(start, min(start + step, len(header)))]
+        grid = Grid(*(Column(header[i], overflow="fold") for i in shown))
+        for row in rows:
+            grid.add_row(
+                *(
+                    formatting.cell(row[i]) + ("*" if formatting.is_best(row[i]) else "")
+                    for i in shown
+                )
+            )
+        yield grid
 
 
 def _verdicts(results: list[Document], with_evidence: bool) -> Table:

@@ -1,7 +1,9 @@
 """What the views share."""
 
+import platform
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from importlib.metadata import version
 from typing import Any
 
 from simulations import Runner, Study
@@ -9,6 +11,7 @@ from simulations.user.estimators import Estimator
 from theory import Report, Result
 from theory.evidence import Summary
 
+LIBRARIES = ("rcls", "numpy", "scipy", "scikit-learn", "statsmodels")
 OnResult = Callable[[Result], None]
 
 
@@ -40,8 +43,14 @@ class Plan:
     fixed: dict[str, Any] = field(default_factory=dict)
     steps: int = 0
     largest: Study | None = None
+    journal: dict[str, Any] | None = None  # the width and style, if its output is for a journal
 
 
 def code_of(estimators: Sequence[Estimator]) -> dict[str, Any]:
     """The hashes of the estimators' files, which may not change on resuming."""
     return {f"code of the estimator {e.name}": e.code.file_hashes for e in estimators}
+
+
+def versions() -> dict[str, str]:
+    """The versions that the numbers depend on."""
+    return {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}

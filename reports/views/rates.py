@@ -1,47 +1,67 @@
-"""`rcls rates`."""
+"""`rcls rates`: a study of the Frobenius distance, with slopes."""
 
-from reports.views.plan import Plan, Section, code_of, section
+from dataclasses import replace
+from typing import Any
+
+from reports.views.plan import Plan
+from reports.views.study import describe, figure_options, grid_report, parse_sizes
+from simulations import Runner
+from simulations.measures import MEASURES
 from simulations.user.estimators import as_estimators
-from simulations.user.models import UserModel, as_model
-from theory.convergence import rates_report, rates_study
-from theory.evidence import Summary
+from simulations.user.models import as_models
+from theory import Report
+from theory.convergence import in_dimension, in_n
+from theory.grid import grid_study, run_to_precision
+
+TEXT = "Geometric means of the Frobenius distance, with pointwise 95% intervals."
+NOTES = [
+    "The Frobenius distance between projections, with standard errors in brackets. The ratio to "
+    "the first estimator is a geometric mean over paired draws. The ratio to the information "
+    "bound, where the model has one, is that of the root mean square.",
+    "The slope of log error in log N. The time is the median at the largest N.",
+]
+
+
+def with_defaults(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Spell out the defaults, so that a resumed run can add to them."""
+    sizes = "1000,4000,16000" + (",64000" if arguments["profile"] == "paper" else "")
+    defaults = {"models": ["ratio"], "sizes": [sizes], "replicates": 100}
+    return arguments | {key: value for key, value in defaults.items() if not arguments[key]}
 
 
 def plan(
     estimators: list[str],
-    model: str,
-    sizes: str | None,
+    models: list[str],
+    sizes: list[str],
     replicates: int,
     timeout: float | None,
     profile: str,
+    width: float = 6.0,
+    style: str | None = None,
 ) -> Plan:
     """The work that the arguments ask for."""
-    if sizes is None:
-        sizes = "1000,4000,16000" + (",64000" if profile == "paper" else "")
-    try:
-        grid = [float(size) for size in sizes.split(",") if size.strip()]
-    except ValueError:
-        grid = []
-    if not grid or not all(n >= 3 and n.is_integer() for n in grid):
-        raise ValueError(
-            f"--sizes takes whole numbers from 3 on, such as 1000,4000, not {sizes!r}."
-        )
-    loaded, source = as_estimators(estimators), as_model(model)
-    study = rates_study(loaded, source, [int(n) for n in grid], replicates, timeout)
-    fixed = {"model": source.label, **code_of(loaded)}
-    if isinstance(source, UserModel):
-        fixed["code of the model"] = source.code.file_hashes
-    return Plan(lambda runner, _: rates_report(study, runner), _describe, fixed, largest=study)
-
-
-def _describe(summary: Summary) -> Section:
-    return section(
-        summary,
-        "Model: {model}".format(**summary.facts),
-        "{replicates} replicates at each size. Every estimator sees the same draws.".format(
-            **summary.facts
-        ),
-        "The ratio to the first estimator is a geometric mean over paired draws. The ratio to the "
-        "information bound, where the model has one, is that of the root mean square.",
-        "The time is the median at the largest N.",
+    measures = {"error": MEASURES["frobenius"]}
+    study = grid_study(
+        "rates",
+        as_estimators(estimators),
+        as_models(models),
+        parse_sizes(sizes),
+        replicates,
+        measures,
+        timeout,
     )
+
+    def run(runner: Runner, _: Any) -> Report:
+        results = run_to_precision(study, runner, None)[0]
+        summaries = [
+            replace(in_n(results), facts={"title": "Rates in N", "text": TEXT, "notes": NOTES})
+        ]
+        facts = {
+            "title": "Rates in D",
+            "text": TEXT,
+            "notes": ["The slope of log error in log(D - d)."],
+        }
+        summaries += [replace(one, facts=facts) for one in in_dimension(results)]
+        return grid_report("Convergence rates", results, runner, summaries, [])
+
+    return Plan(run, describe, largest=study, journal=figure_options(width, style))

@@ -3,11 +3,10 @@
 from typing import Any
 
 from reports.views.plan import OnResult, Plan, Section, code_of, section
-from simulations import Runner
+from simulations import Runner, Study
 from simulations.models.families import FAMILIES
 from simulations.user.estimators import as_estimator
 from theory import Report, verify
-from theory.convergence import rates_study
 from theory.evidence import Summary
 from theory.verification import CHECKS
 from theory.verification.look import LARGEST_N
@@ -20,7 +19,8 @@ def plan(estimator: str, **options: Any) -> Plan:
     def run(runner: Runner, on_result: OnResult) -> Report:
         return verify(loaded, runner=runner, on_result=on_result, **options)
 
-    largest = rates_study([loaded], FAMILIES["monotone-1"], [options["max_n"] or LARGEST_N], 100)
+    sizes = [options["max_n"] or LARGEST_N]
+    largest = Study("verify", [FAMILIES["monotone-1"]], sizes, 100, {loaded.name: loaded})
     return Plan(
         run, _describe, {"estimator": loaded.name, **code_of([loaded])}, len(CHECKS), largest
     )

@@ -57,10 +57,10 @@ def _jumps(link: Link, z: Array, weights: Array, slopes: Array) -> bool:
 
 @cache
 def _constant(model: Model) -> float | None:
-    d, D = model.d, model.dimension
+    model, d, D = model.in_latent_form(), model.d, model.dimension
     if not isinstance(model.design, Spherical) or model.noise is not gaussian_noise:
         return None
-    if model.beta is not None or model.sigma <= 0 or d > 3 or d >= D:
+    if model.sigma <= 0 or d > 3 or d >= D:
         return None
     z, weights, off_variance = model.design.index_rule(d, (2000, 300, 60)[d - 1])
     slopes = gradient(model.link, z)

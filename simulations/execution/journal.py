@@ -63,7 +63,7 @@ class Journal:
 
     def append(self, records: Mapping[Cell, Record]) -> None:
         """Store all of `records`, or none."""
-        self._write("records", [(json.dumps(c), json.dumps(vars(r))) for c, r in records.items()])
+        self._write("records", [(json.dumps(c), _as_json(r)) for c, r in records.items()])
 
     def close(self) -> None:
         """Release the lock."""
@@ -77,6 +77,11 @@ class Journal:
             raise StorageError(
                 f"Cannot save replicates ({error}). Free space, then --resume."
             ) from None
+
+
+def _as_json(record: Record) -> str:
+    fields = {name: getattr(record, name) for name in Record.__slots__}
+    return json.dumps(fields, default=lambda array: array.tolist())
 
 
 def _difference(name: str, old: Any, new: Any) -> str:

@@ -20,6 +20,9 @@ class _Retracer(Runner):
         self.records = {c: replace(r, made_by="", measured_by="") for c, r in stored.items()}
         self.wanted = wanted
 
+    def stored_replicates(self) -> int:
+        return 1 + self.wanted.replicate
+
     def _blank_records(self, study: Study) -> dict[Cell, Record]:
         return dict.fromkeys(study.cells(), Record())
 

@@ -21,7 +21,7 @@ from simulations.execution.worker import Tasks, attach_to, compute
 from simulations.study import Cell, Record, Results, Study
 from simulations.user.code import capture, fingerprints
 
-RECORD_BYTES = 1500  # a record in memory, with its share of the table written at the end
+RECORD_BYTES = 1200  # a record in memory, with its share of the table written at the end
 CHUNK_ROWS = 750_000  # a fraction of a second of work, so that workers finish together
 CELL_ROWS = 5000  # the fixed cost of a cell, in rows
 COPIES_OF_X = 5  # the draw, its temporaries, and the working copies of a typical estimator
@@ -78,8 +78,12 @@ class Runner:
             earlier = self.records.get(cell)
             if earlier is None or earlier.made_by != blank.made_by:
                 missing[cell] = blank
-            elif (earlier.basis or earlier.halted) and earlier.measured_by != blank.measured_by:
-                missing[cell] = replace(blank, basis=earlier.basis, seconds=earlier.seconds)
+            elif (
+                earlier.basis is not None or earlier.halted
+            ) and earlier.measured_by != blank.measured_by:
+                missing[cell] = replace(
+                    earlier, values={}, failure="", halted=False, measured_by=blank.measured_by
+                )
             else:
                 done[cell] = earlier
         while missing and not (study.stop_on_halt and any(r.halted for r in done.values())):
@@ -96,6 +100,10 @@ class Runner:
             missing = {cell: task for cell, task in missing.items() if cell not in done}
         return Results(study, {cell: done[cell] for cell in blanks if cell in done})
 
+    def stored_replicates(self) -> int:
+        """The number of replicates that an earlier attempt reached."""
+        return 1 + max((cell.replicate for cell in self._stored), default=-1)
+
     def _blank_records(self, study: Study) -> Tasks:
         """For each cell, the fingerprints that its record must have."""
         measuring = study.measures, study.timeout
@@ -108,8 +116,9 @@ class Runner:
         return {cell: blanks[cell.model, cell.method] for cell in study.cells()}
 
     def _adopt_stored(self, study: Study, blanks: Tasks) -> None:
-        """Trust an earlier attempt's records once one for each model and method replays."""
+        """Trust an earlier attempt's records of the same code, once one of each kind replays."""
         stored = {cell: self._stored.pop(cell) for cell in blanks if cell in self._stored}
+        stored = {c: record for c, record in stored.items() if record.made_by == blanks[c].made_by}
         probes = {}
         for cell, record in stored.items():
             kind = (cell.study, cell.model, cell.method)
@@ -204,7 +213,7 @@ def _chunks(cells: list[Cell], workers: int) -> Iterator[list[Cell]]:
 
 
 def _agree(new: Record, old: Record) -> bool:
-    ours, theirs = ({"basis": r.basis} if r.basis else r.values for r in (new, old))
+    ours, theirs = ({"basis": r.basis} if r.basis is not None else r.values for r in (new, old))
     return ours.keys() == theirs.keys() and all(
         np.shape(value) == np.shape(theirs[name])
         and np.allclose(value, theirs[name], rtol=1e-7, atol=1e-12)

@@ -1,6 +1,7 @@
 """Computing cells, in whichever process they were sent to."""
 
 import faulthandler
+import math
 import os
 import signal
 import threading
@@ -8,7 +9,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import cache
 from itertools import groupby
@@ -42,18 +43,25 @@ def compute(
     started, records = time.monotonic(), {}
     models = {model.label: model for model in plan.models}
     # One BLAS thread, since the order of a threaded sum would change the last digits.
-    with _one_at_a_time, _thread_pools().limit(limits=1), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with (
+        _one_at_a_time,
+        _thread_pools().limit(limits=1),
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        warnings.simplefilter("always")
         for (label, n, replicate), same_draw in groupby(cells, lambda cell: cell[1:4]):
             sample = None
             for cell in same_draw:
                 record = cells[cell]
                 try:
-                    with _guard(plan, crash_log):
+                    with (
+                        _guard(plan, crash_log) if plan.timeout or plan.isolated else nullcontext()
+                    ):
                         sample = sample or draw_sample(models[label], n, replicate, seed)
                         sample.X.flags.writeable = sample.y.flags.writeable = False
                         if record.basis is None:
-                            record = _fit(plan.methods[cell.method], sample, record)
+                            caught.clear()
+                            record = _fit(plan.methods[cell.method], sample, record, caught)
                         records[cell] = _measure(plan, sample, record)
                 except (Exception, SystemExit):
                     records[cell] = replace(record, failure=traceback.format_exc())
@@ -65,13 +73,16 @@ def compute(
     return records
 
 
-def _fit(method: Method, sample: Sample, record: Record) -> Record:
+def _fit(method: Method, sample: Sample, blank: Record, caught: list[Any]) -> Record:
     start = time.perf_counter()
     output = method(sample)
     seconds = time.perf_counter() - start
+    said = tuple(dict.fromkeys(f"{one.category.__name__}: {one.message}" for one in caught))
     if isinstance(output, Mapping):
-        return replace(record, values=_finite(output), seconds=seconds)
-    return replace(record, **_finite({"basis": np.atleast_2d(output)}), seconds=seconds)
+        return replace(blank, values=_finite(output), seconds=seconds, warnings=said)
+    return replace(
+        blank, basis=np.array(output, dtype=float, ndmin=2), seconds=seconds, warnings=said
+    )
 
 
 def _measure(study: Study, sample: Sample, record: Record) -> Record:
@@ -100,11 +111,11 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _finite(values: Any) -> dict[str, Any]:
-    arrays = {name: np.asarray(value, dtype=float) for name, value in values.items()}
-    for name, array in arrays.items():
-        if not np.isfinite(array).all():
+    plain = {name: np.asarray(value, dtype=float).tolist() for name, value in values.items()}
+    for name, value in plain.items():
+        if not (math.isfinite(value) if isinstance(value, float) else np.isfinite(value).all()):
             raise FloatingPointError(f"{name} is NaN or infinite")
-    return {name: array.tolist() for name, array in arrays.items()}
+    return plain
 
 
 @contextmanager

@@ -16,6 +16,11 @@ from simulations.models.noise import Spread, StudentNoise, no_mean
 class Skewed(Design):
     """Exponential columns, of which the third is bent by the first, and the eighth is a dummy."""
 
+    wording = (
+        "independent and exponential, but that half the square of its first column is added to "
+        "its third, and that its eighth is 1 where it exceeds 1 and else 0"
+    )
+
     def draw(self, n: int, rng: np.random.Generator) -> Array:
         X = rng.exponential(size=(n, self.dimension))
         X[:, 2] += X[:, 0] ** 2 / 2
@@ -30,6 +35,9 @@ def _rows(*rows: list[float]) -> Array:
 def _sign_log(z: Array, rng: np.random.Generator) -> Array:
     first, second = rng.standard_normal((2, len(z)))
     return np.sign(2 * z[:, 0] + first) * np.log(np.abs(2 * z[:, 1] + 4 + second))
+
+
+_sign_log.wording = "a pair of independent standard normals"  # type: ignore[attr-defined]
 
 
 def _li_wang(number: int, link: Link, formula: str, **noise: Any) -> Model:
@@ -75,7 +83,7 @@ BENCHMARKS = [
         1.0,
         _sign_log,
         beta=_rows([0.5] * 4, [0.5, -0.5, 0.5, -0.5]),
-        formula="sign(2z₁ + ε₁) log|2z₂ + 4 + ε₂|",
+        formula="σ sign(2z₁ + ε₁) log|2z₂ + 4 + ε₂|",
     ),
     Model(
         "xia-mean-variance",

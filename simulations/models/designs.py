@@ -1,7 +1,7 @@
 """Laws of the predictors: how to draw from them, and how to integrate over them."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
@@ -15,6 +15,7 @@ class Design:
     """A law on R^D. Subclasses draw from it, and may give rules of quadrature."""
 
     dimension: int
+    wording: ClassVar[str] = "drawn by the user's own design"  # what X is, with places for fields
 
     def draw(self, n: int, rng: np.random.Generator) -> Array:
         """An (n, D) sample."""
@@ -67,6 +68,8 @@ class Spherical(Design):
 class Gaussian(Spherical):
     """N(0, I)."""
 
+    wording = "standard normal"
+
     def draw(self, n: int, rng: np.random.Generator) -> Array:
         return rng.standard_normal((n, self.dimension))
 
@@ -79,6 +82,8 @@ class Gaussian(Spherical):
 
 class Ball(Spherical):
     """Uniform on the unit ball."""
+
+    wording = "uniform on the unit ball"
 
     def draw(self, n: int, rng: np.random.Generator) -> Array:
         U = rng.standard_normal((n, self.dimension))
@@ -98,6 +103,8 @@ class Ball(Spherical):
 class StudentT(Spherical):
     """The multivariate t: it meets (A2), but is not sub-Gaussian."""
 
+    wording = "multivariate t with {df:g} degrees of freedom"
+
     df: float = 8.0
 
     def draw(self, n: int, rng: np.random.Generator) -> Array:
@@ -115,6 +122,8 @@ class StudentT(Spherical):
 class Cube(Design):
     """Uniform on [-1, 1]^D."""
 
+    wording = "uniform on the cube with corners ±1"
+
     def draw(self, n: int, rng: np.random.Generator) -> Array:
         return rng.uniform(-1, 1, (n, self.dimension))
 
@@ -122,12 +131,45 @@ class Cube(Design):
 class Uniform(Design):
     """Independent uniform columns of variance 1."""
 
+    wording = "independent and uniform with variance 1"
+
     def draw(self, n: int, rng: np.random.Generator) -> Array:
         return rng.uniform(-np.sqrt(3), np.sqrt(3), (n, self.dimension))
 
 
+class Exponential(Design):
+    """Independent skewed columns of mean 0 and variance 1."""
+
+    wording = "independent and exponential, less its mean"
+
+    def draw(self, n: int, rng: np.random.Generator) -> Array:
+        return rng.exponential(size=(n, self.dimension)) - 1
+
+
+class Mixture(Design):
+    """Two Gaussian clusters."""
+
+    wording = "an equal mixture of two unit normal laws, with means ±(1, ..., 1)"
+
+    def draw(self, n: int, rng: np.random.Generator) -> Array:
+        return rng.standard_normal((n, self.dimension)) + rng.choice([-1, 1], (n, 1))
+
+
+class Dummies(Design):
+    """Normal columns and dummies in turn."""
+
+    wording = "independent, with standard normal and fair 0/1 columns in turn"
+
+    def draw(self, n: int, rng: np.random.Generator) -> Array:
+        U = rng.standard_normal((n, self.dimension))
+        U[:, 1::2] = U[:, 1::2] > 0
+        return U
+
+
 class Parabola(Design):
     """(U₁, U₁² - 1 + U₂/2, normals), with U uniform of unit variance. It breaks (A2)."""
+
+    wording = "such that its second column is a noisy parabola in its first"
 
     def draw(self, n: int, rng: np.random.Generator) -> Array:
         U = rng.uniform(-np.sqrt(3), np.sqrt(3), (n, 2))
@@ -156,8 +198,17 @@ def random_rotation(rng: Any, size: int) -> Array:
     return np.linalg.qr(rng.normal(size=(size, size)))[0]
 
 
-def correlation_root(dimension: int, correlation: float = 0.7) -> Array:
-    """The symmetric root of the correlation matrix with entries correlation^|i - j|."""
-    lag = np.abs(np.subtract.outer(np.arange(dimension), np.arange(dimension)))
-    values, vectors = np.linalg.eigh(correlation**lag)
+def autoregressive(dimension: int, correlation: float) -> Array:
+    """The matrix with entries correlation^|i - j|."""
+    return correlation ** np.abs(np.subtract.outer(np.arange(dimension), np.arange(dimension)))
+
+
+def symmetric_root(covariance: Array) -> Array:
+    """Of a positive definite matrix."""
+    values, vectors = np.linalg.eigh(covariance)
     return (vectors * np.sqrt(values)) @ vectors.T
+
+
+def correlation_root(dimension: int) -> Array:
+    """That for a correlation of 0.7 between neighbours."""
+    return symmetric_root(autoregressive(dimension, 0.7))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any
 
@@ -13,8 +14,10 @@ from simulations.models.designs import (
     Design,
     correlation_root,
     rotation,
+    symmetric_root,
 )
 from simulations.models.noise import Noise, gaussian_noise
+from simulations.user.specs import with_parameters
 
 Link = Callable[[Array], Array]
 
@@ -51,6 +54,11 @@ class Scenario:
         return "-".join([self.name, *settings])
 
     @property
+    def title(self) -> str:
+        """As a user would write it, such as ``linear[D=9]``."""
+        return with_parameters(self.name, self.factors)
+
+    @property
     def dimension(self) -> int:
         """The number D of predictors."""
         raise NotImplementedError
@@ -60,7 +68,7 @@ class Scenario:
         raise NotImplementedError
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model(Scenario):
     """Y = link(z) + sigma · noise(z), where z holds the first d coordinates of U ~ design.
 
@@ -80,6 +88,8 @@ class Model(Scenario):
         What tells it from other models of its name, such as ``{"D": 40}``.
     beta : array-like of shape (d, D) or (D, d), optional
         With it, z = βX. Short rows are padded with zeros.
+    covariance : array-like of shape (D, D), optional
+        X is U times its root, and z is βX or else the first d columns of X.
     formula : str, optional
         Y in terms of z₁, z₂, σ and ε, for reports.
 
@@ -101,11 +111,29 @@ class Model(Scenario):
     shift: Array | float = 0.0
     factors: Mapping[str, Any] = field(default_factory=dict)
     beta: Any = None
+    covariance: Any = None
     formula: str = ""
 
     def __post_init__(self) -> None:
+        D = self.dimension
+        if not 1 <= self.d <= D or self.sigma < 0:
+            raise ValueError(
+                f"{self.name} needs 1 ≤ d ≤ D and sigma ≥ 0, not d = {self.d}, D = {D} and sigma = "
+                f"{self.sigma}."
+            )
+        if self.covariance is not None:
+            S = np.asarray(self.covariance, dtype=float)
+            if S.shape != (D, D) or not np.allclose(S, S.T) or np.linalg.eigvalsh(S)[0] <= 0:
+                raise ValueError(
+                    f"covariance must be a symmetric, positive definite {D}×{D} matrix."
+                )
+            if self.mixing is not None:
+                raise ValueError("Give a model either a covariance or a mixing, not both.")
         if self.beta is not None and np.linalg.matrix_rank(self.basis) != self.d:
             raise ValueError(f"beta must hold d = {self.d} independent directions.")
+
+    def __repr__(self) -> str:
+        return f"Model({self.title!r}, {self.design}, d={self.d}, sigma={self.sigma:g})"
 
     @property
     def dimension(self) -> int:
@@ -127,15 +155,33 @@ class Model(Scenario):
             return np.eye(self.d, self.dimension)
         return np.linalg.inv(self.mixing)[:, : self.d].T
 
+    @property
+    def to_x(self) -> Array | None:
+        """The matrix that takes U to X, if there is one."""
+        return self.mixing if self.covariance is None else _root_of_covariance(self)
+
+    def in_latent_form(self) -> "Model":
+        """For a spherical design, the same law without `beta` and `covariance`."""
+        if self.beta is None and self.covariance is None:
+            return self
+        to_x = np.eye(self.dimension) if self.to_x is None else self.to_x
+        turn, triangle = np.linalg.qr(to_x @ self.basis.T, mode="complete")
+        offset = np.broadcast_to(self.shift, self.dimension) @ self.basis.T
+
+        def link(w: Array) -> Array:
+            return self.link(w @ triangle[: self.d] + offset)
+
+        return replace(self, link=link, mixing=turn.T @ to_x, beta=None, covariance=None)
+
     def observe(self, U: Array) -> Array:
         """The predictors X that belong to the latent U."""
-        X = U if self.mixing is None else U @ self.mixing
+        X = U if self.to_x is None else U @ self.to_x
         return X + self.shift if np.any(self.shift) else X
 
     def draw(self, n: int, rng: np.random.Generator) -> Sample:
         U = self.design.draw(n, rng)
         X = self.observe(U)
-        z = U[:, : self.d] if self.beta is None else X @ self.basis.T
+        z = U[:, : self.d] if self.beta is None and self.covariance is None else X @ self.basis.T
         y = self.link(z) + self.sigma * self.noise(z, rng)
         return Sample(X, y, self.basis, self)
 
@@ -143,4 +189,13 @@ class Model(Scenario):
         """The same model with a rotated index space, and correlated, shifted predictors."""
         D = self.dimension
         mixing, shift = rotation(D) @ correlation_root(D), np.linspace(1, -2, D)
-        return replace(self, name=f"{self.name}-correlated", mixing=mixing, shift=shift)
+        beta = None
+        if self.beta is not None:  # so that z stays what it was
+            beta = self.basis @ np.linalg.inv(mixing).T
+            shift -= shift @ np.linalg.pinv(beta) @ beta
+        return replace(self, name=f"{self.name}-correlated", mixing=mixing, shift=shift, beta=beta)
+
+
+@lru_cache(maxsize=64)
+def _root_of_covariance(model: Model) -> Array:
+    return symmetric_root(np.asarray(model.covariance, dtype=float))

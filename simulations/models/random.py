@@ -23,7 +23,7 @@ class TanhLink:
         return np.tanh(z @ self.w + self.c) @ self.a
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class PartitionedModel(Model):
     """A model with the interior `edges` of a partition of its response."""
 

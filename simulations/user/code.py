@@ -10,7 +10,7 @@ import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -35,7 +35,7 @@ class UserCode:
     The pickle lives in memory only.
     """
 
-    payload: bytes
+    payload: bytes = field(repr=False)
     sources: dict[str, str]  # the hash of each of the user's files that it imports
     folder: str
     fingerprint: str
@@ -130,7 +130,7 @@ def capture(
             content = _Fingerprinter(thing)
     except (TypeError, pickle.PicklingError) as error:
         raise ValueError(f"{name} cannot be sent to worker processes: {error}") from None
-    fingerprint = "".join([content.digest, *sources.values()])
+    fingerprint = content.digest
     return UserCode(
         buffer.getvalue(), content.sources | sources, str(folder) if sources else "", fingerprint
     )

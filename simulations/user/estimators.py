@@ -5,7 +5,7 @@ import inspect
 import io
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +18,7 @@ from rcls.subspace import Array
 from simulations.models.model import Sample
 from simulations.user.code import UserCode, capture
 from simulations.user.loading import load_named
+from simulations.user.specs import expand, with_parameters
 
 BUILT_IN: dict[str, Any] = {
     "rcls": rcls.RCLS(),
@@ -57,63 +58,113 @@ class Estimator:
     name: str
     code: UserCode
     spec: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    is_built_in: bool = False
 
     @property
-    def is_built_in(self) -> bool:
-        """Whether it is one of `BUILT_IN`."""
-        return self.spec in BUILT_IN
+    def chooses_d(self) -> bool:
+        """Whether it is to be called with d = "auto"."""
+        return any(self.settings.get(name) == "auto" for name in DIMENSION_PARAMETERS)
 
-    def rows(self, X: Array, y: Array, d: int, seed: int = 0) -> Array:
+    def load(self) -> Any:
+        """A fresh copy with its settings."""
+        thing = self.code.load()
+        settings = {k: v for k, v in self.settings.items() if k not in DIMENSION_PARAMETERS}
+        if not settings:
+            return thing
+        if inspect.isclass(thing):
+            return thing(**dict.fromkeys(_dimension_parameter(thing), 1), **settings)
+        return _set(thing, settings) if hasattr(thing, "fit") else partial(thing, **settings)
+
+    def rows(self, X: Array, y: Array, d: Any, seed: int = 0) -> Array:
         """Fit on copies of the data, and return a valid basis as d rows."""
-        return checked_rows(call(self.code.load(), X.copy(), y.copy(), d, seed), X.shape[1], d)
+        if self.is_built_in:  # ours need no guards, which would cost as much as a small fit
+            thing = self.load()
+            thing.n_components = d
+            return thing.fit(X, y).components_
+        return checked_rows(call(self.load(), X.copy(), y.copy(), d, seed), X.shape[1], d)
 
     def __call__(self, sample: Sample) -> Array:
         """The basis for a sample, which makes the estimator a method of a study."""
-        return self.rows(sample.X, sample.y, len(sample.basis), sample.seed)
+        d = "auto" if self.chooses_d else len(sample.basis)
+        return self.rows(sample.X, sample.y, d, sample.seed)
 
 
 def as_estimator(estimator: Any) -> Estimator:
     """Accept a built-in name, ``FILE.py:NAME``, ``MODULE:NAME``, a function, class or instance."""
+    first, *others = as_estimators([estimator])
+    if others:
+        raise ValueError(
+            f"{estimator} is {1 + len(others)} estimators. Give one value for each parameter."
+        )
+    return first
+
+
+def as_estimators(estimators: Sequence[Any] | Mapping[str, Any]) -> list[Estimator]:
+    """Load several, whose names must differ. A mapping gives the names."""
+    if isinstance(estimators, Mapping):
+        return [replace(as_estimator(one), name=name) for name, one in estimators.items()]
+    found: dict[str, Estimator] = {}
+    for one in (one for estimator in estimators for one in _variants(estimator)):
+        if (
+            found.setdefault(one.name, one) is not one
+            and not found[one.name].spec == one.spec != ""
+        ):
+            raise ValueError(f"Two estimators are called {one.name!r}. Rename one.")
+    return list(found.values())
+
+
+def _variants(estimator: Any) -> list[Estimator]:
     if isinstance(estimator, Estimator):
-        return estimator
+        return [estimator]
     if not isinstance(estimator, str):
-        thing, spec, name = estimator, "", name_of(estimator)
-        code = capture(thing, name)
-    elif estimator.lower() in BUILT_IN:
-        name = spec = estimator.lower()
-        thing, code = BUILT_IN[name], capture(BUILT_IN[name], name)
-    elif ":" in estimator or estimator.endswith(".py"):
-        (thing, code), spec, name = load_named(estimator), estimator, estimator.rpartition(":")[2]
+        return [_checked(Estimator(name_of(estimator), capture(estimator, name_of(estimator))))]
+    combinations = expand(estimator)
+    spec = combinations[0][0]
+    if is_built_in := spec.lower() in BUILT_IN:
+        name = spec = spec.lower()
+        code = capture(BUILT_IN[name], name)
+    elif ":" in spec or spec.endswith(".py"):
+        code, name = load_named(spec)[1], spec.rpartition(":")[2]
     else:
         raise ValueError(
-            f"Unknown estimator {estimator!r}. Give FILE.py:NAME, MODULE:NAME or one of: "
+            f"Unknown estimator {spec!r}. Give FILE.py:NAME, MODULE:NAME or one of: "
             f"{', '.join(BUILT_IN)}."
         )
-    if hasattr(thing, "fit"):
-        _dimension_parameter(thing)
-    else:
-        try:
+    return [
+        _checked(
+            Estimator(
+                with_parameters(name, one), code, with_parameters(spec, one), one, is_built_in
+            )
+        )
+        for _, one in combinations
+    ]
+
+
+def _checked(estimator: Estimator) -> Estimator:
+    """Refuse what cannot be called as an estimator."""
+    name, settings = estimator.name, estimator.settings
+    if any(settings.get(key, "auto") != "auto" for key in DIMENSION_PARAMETERS):
+        raise ValueError(f"{name}: d is set for you. It may only be set to auto.")
+    try:
+        thing = estimator.load()
+        if hasattr(thing, "fit"):
+            _dimension_parameter(thing)
+        else:
             inspect.signature(thing).bind("X", "y", "d", **_seed_arguments(thing, 0))
-        except TypeError:
-            raise ValueError(
-                f"{name} is neither a function f(X, y, d) nor has it a fit(X, y) method."
-            ) from None
-    return Estimator(name, code, spec)
+    except (TypeError, ValueError) as error:
+        if settings or isinstance(error, ValueError):
+            raise ValueError(f"{name}: {error}") from None
+        raise ValueError(
+            f"{name} is neither a function f(X, y, d) nor has it a fit(X, y) method."
+        ) from None
+    return estimator
 
 
 def name_of(thing: Any) -> str:
     """The name of a function or class, or of an instance's class."""
     named = thing.func if isinstance(thing, partial) else thing
     return getattr(named, "__name__", type(named).__name__)
-
-
-def as_estimators(specs: Sequence[str]) -> list[Estimator]:
-    """Load several estimators, whose names must differ."""
-    estimators = [as_estimator(spec) for spec in dict.fromkeys(specs)]
-    names = [estimator.name for estimator in estimators]
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise ValueError(f"Two estimators are called {repeated[0]!r}. Rename one.")
-    return estimators
 
 
 def call(thing: Any, X: Array, y: Array, d: int, seed: int) -> Fit:
@@ -138,9 +189,10 @@ def as_matrix(fit: Fit) -> Array:
     return fit.columns[:, None] if fit.columns.ndim == 1 else fit.columns
 
 
-def checked_rows(fit: Fit, dimension: int, d: int) -> Array:
+def checked_rows(fit: Fit, dimension: int, d: Any) -> Array:
     """The returned basis as rows, or an error that says why it is no basis."""
     columns = as_matrix(fit)
+    d = columns.shape[-1] or 1 if d == "auto" else d
     if columns.shape != (dimension, d):
         raise ValueError(f"The basis has shape {fit.columns.shape}, not D×d = {(dimension, d)}.")
     if not np.isfinite(columns).all():
@@ -159,6 +211,10 @@ def _configured(thing: Any, d: int, seed: int) -> Any:
     for name, value in _parameters(instance, deep=True).items():
         if name.split("__")[-1] in SEED_PARAMETERS and value is None:
             settings[name] = seed
+    return _set(instance, settings)
+
+
+def _set(instance: Any, settings: Mapping[str, Any]) -> Any:
     if hasattr(instance, "set_params"):
         return instance.set_params(**settings)
     vars(instance).update(settings)

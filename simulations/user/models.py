@@ -1,15 +1,19 @@
 """Finding a model by name, or in a user's file."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from simulations.models import named_models
+from simulations.models import CATALOGUE
+from simulations.models.factors import vary
 from simulations.models.model import Model, Sample, Scenario
-from simulations.user.code import UserCode
-from simulations.user.estimators import seeded
+from simulations.user.code import UserCode, capture
+from simulations.user.estimators import name_of, seeded
 from simulations.user.loading import load_named
+from simulations.user.specs import expand
 
 
 @dataclass(frozen=True)
@@ -19,10 +23,20 @@ class UserModel(Scenario):
     name: str
     code: UserCode
     dimension: int = 0
+    factors: Mapping[str, Any] = field(default_factory=dict)
+
+    def load(self) -> Any:
+        """A fresh copy. Factors vary a `Model`, and are keyword arguments of a function."""
+        thing = self.code.load()
+        return (
+            vary(thing, self.factors)
+            if isinstance(thing, Model)
+            else partial(thing, **self.factors)
+        )
 
     def draw(self, n: int, rng: np.random.Generator) -> Sample:
         """Draw n rows, and check their shapes."""
-        thing = self.code.load()
+        thing = self.load()
         with seeded(int(rng.integers(2**32))):
             if isinstance(thing, Model):
                 sample = thing.draw(n, rng)
@@ -38,24 +52,50 @@ class UserModel(Scenario):
                 f"for n = {n} it gave shapes {X.shape}, {y.shape} and {A.shape}, "
                 "in place of (n, D), (n,) and (D, d)"
             )
-        return Sample(X, y, A.T, thing)
+        return Sample(X, y, A.T, thing if isinstance(thing, Model) else self)
 
 
-def as_model(spec: str) -> Scenario:
-    """Find a built-in model, or load ``FILE.py:NAME`` or ``MODULE:NAME``."""
-    if ":" not in spec and not spec.endswith(".py"):
-        models = named_models()
-        if spec.lower() not in models:
-            plain = ", ".join(name for name in models if not name.endswith("-correlated"))
-            raise ValueError(
-                f"Unknown model {spec!r}. Give FILE.py:NAME, or one of these, with or without "
-                f"the suffix -correlated: {plain}."
-            )
-        return models[spec.lower()]
-    model = UserModel(spec.rpartition(":")[2], load_named(spec)[1])
+def as_models(models: Sequence[Any]) -> list[Scenario]:
+    """Accept names and ``FILE.py:NAME``, with factors in brackets, and models and functions."""
+    found: list[Scenario] = []
+    for model in models:
+        if isinstance(model, Scenario):
+            found.append(model)
+        elif isinstance(model, str):
+            found += [_named(name, factors) for name, factors in expand(model)]
+        else:
+            found.append(_users(name_of(model), capture(model, name_of(model)), {}))
+    return found
+
+
+def as_model(model: Any) -> Scenario:
+    """One of `as_models`."""
+    first, *others = as_models([model])
+    if others:
+        raise ValueError(f"{model} is {1 + len(others)} models. Give one value for each factor.")
+    return first
+
+
+def _named(spec: str, factors: dict[str, Any]) -> Scenario:
+    if ":" in spec or spec.endswith(".py"):
+        return _users(spec.rpartition(":")[2], load_named(spec)[1], factors)
+    name = spec.lower().removesuffix("-correlated")
+    if name not in CATALOGUE:
+        raise ValueError(
+            f"Unknown model {spec!r}. Give FILE.py:NAME, or a name from `rcls study --list`, with "
+            "or without the suffix -correlated."
+        )
+    model = vary(CATALOGUE[name], factors) if factors else CATALOGUE[name]
+    if name != spec.lower() and model.covariance is not None:
+        raise ValueError(f"{spec} has a correlation of its own, so its design cannot be ar.")
+    return model if name == spec.lower() else model.correlated()
+
+
+def _users(name: str, code: UserCode, factors: dict[str, Any]) -> UserModel:
+    model = UserModel(name, code, factors=dict(sorted(factors.items())))
     try:
         trial = model.draw(100, np.random.default_rng(0))
         trial.error(trial.basis)
     except Exception as error:
-        raise ValueError(f"The model {spec}, called as f(n, rng), failed: {error}") from None
+        raise ValueError(f"The model {model.title}, called as f(n, rng), failed: {error}") from None
     return replace(model, dimension=trial.X.shape[1])

@@ -4,10 +4,10 @@ import pytest
 
 from rcls import MAVE, RefinedRCLS
 from simulations import draw_sample
-from simulations.models import named_models
+from simulations.models import CATALOGUE
 from tests.benchmarks.bench_sliced import peak_megabytes, timed
 
-MODELS = named_models()
+MODELS = CATALOGUE
 
 
 @pytest.mark.parametrize("cls", [RefinedRCLS, MAVE])

@@ -41,7 +41,7 @@ def literal_seconds():
 
 @pytest.mark.parametrize("name", ["rcls", "algorithm-1"])
 def test_path(benchmark, ratios, literal_seconds, name):
-    estimator = as_estimator(name).code.load().set_params(n_components=2)
+    estimator = as_estimator(name).load().set_params(n_components=2)
     seconds = timed(benchmark, lambda: fit_path(estimator, X, y, PATH))
     ratios.append(f"fit_path of {name}: {literal_seconds / seconds:.1f} times faster than literal")
 

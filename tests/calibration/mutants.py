@@ -21,7 +21,7 @@ class Mutant(NamedTuple):
     first: str  # the claims to try first, which only saves time
 
 
-_STORE = "self.components_ = orthonormal_rows((whitening.matrix @ directions).T)"
+_STORE = "self.components_ = orthonormal_rows(self.directions_)"
 _CANDIDATE = "(b.T * rho) @ b"
 MUTANTS = {
     "tilt of 0.03": Mutant(

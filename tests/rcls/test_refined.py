@@ -8,7 +8,7 @@ from rcls import RefinedRCLS, subspace_distance
 from rcls.forward import search
 from rcls.forward.smoother import PENALTIES, Basis, Ridge, gaussian, matern
 from simulations import draw_sample
-from simulations.models import BENT, named_models
+from simulations.models import BENT, CATALOGUE
 
 
 @pytest.mark.parametrize("kernel", [matern, gaussian])
@@ -50,7 +50,7 @@ def test_a_binary_response_is_nearly_as_good_as_the_true_logistic_model(rng):
 
 
 def test_an_ordered_response_gives_two_directions():
-    sample = draw_sample(named_models()["li-wang-1"], 1500, 0)
+    sample = draw_sample(CATALOGUE["li-wang-1"], 1500, 0)
     assert (
         sample.error(RefinedRCLS(2).fit(sample.X, np.digitize(sample.y, [0, 1, 3])).components_)
         < 0.15
@@ -58,7 +58,7 @@ def test_an_ordered_response_gives_two_directions():
 
 
 def test_rows_beyond_those_of_the_link_still_count(monkeypatch):
-    sample = draw_sample(named_models()["li-rational"], 8000, 0)
+    sample = draw_sample(CATALOGUE["li-rational"], 8000, 0)
     whole = RefinedRCLS(2).fit(sample.X, sample.y)
     monkeypatch.setattr(search, "LINK_ROWS", 1500)
     blockwise = RefinedRCLS(2).fit(sample.X, sample.y)

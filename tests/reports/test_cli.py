@@ -50,7 +50,12 @@ def test_check_writes_its_folder_from_beside_clashing_modules():
         ".svg",
         ".pdf",
     }
-    assert len(pd.read_csv(folder / "replicates.csv")) == 2 * 50 * 2
+    assert (
+        len(
+            pd.read_csv(folder / "replicates.csv").query("model == 'uneven' and quantity == 'weyl'")
+        )
+        == 2 * 50
+    )
     page = (folder / "index.html").read_text("utf-8")
     assert not re.search(r"<script|<link|(src|href)=\"http", page)
     assert page.count("<figure>") == 3

@@ -144,10 +144,12 @@ def test_resuming_adds_work_and_refuses_changes(project):
     ).splitlines()
     before = table("run")
     assert "seed was 0 and is now 1" in project.run(f"{STUDY} --out run --resume --seed 1", 2)
-    assert "model was 'linear'" in project.run(f"{STUDY} --out run --resume --model even", 2)
-    Path("helper.py").write_text("def slope(X, y): return X.T @ y**3")
-    assert "fit changed (helper.py)" in project.run(f"{STUDY} --out run --resume", 2)
     assert table("run") == before
+    Path("helper.py").write_text("def slope(X, y): return X.T @ y**3")
+    project.run("rates sir --out run --resume")
+    old, new = (set(one.splitlines()[1:]) for one in (before, table("run")))
+    assert len(old) == len(new) == 96
+    assert old & new == {line for line in old if b",sir," in line}
 
 
 def test_a_cluster_that_lacks_the_file_and_loses_a_worker(project, tmp_path_factory):

@@ -51,7 +51,8 @@ def test_a_released_folder_opens_whole(folder, status, monkeypatch):
     after = files("copy")
     assert after["index-format-1.html"] == before["index.html"]
     old, new = (undated(one.pop("index.html")) for one in (before, after))
-    assert before.items() <= after.items()
+    assert before.keys() <= after.keys()
+    assert all(after[name] == before[name] for name in before if not name.endswith(".tex"))
     for text in re.findall(r">([^<]+)<|(?:alt|src)=\"([^\"]+)", old.partition("<body>")[2]):
         assert "".join(text).strip() in new
 

@@ -79,12 +79,13 @@ def test_a_hang_in_compiled_code_has_a_traceback():
 def test_stored_replicates_are_replayed_before_they_are_trusted(tmp_path):
     journal, log = Journal(tmp_path / "journal"), tmp_path / "log"
 
-    def run(replicates, offset):
-        def method(sample):
-            with open(log, "a") as file:
-                file.write(".")
-            return {"y": sample.y[0] + offset}
+    def method(sample):
+        with open(log, "a") as file:
+            file.write(".")
+        return {"y": sample.y[0] + float((tmp_path / "offset").read_text())}
 
+    def run(replicates, offset):
+        (tmp_path / "offset").write_text(str(offset))
         return Runner(jobs=1, journal=journal).run(
             Study("s", [LINEAR], [10], replicates, {"m": method})
         )

@@ -23,7 +23,7 @@ UNKNOWN = -1.0  # a fault that an earlier one hides
 
 def _faults(estimator: Estimator, sample: Sample) -> dict[str, float]:
     """1 for each part of the contract that one sample shows broken, and 0 for each that is kept."""
-    case, thing = twin(sample, "means"), estimator.code.load()
+    case, thing = twin(sample, "means"), estimator.load()
     X, y = case.X.copy(), case.y.copy()
     first = as_matrix(call(thing, X, y, case.d, sample.seed))
     faults = dict.fromkeys(["finite", "rank", "repeatable"], UNKNOWN)
@@ -36,7 +36,7 @@ def _faults(estimator: Estimator, sample: Sample) -> dict[str, float]:
         faults["rank"] = np.linalg.matrix_rank(unit, tol=1e-8) < case.d
     if faults["rank"] == 0:
         # Another copy meets other data first, which exposes state kept between calls.
-        other, thing = twin(sample, "correlated"), estimator.code.load()
+        other, thing = twin(sample, "correlated"), estimator.load()
         call(thing, other.X, other.y.copy(), other.d, sample.seed + 1 & 0xFFFFFFFF)
         second = as_matrix(call(thing, case.X, case.y.copy(), case.d, sample.seed))
         faults["repeatable"] = subspace_distance(first.real.T, second.real.T) > 1e-7

@@ -1,11 +1,14 @@
 """Consistency, the rate, and the paper's statements on slopes and candidate matrices."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.linalg import norm
 
+from rcls import RCLS
 from rcls._engine.whitening import whiten_rows
 from rcls.metrics import sines_to_space
 from rcls.subspace import complement, orthonormal_rows
@@ -95,11 +98,21 @@ def _consistency(look: EstimatorLook) -> Evidence:
     )
 
 
+def _with_fixed_slices(thing: Any) -> Any:
+    """The paper's statements fix the partition, which RCLS and its variants choose by default."""
+    if isinstance(thing, type) and issubclass(thing, RCLS):
+        with suppress(TypeError):  # it has parameters without a default
+            thing = thing()
+    if isinstance(thing, RCLS) and thing.n_slices == "auto":
+        thing.n_slices = 10
+    return thing
+
+
 def _internals(estimator: Estimator, sample: Sample) -> dict[str, float]:
     """What the fitted object exposes, on data so white that all conventions agree."""
     Z, whitening = whiten_rows(sample.X)
     A, D = sample.basis @ whitening.inverse.T, Z.shape[1]
-    fit = call(estimator.code.load(), Z, sample.y.copy(), len(A), sample.seed)
+    fit = call(_with_fixed_slices(estimator.load()), Z, sample.y.copy(), len(A), sample.seed)
     rows = checked_rows(fit, D, len(A))
     found: dict[str, float] = {}
     if hasattr(fit.fitted, "slopes_"):
@@ -140,8 +153,8 @@ def _slopes_in_index(look: EstimatorLook) -> Evidence:
     n = look.map_n
     _exposed("slopes", "slopes_", look, [n])
     sizes = _sizes(look)[-3:]
-    counts = _exposed("slopes", "slopes_", look, sizes)["monotone-1"].mean(axis=0)
-    if counts[-1] > 2 * counts[0]:
+    counts = _exposed("slopes", "slopes_", look, sizes).values()
+    if any(one[:, -1].mean() > 2 * one[:, 0].mean() for one in counts):
         raise NotApplicableError("Its slices multiply with N; the proposition fixes the partition.")
     shares = _exposed("off-index", "slopes_", look, sizes)
     label = "slope of the median sine of slopes_ to the index space"

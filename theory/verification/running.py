@@ -136,6 +136,6 @@ def fit(estimator: Any, case: Case, whole: bool = False) -> Any:
     -------
     ndarray of shape (D, d), unchecked
     """
-    thing = as_estimator(estimator).code.load() if isinstance(estimator, str) else estimator
+    thing = as_estimator(estimator).load() if isinstance(estimator, str) else estimator
     result = call(thing, case.X, case.y, case.d, case.seed)
     return result.fitted if whole else as_matrix(result)

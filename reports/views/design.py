@@ -1,0 +1,79 @@
+"""The paragraph that says exactly what a study simulated."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from reports.render.latex import as_formula
+from simulations import Model
+from simulations.models.factors import definition
+from simulations.study import Results
+from theory.grid import known_model
+
+TITLES = {
+    "algorithm-1": "Algorithm 1",
+    "fused-rcls": "Fused RCLS",
+    "refined-rcls": "Refined RCLS",
+    "sirii": "SIR II",
+    "phd": "pHd",
+    "phd-residuals": "pHd on residuals",
+    "mave-slices": "Sliced MAVE",
+}
+
+
+def label_of(estimator: Any) -> str:
+    """A method's name as a reader would expect it."""
+    name = estimator.name.partition("[")[0]
+    if estimator.is_built_in and estimator.name == estimator.spec:
+        name = TITLES.get(name, name.upper())
+    settings = ", ".join(
+        f"{re.sub('^n_slices$', 'J', k)} = {v}" for k, v in estimator.settings.items()
+    )
+    return f"{name} ({settings})" if settings and estimator.name.endswith("]") else name
+
+
+def _listed(items: Any) -> str:
+    *rest, last = map(str, items)
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def _model(scenario: Any) -> str:
+    if not isinstance(model := known_model(scenario), Model):
+        return f"The model {scenario.title} is a function with D = {scenario.dimension}."
+    formula, details = definition(model)
+    return f"In {scenario.title}, {as_formula(formula)}, where {details}"
+
+
+def _method(estimator: Any) -> str:
+    thing, label = estimator.load(), label_of(estimator)
+    settings = thing.get_params() if estimator.is_built_in else {}
+    shown = ", ".join(
+        f"{key} = {value}" for key, value in settings.items() if key != "n_components"
+    )
+    return f"{label} [{shown}]" if shown else label
+
+
+def paragraph(results: Results, seed: int, versions: dict[str, str]) -> str:
+    """With its formulas marked, for `reports.render.latex`."""
+    study, records = results.study, results.records
+    methods: dict[str, Any] = dict(study.methods)
+    choosing = [label_of(one) for one in methods.values() if one.chooses_d]
+    sentences = [
+        f"We drew {study.replicates:,} independent samples of size "
+        f"{_listed(f'{n:,}' for n in study.sizes)} from each model.",
+        *map(_model, study.models),
+        f"The methods are {_listed(map(_method, methods.values()))}.",
+        "All saw the same samples and were given the true "
+        f"dimension{f', but for {_listed(choosing)}' if choosing else ''}.",
+    ]
+    for field, verb, none in [
+        ("failure", "failed", "No fit failed."),
+        ("warnings", "warned", "No fit gave a warning."),
+    ]:
+        counts = Counter(cell.method for cell, record in records.items() if getattr(record, field))
+        parts = [f"{label_of(methods[name])} {verb} on {count:,}" for name, count in counts.items()]
+        sentences.append(
+            f"Of {len(records) // len(methods):,} samples, {_listed(parts)}." if parts else none
+        )
+    software = _listed(f"{name} {version}" for name, version in versions.items())
+    return " ".join([*sentences, f"The root seed is {seed}, and the software is {software}."])

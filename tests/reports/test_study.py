@@ -1,0 +1,191 @@
+import json
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from typer.testing import CliRunner
+
+from reports import study
+from reports.cli import app
+from reports.render.journal import journal_figure
+from simulations.user.files import ROOT
+from theory.evidence import Curve, Plot
+from theory.grid import scores
+
+needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+MINE = """
+import warnings
+
+def note(name):
+    with open({log!r}, "a") as log:
+        log.write(name)
+
+def first(X, y, d):
+    note("1")
+    return X.T @ y
+
+def second(X, y, d):
+    note("2")
+    warnings.warn("did not converge")
+    return X.T @ y**{power}
+"""
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def rcls(command, status=0):
+    result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def assert_compiles_and_fits(folder, name="report.tex"):
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", name]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert not re.search("Overfull|too large", done.stdout)
+
+
+@needs_latex
+def test_the_manual_goes_from_an_estimator_to_a_pdf():
+    page = (ROOT / "docs/study.md").read_text("utf-8")
+    Path("mine.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1], "utf-8")
+    rcls(re.search(r"^rcls (study .*)", page, re.M)[1])
+    assert_compiles_and_fits("paper")
+    assert not any(b"/Type3" in path.read_bytes() for path in Path("paper/figures").glob("*.pdf"))
+    assert "li-rational{[}D=20]" in Path("paper/design.tex").read_text("utf-8")
+
+
+@needs_latex
+def test_many_methods_with_awkward_names_fit_the_page():
+    names = ["β ≥ 5% of $x_1^2$ & co", "Müller's WWW-WIDE-METHOD", "метод", *"ABCDEFGHIJK"]
+    study(dict.fromkeys(names, "sir"), "linear", [50], 3, ["time"], jobs=1, out="wide")
+    assert_compiles_and_fits("wide")
+    rcls(
+        "rates 'sir[n_slices=5]' phd-residuals --model 'linear[D=[8,32]]' --sizes 2000,20000 "
+        "--replicates 12 --jobs 1 --out rates"
+    )
+    assert_compiles_and_fits("rates")
+    slopes = pd.read_csv("rates/slopes-in-d.csv").query("estimator != 'phd-residuals'").slope
+    assert slopes.between(0.2, 0.8).all()
+
+
+def test_a_resumed_study_computes_only_what_is_new_and_drops_nothing(tmp_path):
+    def fits(arguments, power=3):
+        Path("mine.py").write_text(MINE.format(log=str(tmp_path / "log"), power=power))
+        Path("log").write_text("")
+        output = rcls(f"study {arguments} --out run --resume --jobs 1")
+        return [Path("log").read_text().count(name) for name in "12"], output
+
+    assert fits("mine.py:first --model linear --sizes 50 --replicates 6 --measure time")[0] == [
+        6,
+        0,
+    ]
+    counts, output = fits("mine.py:second")
+    assert counts == [1, 6]  # one stored fit is repeated as a check
+    assert "second warned on 6 draw(s), first with UserWarning: did not converge" in output
+    assert fits("--measure angle --replicates 2")[0] == [1, 1]
+    before = pd.read_csv("run/angle.csv")
+    assert fits("", power=5)[0] == [1, 6]
+    after = pd.read_csv("run/angle.csv")
+    assert (after["first"] == before["first"]).all() and (after.second != before.second).all()
+    assert len(pd.read_csv("run/replicates.csv")) == 12
+    assert "second warned on 6" in Path("run/design.tex").read_text().replace("\n", " ")
+
+
+def test_precision_adds_replicates_until_it_is_reached():
+    frame = study("sir", "linear", 100, 5, precision=0.01, jobs=1)
+    assert 0.006 < frame.frobenius.sem() <= 0.01
+
+
+def test_the_python_call_gives_a_frame_that_shows_its_report():
+    def my_model(n, rng):
+        X = rng.normal(size=(n, 3))
+        return X, X[:, 0], np.eye(3, 1)
+
+    def first_loading(estimate, truth):
+        return abs(estimate[0, 0])
+
+    models = ["linear[sigma=[0.1,1],design=ar(0.5)]", my_model]
+    frame = study(["sir[n_slices=[3,6]]"], models, [60], 3, [first_loading], jobs=1)
+    assert isinstance(frame, pd.DataFrame) and len(frame) == 3 * 2 * 3
+    assert frame.query("model == 'linear'").groupby(["sigma", "design"]).size().tolist() == [6, 6]
+    assert frame.first_loading.min() > 0.7
+    assert all(text in frame._repr_html_() for text in ["SIR (J = 3)", "image/svg"])
+    assert "<table" in frame.head()._repr_html_()
+
+
+def test_ties_are_decided_by_a_paired_test(rng):
+    common, noise = rng.normal(size=40), 0.01 * rng.normal(size=(2, 40))
+    row = {
+        "best": common,
+        "worse": common + 0.02 + noise[0],
+        "tied": common + noise[1] - noise[1].mean() + 1e-4,
+    }
+    assert (
+        stats.ttest_rel(row["worse"], common).pvalue
+        < 0.001
+        < stats.ttest_ind(row["worse"], common).pvalue
+    )
+    row["failing"] = np.r_[np.nan, common[1:] - 1]
+    assert [(c.is_best, c.failed) for c in scores(row, False)] == [
+        (True, 0),
+        (False, 0),
+        (True, 0),
+        (False, 1),
+    ]
+    assert scores(row, higher_is_better=True)[1].is_best
+
+
+def test_figures_take_the_users_width_and_style_and_differ_in_grey():
+    curves = [Curve(f"m{i}", [1, 2], [i, i]) for i in range(12)]
+    with mpl.rc_context({"font.size": 13}):
+        figure = journal_figure([Plot("x", "y", curves, "")], 3.3)
+    assert figure.get_figwidth() == 3.3
+    assert figure.axes[0].xaxis.label.get_fontsize() == 13
+    assert len({(line.get_marker(), line.get_fillstyle()) for line in figure.axes[0].lines}) == 12
+
+
+def test_a_study_is_rendered_again_and_replayed():
+    rcls(
+        "study sir --model linear --sizes 50 --replicates 3 --width 3.3 --style ggplot --jobs 1 "
+        "--out run"
+    )
+    rcls("report run --out copy")
+    for name in ("frobenius.tex", "report.tex", "figures/boxes-frobenius.svg"):
+        assert Path("copy", name).read_bytes() == Path("run", name).read_bytes()
+    assert json.loads(Path("run/results.json").read_text("utf-8"))["journal"]["width"] == 3.3
+    value = pd.read_csv("run/replicates.csv").value[2]
+    assert f"{value:.8f}"[:-1] in rcls("replay run study/linear/50/2/sir")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("sir", "--model"),
+        ("'sir[slices=5]' --model linear", "Invalid parameter 'slices'"),
+        ("'sir[n_slices=[5,10]' --model linear", "do not match"),
+        ("'sir[5]' --model linear", "KEY=VALUE"),
+        ("sir --model 'linear[p=5]'", "no factor 'p'"),
+        ("sir --model 'li-wang-1[D=4]'", "does not fit"),
+        ("sir --model 'linear[design=ar(2)]'", "RHO"),
+        ("sir --model 'xia-sign-log[noise=t]'", "part of its formula"),
+        ("sir --model linear --measure nonesuch", "Unknown measure"),
+        ("sir --model linear --precision 0", "precision"),
+        ("sir --model linear --style nonesuch", "ggplot"),
+        ("sir --model linear --sizes 1e308", "--sizes"),
+    ],
+)
+def test_a_mistake_is_named_before_any_work(arguments, cause):
+    assert cause in rcls(f"study {arguments}", status=2)
+    assert not Path("rcls-runs").exists()
