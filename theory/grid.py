@@ -163,6 +163,7 @@ def box_plots(results: Results, key: str, title: str, labels: Mapping[str, str])
             )
             for label, v in finished.items()
         ]
+        boxes += bound_guide(known_model(model), [n]) if key == "frobenius" else []
         plots.append(Plot(title, "", boxes, "", f"{model.title}, N = {n:,}", math=False))
     return plots
 

@@ -6,6 +6,7 @@ from rcls._engine.moments import Slices
 from rcls.subspace import Array
 
 RESIDUAL_FLOOR = 1e-8  # of a slice's variance, so that an exact fit has a finite weight
+USUAL_NARROWING = 3  # up to this, it is put down to the other directions of the index space
 MOST_INFLATION = 1e8  # of a slope's variance, where some direction is constant on the slice
 
 
@@ -21,8 +22,10 @@ def slope_variances(slices: Slices) -> Array:
     along = np.einsum("ji,ji->j", (inverse @ b[:, :, None])[:, :, 0], b) / (
         np.sum(b**2, axis=1) + 1e-300
     )
-    inflation = (np.trace(inverse, axis1=1, axis2=2) - along) / max(D - 1, 1)
-    return residual / np.maximum(n - D - 1, 0.5) * inflation.clip(1e-3, MOST_INFLATION) + 1e-300
+    typical = n / np.maximum(n - D - 2, 0.5)  # the mean eigenvalue of Σ⁻¹ for Gaussian X
+    narrowing = (np.trace(inverse, axis1=1, axis2=2) - along) / max(D - 1, 1) / typical
+    inflation = np.clip(narrowing / USUAL_NARROWING, 1, MOST_INFLATION)
+    return residual / np.maximum(n - D - 1, 0.5) * typical * inflation + 1e-300
 
 
 def predicted_error(slopes: Array, variances: Array, weights: Array, d: int) -> float:

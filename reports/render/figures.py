@@ -163,13 +163,16 @@ def _short(text: str) -> str:
     return printable if len(printable) <= 44 else printable[:43] + "…"
 
 
-def label_log_axis(axis: Any) -> None:
+def label_log_axis(axis: Any, is_narrow: bool = False) -> None:
     """Enough labelled ticks to read a slope, however few decades there are."""
     low, high = axis.get_view_interval()
     decades = math.log10(high / low)
-    steps = (1,) if decades > 2.6 else (1, 3) if decades > 1.5 else (1, 2, 5)
+    crowding = 2 * decades if is_narrow else decades
+    steps = (1,) if crowding > 2.6 else (1, 3) if crowding > 1.5 else (1, 2, 5)
     locator = (
-        LogLocator(subs=steps, numticks=7) if decades > 0.8 else MaxNLocator(4, steps=[1, 2, 5, 10])
+        LogLocator(subs=steps, numticks=7)
+        if decades > 0.8
+        else MaxNLocator(4 - is_narrow, steps=[1, 2, 5, 10])
     )
     axis.set_major_locator(locator)
     axis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))

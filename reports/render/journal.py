@@ -80,7 +80,10 @@ def journal_figure(panels: Sequence[Plot], width: float) -> Figure:
             handles |= _draw_curves(axes, plot, with_label=position % columns == 0)
         room = max(int(width / columns / (0.62 * em)) - (18 // columns if has_boxes else 4), 12)
         axes.set_title(
-            textwrap.fill(re.sub(r",(?=[A-Za-z])", ", ", plot.title), room), parse_math=False
+            textwrap.fill(
+                re.sub(r",(?=[A-Za-z])", ", ", plot.title).replace(" = ", "\xa0=\xa0"), room
+            ),
+            parse_math=False,
         )
         axes.set_xlabel(plot.x_label, parse_math=plot.math)
     for axes in grid[len(panels) :]:
@@ -136,14 +139,17 @@ def _draw_curves(axes: Axes, plot: Plot, with_label: bool) -> dict[str, Any]:
             np.any(np.asarray(getattr(curve, name)) > 0) for curve in plot.curves
         ):
             set_scale("log")
-            label_log_axis(axis)
+            label_log_axis(axis, is_narrow=name == "x")
     axes.set_ylabel(plot.y_label if with_label else "", parse_math=plot.math)
     return handles
 
 
 def _draw_boxes(axes: Axes, plot: Plot, with_names: bool) -> None:
     """Methods are rows, so that their names are level and no legend is needed."""
-    for row, (curve, colour) in enumerate(zip(plot.curves, _colours(), strict=False)):
+    boxes = [curve for curve in plot.curves if curve.role == "quantiles"]
+    for bound in plot.curves[len(boxes) :]:
+        axes.axvline(bound.y[0], color="k", linewidth=0.9, linestyle=":")
+    for row, (curve, colour) in enumerate(zip(boxes, _colours(), strict=False)):
         low, first, median, third, high = curve.y
         axes.plot(
             [low, high], [row, row], color="k", linewidth=0.7, marker="", linestyle="-", zorder=1
@@ -160,7 +166,7 @@ def _draw_boxes(axes: Axes, plot: Plot, with_names: bool) -> None:
                 linewidth=1.2,
                 zorder=3,
             )
-    names = [curve.label if with_names else "" for curve in plot.curves]
+    names = [curve.label if with_names else "" for curve in boxes]
     axes.set_yticks(range(len(names)), names, parse_math=False)
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.use_sticky_edges = False

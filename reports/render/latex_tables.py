@@ -42,9 +42,10 @@ def _width(text: str) -> float:
 def _lines(value: Any, width: int) -> list[str]:
     if isinstance(value, dict) and "decimals" in value:
         return list(formatting.score(value))
-    return (
-        textwrap.wrap(value, width) or [""] if isinstance(value, str) else [formatting.cell(value)]
-    )
+    if not isinstance(value, str):
+        return [formatting.cell(value)]
+    lines = textwrap.wrap(value.replace(" = ", "\0=\0"), width)
+    return [line.replace("\0", " ") for line in lines] or [""]
 
 
 def _entry(value: Any, width: int, side: str) -> str:
@@ -62,7 +63,7 @@ def _chunks(table: Document, repeated: list[int], others: range) -> Iterator[lis
         GAP
         + max(
             _width(line)
-            for value, room in [(name, 11), *((row[i], 24) for row in table["rows"])]
+            for value, room in [(name, 13), *((row[i], 24) for row in table["rows"])]
             for line in _lines(value, room)
         )
         for i, name in enumerate(table["header"])
@@ -79,7 +80,7 @@ def _chunks(table: Document, repeated: list[int], others: range) -> Iterator[lis
 def _tabular(table: Document, columns: list[int], body: list[str]) -> str:
     sides = ["l" if isinstance(table["rows"][0][i], str) else "r" for i in columns]
     header = " & ".join(
-        _entry(table["header"][i], 11, s) for i, s in zip(columns, sides, strict=True)
+        _entry(table["header"][i], 13, s) for i, s in zip(columns, sides, strict=True)
     )
     opening = rf"{{\footnotesize\setlength{{\tabcolsep}}{{{GAP / 2}pt}}"
     opening += rf"\begin{{tabular}}{{{''.join(sides)}}}"

@@ -27,6 +27,8 @@ from theory.grid import (
     time_plots,
 )
 
+# Algorithm 1 is RCLS without its safeguards, and cannot be fitted on some of the suite's draws.
+STANDARD = [name for name in BUILT_IN if name != "algorithm-1"]
 PANELS = 6  # in one figure, so that it fits a page
 
 
@@ -50,7 +52,7 @@ def with_defaults(arguments: dict[str, Any]) -> dict[str, Any]:
     if (suite := arguments.pop("suite", None)) not in (None, "standard"):
         raise ValueError(f"The only suite is 'standard', not {suite!r}.")
     if suite:
-        arguments["estimators"] = [*(arguments["estimators"] or ()), *BUILT_IN]
+        arguments["estimators"] = [*(arguments["estimators"] or ()), *STANDARD]
         arguments["models"] = [*(model.name for model in BENCHMARKS), *(arguments["models"] or ())]
     if not arguments["estimators"] or not arguments["models"]:
         raise ValueError("Name at least one method and one --model, or add --suite standard.")
@@ -180,11 +182,16 @@ def _summaries(results: Results, measures: Mapping[str, NamedMeasure]) -> Iterat
             kinds += [("time", time_plots, "against the typical time of a fit, at the largest N")]
         for kind, draw, caption in kinds:
             plots = draw(results, key, measure.title, labels)
+            has_bound = kind == "boxes" and any(plot.curves[-1].role == "theory" for plot in plots)
+            bound = " A dotted line is the information bound." if has_bound else ""
             for start in range(0, len(plots), PANELS):
                 id = f"{kind}-{key}" + (f"-{start // PANELS + 1}" if start else "")
                 yield Summary(
                     id,
                     (),
                     plots[start : start + PANELS],
-                    {"title": f"{measure.title}: {kind}", "text": f"{measure.title} {caption}."},
+                    {
+                        "title": f"{measure.title}: {kind}",
+                        "text": f"{measure.title} {caption}.{bound}",
+                    },
                 )

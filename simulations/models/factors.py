@@ -134,7 +134,7 @@ def definition(model: Model) -> tuple[str, str]:
 def _combination(row: Any) -> str:
     subscripts = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
     terms = [
-        f"{'-' if b < 0 else '+'} "
+        f"{'−' if b < 0 else '+'} "
         f"{'' if abs(b) == 1 else format(abs(b), '.3g')}X{str(j + 1).translate(subscripts)}"
         for j, b in enumerate(row)
         if b
