@@ -12,6 +12,8 @@ from theory.verdicts import Look
 
 class FewReplicates(Runner):
     def run(self, study):
+        if {"RefinedRCLS", "MAVE"} & set(study.methods):  # the slow ones
+            return super().run(replace(study, replicates=2, sizes=study.sizes[:1]))
         return super().run(replace(study, replicates=3, sizes=study.sizes[:2]))
 
 

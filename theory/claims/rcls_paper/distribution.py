@@ -25,7 +25,6 @@ from theory.evidence import (
     Region,
     around,
     at_most,
-    curve,
     error_curve,
     level_guide,
     scatter,
@@ -126,7 +125,8 @@ def _tail(quantity: str, look: Look) -> Evidence:
         "share of gross failures", proportion(np.hstack(errors) > GROSS), at_most(0.006), 0
     )
     limit = Curve("exp(-u)", grid, np.exp(-np.array(grid)).tolist(), role="theory")
-    plot = Plot("$u$", "share above the bound", [curve("simulated", grid, shares), limit], log="")
+    seen = Curve("simulated", grid, [max(share.value, 1 / len(excess)) for share in shares])
+    plot = Plot("$u$", "share above the bound, or one fit", [seen, limit], log="y")
     return Evidence([gross, *findings], [plot], note=f"{len(excess):,} fits in all.")
 
 

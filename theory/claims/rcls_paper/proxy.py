@@ -89,7 +89,7 @@ def _bounded(links: Sequence[str], look: Look) -> Evidence:
             Finding(f"largest over J, {run.link}", largest, at_most(np.sqrt(2)), where=where)
         )
     curves = [error_curve(run.link, run.n_slices, run.looseness) for run in runs]
-    ceiling = level_guide("√2", runs[0].n_slices, np.sqrt(2))
+    ceiling = level_guide("√2", [1, runs[0].n_slices[-1]], np.sqrt(2))
     return Evidence(findings, [Plot("$J$", _LOOSENESS, [*curves, ceiling])])
 
 
