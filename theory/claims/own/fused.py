@@ -1,6 +1,7 @@
 """This project's own statements, on FusedRCLS and on the information bound."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ from rcls import RCLS, FusedRCLS, fit_path
 from rcls.subspace import Array
 from simulations import Sample
 from simulations.exact.information import gradient, information_bound
-from simulations.models import LINKS, UNTUNED, ball_model
+from simulations.models import LINEAR, LINKS, UNTUNED, ball_model
 from simulations.summaries import geometric_mean, mean, ratio_of_means
 from theory.claim import Claim, Control
 from theory.claims.tools.paths import path_errors
@@ -61,6 +62,17 @@ def _scatter(x_label: str, y_label: str, points: dict[str, list[tuple[float, flo
     return Plot(x_label, y_label, [*curves, Curve("equal", ends, ends, role="theory")])
 
 
+def _against_least_squares(method: str, look: Look) -> Finding:
+    """On a noisy line one slice is best, so the finer partitions must get little weight."""
+    model = replace(LINEAR, name="noisy-linear", sigma=3)
+    methods = {"fused and algorithm-1": partial(_errors, (1, 100))}
+    results = look.simulate("fused", [model], [3200], 30, methods)
+    one_slice, many = results.values("path")[:, 0].T
+    errors = results.values("fused")[:, 0] if method == "fused" else many
+    ratio, where = geometric_mean(errors / one_slice), {"model": model.label}
+    return Finding("÷ least squares, on a noisy line", ratio, at_most(1.1), where=where)
+
+
 def _accuracy(method: str, look: Look) -> Evidence:
     findings = []
     ratios: dict[str, list[Array]] = {"the six links": [], "other models": []}
@@ -83,6 +95,7 @@ def _accuracy(method: str, look: Look) -> Evidence:
         )
         for group, values in ratios.items()
     ]
+    overall.append(_against_least_squares(method, look))
     plot = _scatter("Algorithm 1 at the best $J$", "error", points)
     return Evidence([*overall, *findings] if look.paper else overall, [plot])
 
@@ -155,9 +168,12 @@ CLAIMS = [
             r"\leq0.8\ \ \mathrm{in\ geometric\ mean,\ and}\ \leq1.1\ \mathrm{on\ every\ model"
             r"\ (paper\ profile)}",
             r"\mathrm{that\ ratio}\leq1\ \mathrm{in\ geometric\ mean\ (quick\ profile)}",
+            r"\mathrm{error(FusedRCLS)}\ /\ \mathrm{error(least\ squares)}\leq1.1"
+            r"\ \mathrm{on\ a\ noisy\ line}",
         ],
         assumptions=_SIMULATED,
-        experiment=f"{_MODELS} The best J is picked with the truth, on the same draws.",
+        experiment=f"{_MODELS} The best J is picked with the truth, on the same draws. The line "
+        "has σ = 3.",
         run=partial(_accuracy, "fused"),
         control=Control(
             "Algorithm 1 at its worst J in place of FusedRCLS.", partial(_accuracy, "worst")
