@@ -21,6 +21,7 @@ from rcls._engine.partitions import (
 from rcls._engine.paths import consecutive, passes
 from rcls._engine.predicted_error import predicted_error, slope_variances
 from rcls._engine.sampling_error import expected_error, root_rows
+from rcls._engine.trend import misses_the_trend
 from rcls._engine.whitening import Whitening
 from rcls.base import Abilities, Reducer
 from rcls.forward.descent import descend
@@ -44,10 +45,12 @@ class Partition:
     error: float
 
 
-def fuse(rows: SortedRows, d: int) -> tuple[Array, Array, list[Partition], Whitening]:
+def fuse(
+    rows: SortedRows, d: int, max_slices: int = MAX_SLICES
+) -> tuple[Array, Array, list[Partition], Whitening]:
     """The candidate matrix, with the weights and partitions that make it up."""
     (n, D), partitions = rows.X.shape, []
-    finest = min(max(n // (2 * D + 4), 2 * d), MAX_SLICES)
+    finest = min(max(n // (2 * D + 4), 2 * d), max_slices)
     counts = sorted({round(2 ** (k / 2)) for k in range(int(2 * np.log2(finest)) + 1)} | {d})
     cuts = [cut_responses(rows, J, kind) for J in counts for kind in ("quantile", "uniform")]
     for group, moments in passes(rows, cuts):
@@ -104,6 +107,7 @@ class FusedRCLS(Reducer):
     """
 
     abilities = Abilities(nested=False)
+    error_estimate_: float
 
     def __init__(self, n_components: int | str = 1) -> None:
         self.n_components = n_components
@@ -111,12 +115,22 @@ class FusedRCLS(Reducer):
     def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
         tame = tame_rows(X, y)
         rows = sort_rows(X[tame], tame_response(X[tame], y[tame]))
-        candidate, self.partition_weights_, partitions, whitening = fuse(rows, self.n_components_)
+        self._fit_rows(rows, MAX_SLICES)
+        if self.n_components_ == 1 and misses_the_trend(rows, *self.components_):
+            disputed = self.components_
+            self._fit_rows(rows, 1)
+            doubt = subspace_distance(disputed, self.components_) / 2
+            self.error_estimate_ = max(self.error_estimate_, doubt)
+        self._restandardise(X, tame)
+
+    def _fit_rows(self, rows: SortedRows, max_slices: int) -> None:
+        candidate, self.partition_weights_, partitions, whitening = fuse(
+            rows, self.n_components_, max_slices
+        )
         self.partition_sizes_ = np.array([len(partition.ranges) for partition in partitions])
         self._least_predicted_error = min(partition.error for partition in partitions)
         self._decompose(candidate, whitening)
         self.error_estimate_ = self._estimate_error(rows, partitions, whitening)
-        self._restandardise(X, tame)
 
     def _strength(self) -> float:
         return 1 / self._least_predicted_error

@@ -8,6 +8,7 @@ from rcls._engine.outliers import tame_response, tame_rows
 from rcls._engine.partitions import SortedRows, as_ranges, merge_thin, sort_rows, widen_constant
 from rcls._engine.paths import consecutive, passes
 from rcls._engine.predicted_error import predicted_error, slope_variances
+from rcls._engine.trend import misses_the_trend
 from rcls._engine.whitening import Whitening
 from rcls.proxy import ProxyTerms, proxy_terms
 from rcls.sliced import SlicedReducer
@@ -137,6 +138,8 @@ class RCLS(SlicedReducer):
         tame = tame_rows(X, y)
         rows = sort_rows(X[tame], tame_response(X[tame], y[tame]))
         self._fit_rows(rows, self._best_n_slices(rows, is_labels), is_labels)
+        if self.n_components_ == 1 and not is_labels and misses_the_trend(rows, *self.components_):
+            self._fit_rows(rows, 1, is_labels)
         self._restandardise(X, tame)
 
     def _best_n_slices(self, rows: SortedRows, is_labels: bool) -> int:

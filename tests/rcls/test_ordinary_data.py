@@ -63,6 +63,16 @@ def test_the_error_is_small_or_else_admitted(cls, name):
         assert np.sum(errors <= allowed) >= 19
 
 
+@pytest.mark.parametrize("cls", [RCLS, FusedRCLS])
+def test_a_skewed_column_does_not_capture_the_index(cls, rng):
+    U = rng.normal(size=(1000, 5))
+    y = 0.3 * U[:, 0] + U[:, 1] + 0.2 * rng.normal(size=1000)
+    skewed = U[:, 0] / 100 + (U[:, 1] > -0.7) * rng.exponential(size=1000)  # narrow where y is low
+    X = np.column_stack([skewed, U[:, 1:]])
+    z = cls().fit_transform(X, y)
+    assert LinearRegression().fit(z, y).score(z, y) > LinearRegression().fit(X, y).score(X, y) - 0.1
+
+
 def test_the_number_of_slices_follows_the_data(rng):
     X, y = load_diabetes(return_X_y=True)
     fit = RCLS().fit(X, y)

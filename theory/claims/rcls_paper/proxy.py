@@ -93,14 +93,14 @@ def _bounded(links: Sequence[str], look: Look) -> Evidence:
     return Evidence(findings, [Plot("$J$", _LOOSENESS, [*curves, ceiling])])
 
 
-def _tightness(links: Sequence[str], estimators: dict[str, bool], look: Look) -> Evidence:
+def _tightness(look: Look) -> Evidence:
     findings, plots, flat = [], [], Region(-0.25, 0.25)
-    for name, literal in estimators.items():
-        runs = [paths(look, link, literal) for link in links]
+    for name, literal in {"safeguarded": False, "Algorithm 1": True}.items():
+        runs = [paths(look, link, literal) for link in LINKS]
         for run in runs:
             label, where = f"{run.link}, {name}", {"model": run.model.label, "method": name}
             in_j = fit_rate(run.n_slices, run.looseness, EXPLOSION if literal else 1)
-            findings.append(Finding(f"level, {label}", _level(run), Region(1 / 3, 3), 1, where))
+            findings.append(Finding(f"level, {label}", _level(run), _TIGHT, 1, where))
             findings.append(Finding(f"slope in J, {label}", in_j, flat, 0, where))
         curves = [error_curve(run.link, run.n_slices, run.looseness) for run in runs]
         plots.append(
@@ -109,6 +109,11 @@ def _tightness(links: Sequence[str], estimators: dict[str, bool], look: Look) ->
     return Evidence(findings, plots)
 
 
+def _sharp_at_high_noise(look: Look) -> Evidence:
+    return Evidence([Finding("level", _level(paths(look, NOISY_LINE.name)), _TIGHT, 1)])
+
+
+_TIGHT = Region(1 / 3, 3)
 _LOOSENESS = r"error ÷ (proxy $\sqrt{(D-d)/N}$)"
 _RATIO = r"\dfrac{\|\hat P_J-P\|_F}{\mathrm{proxy}(J)\,\sqrt{(D-d)/N}}"
 _PROXY = (
@@ -174,10 +179,11 @@ CLAIMS = [
         "constant.",
         experiment=f"{_DESIGN} All six links, for Algorithm 1 and with thin slices left out. Each "
         "row's verdict says whether the proxy is tight there, in level or in shape.",
-        run=partial(_tightness, list(LINKS), {"safeguarded": False, "Algorithm 1": True}),
+        run=_tightness,
         control=Control(
-            "A single index with noise as large as the signal and J ≤ 4, where the proxy is tight.",
-            partial(_tightness, [NOISY_LINE.name], {"safeguarded": False}),
+            "The level on a single index with noise as large as the signal and J ≤ 4, where the "
+            "proxy is sharp. Its slope in J there is too near the edge to serve.",
+            _sharp_at_high_noise,
         ),
         expected=Verdict.VIOLATED,
         remark="This is no erratum. The proxy is an upper bound that is sharp only at high noise: "
