@@ -88,7 +88,8 @@ def _below_header(grid: pd.DataFrame, target: str, is_workbook: bool) -> pd.Data
         fullest = ", ".join(
             repr(name) for name in top.loc[(top != "").sum(axis=1).idxmax()] if name != ""
         )
-        raise ValueError(f"There is no column {target!r}. The columns are: {fullest}.")
+        hint = " For another sheet, add --sheet NAME." if is_workbook else ""
+        raise ValueError(f"There is no column {target!r}. The columns are: {fullest}.{hint}")
     candidates = [
         line
         for line in top.index[names_target]
