@@ -165,34 +165,31 @@ class Results:
 
         A failed replicate raises an error.
         """
-        grid = self._grid(method, model)
-        cells = [cell for row in grid for cell in row]
+        cells = list(self._cells(method, model))
+        known = cells
         if any(cell not in self.records for cell in cells):  # the study was given up
-            cells = [cell for cell, record in self.records.items() if record.halted]
-        if failed := [cell for cell in cells if self.records[cell].failure]:
+            known = [cell for cell, record in self.records.items() if record.halted]
+        if failed := [cell for cell in known if self.records[cell].failure]:
             raise ReplicateFailedError(failed[0], self.records[failed[0]], len(failed))
-        return np.array([[self.records[cell].values[quantity] for cell in row] for row in grid])
+        return self._by_size([self.records[cell].values[quantity] for cell in cells])
 
     def values_or_nan(self, quantity: str, method: str, model: Scenario | None = None) -> Array:
         """As `values` for a single number, or for "seconds", with NaN for a failed replicate."""
-        grid = self._grid(method, model)
+        records = (self.records[cell] for cell in self._cells(method, model))
         if quantity == "seconds":
-            records = [[self.records[cell] for cell in row] for row in grid]
-            return np.array([[np.nan if r.failure else r.seconds for r in row] for row in records])
-        return np.array(
-            [[self.records[c].values.get(quantity, np.nan) for c in row] for row in grid]
-        )
+            return self._by_size([np.nan if r.failure else r.seconds for r in records])
+        return self._by_size([r.values.get(quantity, np.nan) for r in records])
 
-    def _grid(self, method: str | None, model: Scenario | None) -> list[list[Cell]]:
+    def _cells(self, method: str | None, model: Scenario | None) -> Iterator[Cell]:
         study = self.study
-        method, label = (
-            method or next(iter(study.methods)),
-            as_model(model or study.models[0]).label,
-        )
-        return [
-            [Cell(study.name, label, int(n), r, method) for n in study.sizes]
-            for r in range(study.replicates)
-        ]
+        method = method or next(iter(study.methods))
+        label = as_model(model or study.models[0]).label
+        for r, n in product(range(study.replicates), study.sizes):
+            yield Cell(study.name, label, int(n), r, method)
+
+    def _by_size(self, values: list[Any]) -> Array:
+        flat = np.array(values)
+        return flat.reshape(self.study.replicates, len(self.study.sizes), *flat.shape[1:])
 
 
 def generator(seed: int, name: str, *counters: int) -> np.random.Generator:

@@ -57,9 +57,17 @@ class Journal:
         self._write("manifest", [(k, json.dumps(v)) for k, v in {**fixed, **free}.items()])
 
     def load(self) -> dict[Cell, Record]:
-        """Every stored record."""
+        """Every stored record, without its basis, which would fill the memory."""
         rows = self._database.execute("SELECT cell, record FROM records")
-        return {Cell(*json.loads(cell)): Record(**json.loads(record)) for cell, record in rows}
+        return {
+            Cell(*json.loads(cell)): Record(**json.loads(record) | {"basis": None})
+            for cell, record in rows
+        }
+
+    def whole(self, cell: Cell) -> Record:
+        """One stored record, with its basis."""
+        query = "SELECT record FROM records WHERE cell = ?"
+        return Record(**json.loads(*self._database.execute(query, [json.dumps(cell)]).fetchone()))
 
     def append(self, records: Mapping[Cell, Record]) -> None:
         """Store all of `records`, or none."""

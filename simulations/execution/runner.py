@@ -78,11 +78,11 @@ class Runner:
             earlier = self.records.get(cell)
             if earlier is None or earlier.made_by != blank.made_by:
                 missing[cell] = blank
-            elif (
-                earlier.basis is not None or earlier.halted
-            ) and earlier.measured_by != blank.measured_by:
+            elif earlier.measured_by == blank.measured_by:
+                done[cell] = earlier
+            elif (whole := self._whole(cell)).basis is not None or whole.halted:
                 missing[cell] = replace(
-                    earlier, values={}, failure="", halted=False, measured_by=blank.measured_by
+                    whole, values={}, failure="", halted=False, measured_by=blank.measured_by
                 )
             else:
                 done[cell] = earlier
@@ -94,6 +94,7 @@ class Runner:
                 if self.journal:
                     self._require_agreement(records, self.records)
                     self.journal.append(records)
+                    records = {cell: replace(r, basis=None) for cell, r in records.items()}
                 self.records |= records
                 done |= records
                 self.on_progress(study.name, len(done), len(blanks))
@@ -103,6 +104,10 @@ class Runner:
     def stored_replicates(self) -> int:
         """The number of replicates that an earlier attempt reached."""
         return 1 + max((cell.replicate for cell in self._stored), default=-1)
+
+    def _whole(self, cell: Cell) -> Record:
+        """A record with its basis. Where there is a journal, only that holds the bases."""
+        return self.journal.whole(cell) if self.journal else self.records[cell]
 
     def _blank_records(self, study: Study) -> Tasks:
         """For each cell, the fingerprints that its record must have."""
@@ -131,11 +136,10 @@ class Runner:
                 probes = {cell: task for cell, task in probes.items() if cell not in records}
         self.records |= stored
 
-    @staticmethod
-    def _require_agreement(records: dict[Cell, Record], stored: dict[Cell, Record]) -> None:
+    def _require_agreement(self, records: dict[Cell, Record], stored: dict[Cell, Record]) -> None:
         """A folder names its results by their labels, so a label there can mean one thing only."""
         for cell in records.keys() & stored.keys():
-            if not _agree(records[cell], stored[cell]):
+            if not _agree(records[cell], self._whole(cell)):
                 raise RefusedError(
                     f"The stored replicate {cell} now gives another result. Its code has changed "
                     "or does not repeat from a seed, or two models or methods share a name."
@@ -146,16 +150,16 @@ class Runner:
         workers = effective_n_jobs(self.jobs)
         # By value, since a worker may have imported an older version of the user's modules.
         parcel = capture(study, "The study") if workers > 1 or study.isolated else study
-        sent: list[Cell] = []
-        finished: dict[Cell, Record] = {}
+        awaited: Tasks = {}
         halted = False
 
         def tasks() -> Iterator[object]:
-            for chunk in _chunks(list(cells), workers):
-                if sent and (halted or time.monotonic() > study.deadline):
+            for position, chunk in enumerate(_chunks(list(cells), workers)):
+                if position and (halted or time.monotonic() > study.deadline):
                     return
-                sent.extend(chunk)
-                yield delayed(compute)(parcel, {cell: cells[cell] for cell in chunk}, self.seed)
+                task = {cell: cells[cell] for cell in chunk}
+                awaited.update(task)
+                yield delayed(compute)(parcel, task, self.seed)
 
         try:
             if workers == 1 and study.isolated and _is_local():
@@ -164,11 +168,12 @@ class Runner:
                 rounds = parallel(self.jobs, return_as="generator_unordered")(tasks())
             for records in rounds:
                 halted |= study.stop_on_halt and any(r.halted for r in records.values())
-                finished.update(records)
+                for cell in records:
+                    del awaited[cell]
                 yield records
         except BrokenExecutor:
             # Some worker died. Only a cell that also kills a worker by itself is to blame.
-            for cell in [cell for cell in sent if cell not in finished]:
+            for cell in list(awaited):
                 record = self.compute_alone(study, cell, cells[cell])
                 yield {cell: record}
                 if record.halted and study.stop_on_halt:
@@ -203,13 +208,13 @@ def _in_a_worker(task: object) -> dict[Cell, Record]:
     return parallel(2, backend="loky")([task])[0]
 
 
-def _chunks(cells: list[Cell], workers: int) -> Iterator[list[Cell]]:
+def _chunks(cells: list[Cell], workers: int) -> list[list[Cell]]:
     """Deal the draws into chunks of about equal cost, keeping each draw's methods together."""
     draws = [list(group) for _, group in groupby(cells, lambda cell: cell[1:4])]
     draws.sort(key=lambda draw: (draw[0].n, draw[0].model))
     rounds = math.ceil(sum(cell.n + CELL_ROWS for cell in cells) / (workers * CHUNK_ROWS))
     count = min(len(draws), workers * rounds)
-    return ([cell for draw in draws[i::count] for cell in draw] for i in range(count))
+    return [[cell for draw in draws[i::count] for cell in draw] for i in range(count)]
 
 
 def _agree(new: Record, old: Record) -> bool:

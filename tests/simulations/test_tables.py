@@ -56,6 +56,8 @@ def test_a_workbook_with_a_title(tmp_path):
     table = read_table(tmp_path / "data.XLSX", "yield", decimal=",")
     assert is_the_frame(table)
     assert table.notes == []
+    with pytest.raises(ValueError, match="--sheet"):
+        read_table(tmp_path / "data.XLSX", "elsewhere")
 
 
 @pytest.mark.parametrize(
