@@ -4,6 +4,7 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from theory.evidence import Evidence, Finding, Region
 
 ERROR_BUDGET = 0.001  # the chance that any interval of a whole run misses its quantity
 LOOKS = (1, 2, 4, 8)  # multiples of an experiment's first number of replicates
+Place = tuple[str | None, int | None]  # the label of a model, and N
 
 
 class Verdict(StrEnum):
@@ -44,8 +46,8 @@ class Look:
     profile: str = "quick"
     effort: int = 1
     deadline: float = np.inf  # the reading of `time.monotonic` after which no fit starts
-    # The effort that `simulate` spends on each model, and under None on all the others.
-    efforts: Mapping[str | None, int] = field(default_factory=dict)
+    # The effort that `simulate` spends at each model and N, where None stands for any.
+    efforts: Mapping[Place, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.profile not in ("quick", "paper"):
@@ -67,11 +69,12 @@ class Look:
     ) -> Results:
         """Run a study with `replicates` at the first look, and more at later ones.
 
-        It grows only while a finding is open on one of its models, or on no model in particular.
+        It grows only while a finding is open at one of its models and sizes, or at none in
+        particular.
         """
         first = (paper_replicates or 4 * replicates) if self.paper else replicates
-        least = self.efforts.get(None, self.effort)
-        effort = max(least, *(self.efforts.get(model.label, 1) for model in models))
+        places = product([None, *(model.label for model in models)], [None, *sizes])
+        effort = max(self.efforts.get(place, 1) for place in places) if self.efforts else self.effort
         study = Study(name, models, sizes, first * effort, methods, deadline=self.deadline)
         return self.runner.run(study)
 
@@ -143,17 +146,17 @@ def decide(
 ) -> Outcome:
     """Double the replicates until the rule decides, spending an equal share of `alpha` a look."""
     outcome = Outcome(Verdict.INCONCLUSIVE)
-    efforts: dict[str | None, int] = {}
-    open_models: list[str | None] = [None]
+    efforts: dict[Place, int] = {}
+    open_places: list[Place] = [(None, None)]
     try:
         for count, effort in enumerate(looks, start=1):
-            efforts |= dict.fromkeys(open_models, effort)
+            efforts |= dict.fromkeys(open_places, effort)
             evidence = experiment(replace(look, effort=effort, efforts=dict(efforts)))
             outcome = replace(judge(evidence, alpha / len(looks)), looks=count)
             if outcome.verdict is not Verdict.INCONCLUSIVE:
                 return outcome
-            unsettled = (one for one in outcome.findings if one.verdict is not Verdict.HOLDS)
-            open_models = [one.finding.where.get("model") for one in unsettled]
+            wheres = (j.finding.where for j in outcome.findings if j.verdict is not Verdict.HOLDS)
+            open_places = [(where.get("model"), where.get("N")) for where in wheres]
         return replace(outcome, message="The interval still straddles the edge of the region.")
     except RefusedError:
         raise

@@ -132,7 +132,8 @@ class MAVE(Reducer):
         The dimension d.
     n_slices : int, optional
         By default it finds the directions of the mean of y. With slices it regresses the
-        indicators of y below each edge, and finds the central space (Wang and Xia, 2008).
+        standardised indicators of y below each edge, and finds the central space (after Wang and
+        Xia, 2008). Twenty slices serve well.
     max_iter : int, default=30
     tol : float, default=2e-3
         It stops once a step moves the projection by less.
@@ -174,8 +175,10 @@ class MAVE(Reducer):
         self._store_directions(B @ leading(G.T @ G, d), whitening)
 
     def _responses(self, y: Array) -> Array:
-        if self.n_slices is None:
-            return (y[:, None] - y.mean()) / y.std()
-        require_integer("n_slices", self.n_slices, 2)
-        cuts = cut_responses(sort_rows(y, y), self.n_slices, "quantile")
-        return (np.arange(len(y))[:, None] < cuts[1:-1]).astype(float)
+        """y, or its indicators. Equal variances let the tails, where the spread shows, count."""
+        Y = y[:, None]
+        if self.n_slices is not None:
+            require_integer("n_slices", self.n_slices, 2)
+            cuts = cut_responses(sort_rows(y, y), self.n_slices, "quantile")
+            Y = np.arange(len(y))[:, None] < cuts[1:-1]
+        return (Y - Y.mean(axis=0)) / Y.std(axis=0)

@@ -37,7 +37,7 @@ BUILT_IN: dict[str, Any] = {
     "scr": rcls.SCR(),
     "opg": rcls.OPG(),
     "mave": rcls.MAVE(),
-    "mave-slices": rcls.MAVE(n_slices=10),
+    "mave-slices": rcls.MAVE(n_slices=20),
 }
 DIMENSION_PARAMETERS = ("n_components", "n_directions", "d")
 SEED_PARAMETERS = ("random_state", "seed", "rng")
