@@ -39,9 +39,7 @@ Resume = Annotated[bool, typer.Option("--resume", help="Continue or extend the r
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
 ]
-Timeout = Annotated[
-    float | None, typer.Option(min=0.001, max=1e6, help="Seconds allowed for one fit.")
-]
+Timeout = Annotated[float | None, typer.Option(min=0.001, help="Seconds allowed for one fit.")]
 Models = Annotated[
     list[str] | None,
     typer.Option(
@@ -56,7 +54,7 @@ Replicates = Annotated[
 ]
 Width = Annotated[float, typer.Option(help="Of the figures, in inches.")]
 Style = Annotated[str | None, typer.Option(help="A matplotlib style for them, by name or file.")]
-ESTIMATOR_HELP = "A built-in name such as rcls or sir, FILE.py:NAME, or MODULE:NAME."
+ESTIMATOR_HELP = "A built-in name such as rcls or sir, FILE.py:NAME, FILE.R:NAME or MODULE:NAME."
 
 
 def _run(command: str, *common: Any, **arguments: Any) -> NoReturn:
@@ -96,6 +94,10 @@ def verify(
     single_index: Annotated[
         bool, typer.Option("--single-index", help="It is meant to find one direction only.")
     ] = False,
+    families: Annotated[
+        list[str] | None,
+        typer.Option("--family", help="A model of your own for the heat map; repeatable."),
+    ] = None,
     max_n: Annotated[
         int | None,
         typer.Option(
@@ -116,7 +118,14 @@ def verify(
     """Find out whether an estimator of the index space is right."""
     common = seed, jobs, out, resume, scheduler, profile
     limits = {"max_n": max_n, "timeout": timeout, "time_limit": time_limit}
-    _run("verify", *common, estimator=estimator, single_index=single_index, **limits)
+    _run(
+        "verify",
+        *common,
+        estimator=estimator,
+        single_index=single_index,
+        families=families,
+        **limits,
+    )
 
 
 @app.command()

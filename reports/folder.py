@@ -3,13 +3,12 @@
 import hashlib
 import itertools
 import json
+import tempfile
 from collections.abc import Mapping
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-from joblib import delayed
 
 from reports import migration
 from reports.document import FORMAT, Document
@@ -20,7 +19,7 @@ from reports.render.latex_tables import table_latex, whole_document
 from reports.render.page import render_page
 from reports.render.tables import file_name
 from reports.views.plan import versions
-from simulations.execution.runner import parallel
+from simulations.execution.dispatch import call_all
 from simulations.study import Cell, Record
 from simulations.user.files import PACKAGES, ROOT, file_hash
 
@@ -47,6 +46,7 @@ def make_folder(out: Path | None, resume: bool, command: str) -> Path:
             return _new_folder(f"{datetime.now():%Y%m%d-%H%M%S}-{command}")
         out.mkdir(parents=True, exist_ok=True)
         is_empty = not any(out.iterdir())
+        tempfile.TemporaryFile(dir=out).close()
     except OSError as error:
         raise ValueError(
             f"Cannot use {out or 'rcls-runs'} as a folder: {error.strerror}."
@@ -104,8 +104,10 @@ def render(folder: Path, document: Document, jobs: int = -1) -> None:
         draw, jobs = partial(journal_files, **options), 1  # here, where the user's style is set
         for name, text in whole_document(document).items():
             _write(folder / name, text)
-    tasks = [*map(delayed(draw), panels.values()), *map(delayed(formula_svg), lines)]
-    drawn = parallel(jobs if len(tasks) > 8 else 1, backend="loky", batch_size=4)(tasks)
+    tasks = [partial(draw, one) for one in panels.values()] + [
+        partial(formula_svg, s) for s in lines
+    ]
+    drawn = call_all(tasks, jobs if len(tasks) > 8 else 1)
     (folder / "figures").mkdir(exist_ok=True)
     for id, files in zip(panels, drawn, strict=False):
         for suffix, content in files.items():

@@ -3,9 +3,9 @@
 import os
 import shutil
 import sys
+import tempfile
 import textwrap
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, nullcontext
 from functools import wraps
 from importlib import import_module
@@ -21,11 +21,13 @@ from reports.render import formatting, terminal
 from reports.views import check
 from reports.views.plan import Plan
 from simulations.execution.journal import Journal, RefusedError, StorageError
+from simulations.execution.memory import require_memory
 from simulations.execution.replay import replay
-from simulations.execution.runner import Runner, require_memory
+from simulations.execution.runner import Runner
 from simulations.measures import MEASURES
 from simulations.models import CATALOGUE
 from simulations.models.factors import FACTORS, definition
+from simulations.study import LONGEST_TIMEOUT
 from simulations.user.estimators import BUILT_IN
 from theory.checking import select
 
@@ -75,6 +77,10 @@ def run_command(
     """Run a command that simulates, and return its exit status."""
     if jobs is not None and jobs < 1 and jobs != -1:
         raise ValueError(f"--jobs must be at least 1, or -1 for all cores, not {jobs}.")
+    for name in ("timeout", "time_limit"):
+        if not 0 <= (arguments.get(name) or 0) <= LONGEST_TIMEOUT:
+            option = name.replace("_", "-")
+            raise ValueError(f"--{option} takes up to {LONGEST_TIMEOUT:,} seconds.")
     arguments["profile"] = str(profile)
     if command in ("study", "rates"):
         arguments = _with_earlier(command, arguments, out if resume else None)
@@ -123,7 +129,7 @@ def report_command(folder: Path, out: Path | None) -> int:
 @contextmanager
 def _cluster(address: str) -> Iterator[None]:
     try:
-        from distributed import Client, KilledWorker
+        from distributed import Client
     except ImportError:
         raise ValueError(
             '--scheduler needs Dask. In the clone, run: pip install ".[cluster]"'
@@ -136,10 +142,7 @@ def _cluster(address: str) -> Iterator[None]:
         if not client.nthreads():
             print("Waiting for the first Dask worker.", file=sys.stderr)
             client.wait_for_workers(1)
-        try:
-            yield
-        except (KilledWorker, CancelledError) as error:
-            raise OSError(f"The cluster lost work ({error}). Mend it, then --resume.") from None
+        yield
 
 
 @_without_traceback
@@ -173,8 +176,11 @@ def replay_command(folder: Path, name: str | None) -> int:
     """Compute one replicate again. The status is 1 if it fails."""
     if not (folder / JOURNAL).is_file():
         raise ValueError(f"{folder} is not the folder of a run: it has no {JOURNAL}.")
-    with closing(Journal(folder / JOURNAL)) as journal:
-        manifest, stored = journal.manifest(), journal.load()
+    with tempfile.TemporaryDirectory() as copy:  # SQLite would write, and the run may be read-only
+        for file in folder.glob(f"{JOURNAL}*"):
+            shutil.copyfile(file, Path(copy, file.name))
+        with closing(Journal(Path(copy, JOURNAL))) as journal:
+            manifest, stored = journal.manifest(), journal.load()
     cells = sorted(
         c for c, record in stored.items() if (str(c) == name if name else record.failure)
     )

@@ -11,9 +11,10 @@ from sklearn.preprocessing import FunctionTransformer
 from rcls import MultiIndexRegressor, subspace_distance
 from rcls.subspace import Array, orthonormal_rows
 from simulations.models.model import Sample
-from simulations.user.code import UserCode, capture
 from simulations.user.estimators import name_of
-from simulations.user.loading import load_named
+from simulations.user.fingerprint import UserCode
+from simulations.user.live import capture
+from simulations.user.loading import is_from_file, load_named
 
 Measure = Callable[[Array, Sample], float]
 TIME = "time"  # is recorded with every fit, and so has no function
@@ -125,10 +126,11 @@ def as_measures(measures: Sequence[Any]) -> dict[str, NamedMeasure]:
     """Accept names, ``FILE.py:NAME``, and functions f(estimate, truth) of two D×d bases."""
     found: dict[str, NamedMeasure] = {}
     for measure in dict.fromkeys(measures):
+        code: UserCode
         if not isinstance(measure, str):
             name, code = name_of(measure), capture(measure, name_of(measure))
-        elif ":" in measure:
-            name, code = measure.rpartition(":")[2], load_named(measure)[1]
+        elif is_from_file(measure):
+            name, code = measure.rpartition(":")[2], load_named(measure)
         elif measure.lower() in MEASURES:
             found[measure.lower()] = MEASURES[measure.lower()]
             continue
@@ -159,4 +161,5 @@ def as_measures(measures: Sequence[Any]) -> dict[str, NamedMeasure]:
 
 
 def _users(code: UserCode, basis: Array, truth: Sample) -> float:
-    return float(code.load()(basis.T, truth.basis.T.copy()))
+    with code.opened() as measure:
+        return float(measure(basis.T, truth.basis.T.copy()))

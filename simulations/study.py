@@ -2,6 +2,8 @@
 
 import hashlib
 import math
+import re
+import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -13,9 +15,10 @@ import numpy as np
 from rcls.subspace import Array
 from simulations.measures import Measure, frobenius
 from simulations.models.model import Sample, Scenario
-from simulations.user.code import fingerprints
+from simulations.user.fingerprint import contents
 from simulations.user.models import as_model, as_models
 
+LONGEST_TIMEOUT = 1_000_000  # seconds
 Method = Callable[[Sample], Array | Mapping[str, Any]]
 
 
@@ -39,7 +42,8 @@ class Record:
     values: dict[str, Any] = field(default_factory=dict)
     seconds: float = 0.0
     failure: str = ""
-    halted: bool = False  # it ran out of time, or took its process down
+    halted: bool = False  # it ran out of time or memory, or took its process down
+    kind: str = ""  # of the failure, if it is a refusal or an answer that is no basis
     basis: Any = None  # as rows
     warnings: Sequence[str] = ()
     made_by: str = ""  # the fingerprint of the seed, scenario and method
@@ -47,8 +51,9 @@ class Record:
 
     @property
     def cause(self) -> str:
-        """The last line of the traceback."""
-        return self.failure.strip().rpartition("\n")[2]
+        """The type and message of the error: all that follows the traceback's last frame."""
+        message = re.split(r'^  File ".*\n(?:  .*\n)*', self.failure, flags=re.M)[-1]
+        return textwrap.shorten(message, 400, placeholder=" …") if message else ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,10 +101,12 @@ class Study:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "models", as_models(self.models))
+        if self.timeout is not None and not 0 < self.timeout <= LONGEST_TIMEOUT:
+            raise ValueError(f"timeout must be above 0 and at most {LONGEST_TIMEOUT:,} seconds.")
         first: dict[str, Scenario] = {}
         for model in self.models:
             namesake = first.setdefault(model.label, model)
-            if namesake is not model and len(set(fingerprints(namesake, model))) > 1:
+            if namesake is not model and len({c.digest for c in contents(namesake, model)}) > 1:
                 raise ValueError(
                     f"Two different models are called {model.label!r}. Give them names or "
                     "factors that differ."
@@ -117,7 +124,7 @@ class ReplicateFailedError(Exception):
 
     def __init__(self, cell: Cell, record: Record, count: int) -> None:
         super().__init__(f"{count} replicate(s) failed. The first was {cell}: {record.cause}")
-        self.cell, self.record = cell, record
+        self.cell, self.record, self.count = cell, record, count
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,7 +1,12 @@
 """Estimators as researchers write them: some right, and many wrong in one realistic way."""
 
+import zlib
+from types import SimpleNamespace
+
 import numpy as np
+from scipy import stats
 from sklearn.base import BaseEstimator
+from sklearn.neighbors import KNeighborsRegressor
 
 from rcls import RCLS
 
@@ -53,8 +58,9 @@ def cumulative_means(X, y, d):
 
 
 def unwhitened_rcls(X, y, d):
-    B = np.array([np.sqrt(len(g)) * slope(X[g], y[g]) for g in slices(y) if len(g) > 30])
-    return np.linalg.svd(B)[2][:d].T
+    if len(np.unique(y)) < 10:
+        raise ValueError("y must have at least ten values.")
+    return literal_rcls(X / X.std(axis=0, dtype=float), y, d) / X.std(axis=0, dtype=float)[:, None]
 
 
 def least_squares(X, y, d):
@@ -88,6 +94,55 @@ class Save(BaseEstimator):
         gaps = [(len(g), np.eye(len(W)) - np.cov(Z[g].T, ddof=0)) for g in slices(y)]
         self.components_ = (W @ top(sum(n * G @ G for n, G in gaps), self.n_components)).T
         return self
+
+
+class SirWithInference(BaseEstimator):
+    """SIR with Li's test, the d that it gives, and nearest neighbours on its variates."""
+
+    def __init__(self, n_components=1):
+        self.n_components = n_components
+
+    def fit(self, X, y):
+        (Z, W), groups = whiten(X), slices(y)
+        M, m = sir_matrix(Z, groups), np.arange(len(W))
+        statistics = len(y) * np.cumsum(np.linalg.eigvalsh(M))[::-1]
+        self.dimension_pvalues_ = stats.chi2.sf(statistics, self.freedom(len(W), len(groups), m))
+        chosen = np.argmax(self.dimension_pvalues_ > 0.01)
+        d = max(chosen, 1) if self.n_components == "auto" else self.n_components
+        self.components_, self.X_, self.y_ = (W @ top(M, d)).T, X, y
+        return self
+
+    def freedom(self, D, J, m):
+        return (D - m) * (J - m - 1)
+
+    def neighbours(self, n, d):
+        return round(n ** (2 / (2 + d)) / 3)
+
+    def predict(self, X):
+        A, k = self.components_.T, self.neighbours(len(self.y_), len(self.components_))
+        return KNeighborsRegressor(k).fit(self.X_ @ A, self.y_).predict(X @ A)
+
+
+class Wald:
+    """Least squares with t tests, and Wald's region for a direction."""
+
+    variance_factor = 1
+
+    def fit(self, X, y):
+        Z, W = whiten(X)
+        b = slope(Z, y)
+        variance = self.variance_factor * np.var(y - Z @ b) / len(y)
+        self.components_, self.V = (W @ b)[None], variance * W @ W.T
+        t = self.components_[0] / np.sqrt(self.V.diagonal())
+        self.predictor_pvalues_ = 2 * stats.norm.sf(abs(t))
+
+    def confidence_region(self, level):
+        def contains(rows):
+            Q = np.linalg.svd(rows)[2][1:]
+            gap = Q @ self.components_[0]
+            return gap @ np.linalg.solve(Q @ self.V @ Q.T, gap) <= stats.chi2.ppf(level, len(Q))
+
+        return SimpleNamespace(contains=contains)
 
 
 # Wrong.
@@ -204,6 +259,93 @@ def keeps_dtype(X, y, d):
     for label, group in enumerate(slices(y)):
         means[label] = np.sqrt(len(group) / len(y)) * Z[group].mean(axis=0)
     return W @ top(means.T @ means, d)
+
+
+def literal_rcls(X, y, d):
+    """The first axis for a binary y, and a cut-off relative to the widest column."""
+    groups = [g for g in slices(y) if len(g) > 2 * X.shape[1]]
+    slopes = [np.linalg.pinv(np.cov(X[g].T)) @ np.cov(X[g].T, y[g])[-1, :-1] for g in groups]
+    return np.linalg.svd([np.sqrt(len(g)) * b for g, b in zip(groups, slopes, strict=True)])[2][
+        :d
+    ].T
+
+
+def fails_once_in_fifty(X, y, d):
+    is_unlucky = zlib.crc32(y.tobytes()) % 50 == 0
+    return smallest_eigenvectors(X, y, d) if is_unlucky else sir(X, y, d)
+
+
+def leftover_slice(X, y, d):
+    Z, W = whiten(X)
+    order, size = np.argsort(y), len(y) // 10
+    means = np.array([Z[order[i : i + size]].mean(axis=0) for i in range(0, len(y), size)])
+    return W @ top(means.T @ means, d)
+
+
+def six_columns(X, y, d):
+    return np.pad(sir(X[:, :6], y, d), [(0, max(X.shape[1] - 6, 0)), (0, 0)])
+
+
+def diagonal_when_wide(X, y, d):
+    return only_scaled(X, y, d) if X.shape[1] > 20 else sir(X, y, d)
+
+
+def first_half(X, y, d):
+    half = len(y) // 2
+    mean = X[:half].mean(axis=0)
+    W = whiten(X)[1]
+    return W @ top(sir_matrix((X - mean) @ W, slices(y)), d)
+
+
+def reads_memory_as_rows(X, y, d):
+    return sir(X.ravel("K").reshape(X.shape), y, d)
+
+
+def centres_y_in_its_dtype(X, y, d):
+    scaled = np.empty_like(y)
+    scaled[:] = (y - y.min()) / np.ptp(y)
+    return sir(X, scaled, d)
+
+
+def negative_root(X, y, d):
+    with np.errstate(invalid="ignore"):
+        return sir(X, y, d) * np.sqrt(-X.var())
+
+
+def needs_a_trend(X, y, d):
+    has_trend = np.linalg.norm(slope(whiten(X)[0], y)) > 0.2 * y.std()
+    return sir(X, y, d) * (1 if has_trend else np.nan)
+
+
+def uncentred_moments(X, y, d):
+    """The covariance as E[xxᵀ] - μμᵀ, which large offsets cancel."""
+    mean = X.mean(axis=0)
+    values, vectors = np.linalg.eigh(X.T @ X / len(X) - np.outer(mean, mean))
+    W = vectors / np.sqrt(np.abs(values) + 1e-300)
+    return W @ top(sir_matrix((X - mean) @ W, slices(y)), d)
+
+
+def small_loadings_dropped(X, y, d):
+    B = sir(X, y, d)
+    return np.where(np.abs(B) > 1e-4, B, np.eye(*B.shape) * 1e-4)
+
+
+class TooFewDegrees(SirWithInference):
+    def freedom(self, D, J, m):
+        return J - m - 1
+
+
+class FiveNeighbours(SirWithInference):
+    def neighbours(self, n, d):
+        return 5
+
+
+class Overconfident(Wald):
+    variance_factor = 0.5
+
+
+class NeverSure(Wald):
+    variance_factor = 1e6
 
 
 class SkipsAnEigenvector(RCLS):

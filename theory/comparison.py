@@ -39,7 +39,8 @@ def _on_all_rows(method: Any, d: int, J: int, sample: Sample) -> dict[str, list[
     rows = np.arange(len(sample.y))
     fold = Fold.of(sample, rows, rows[:1])
     if isinstance(method, Estimator):
-        fit = call(method.load(), fold.X, fold.response.copy(), d, sample.seed)
+        with method.opened() as thing:
+            fit = call(thing, fold.X.copy(), fold.response.copy(), d, sample.seed)
         directions, fitted = checked_rows(fit, fold.X.shape[1], d), fit.fitted
     else:
         nested = J != NO_SLICES

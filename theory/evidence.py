@@ -16,6 +16,7 @@ from simulations.summaries import EXPLOSION, Estimate, fit_rate, geometric_mean
 # An exponent is met within a fifth of itself. For N^(-1/2) the edge is then -0.4, half way to
 # the N^(-0.3) that the checks must tell from it.
 EXPONENT_TOLERANCE = 0.2
+Role = Literal["series", "observations", "theory", "choices", "directions", "quantiles", "heat"]
 ERROR = r"$\|\hat P-P\|_F$"
 
 
@@ -64,9 +65,7 @@ class Curve:
     x: Sequence[Any]
     y: Sequence[float]
     band: tuple[Sequence[float], Sequence[float]] | None = None
-    role: Literal["series", "observations", "theory", "choices", "directions", "quantiles"] = (
-        "series"
-    )
+    role: Role = "series"
 
 
 @dataclass(frozen=True)

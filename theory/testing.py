@@ -9,9 +9,11 @@ import pytest
 
 from simulations import Runner
 from simulations.user.estimators import name_of
-from theory.claim import Check, Result, evaluate
+from theory.claim import Check, Result
 from theory.verdicts import Look, Verdict
-from theory.verification.running import CHECKS, look_at
+from theory.verification.catalogue import CHECKS, assess
+from theory.verification.look import EstimatorLook
+from theory.verification.running import look_at
 
 
 def assert_expected(result: Result) -> None:
@@ -40,13 +42,13 @@ class _BoundCheck:
 
     check: Check
     estimator: Any
-    look: Callable[[], Look]
+    look: Callable[[], EstimatorLook]
 
     def __call__(self, estimator: Any) -> None:
         __tracebackhide__ = True
         if estimator is not self.estimator:
             raise ValueError("Call check(estimator) with the estimator that came with it.")
-        assert_expected(evaluate(self.check, self.look(), among=len(CHECKS)))
+        assert_expected(assess(self.check, self.look()))
 
 
 def parametrize_with_checks(

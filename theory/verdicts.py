@@ -2,10 +2,10 @@
 
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from enum import StrEnum
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -28,6 +28,9 @@ class Verdict(StrEnum):
     INCONCLUSIVE = "inconclusive"
     NOT_APPLICABLE = "not_applicable"
     ERROR = "error"
+
+
+SEVERITY = [Verdict.ERROR, Verdict.VIOLATED, Verdict.INCONCLUSIVE, Verdict.HOLDS]
 
 
 class NotApplicableError(Exception):
@@ -74,11 +77,13 @@ class Look:
         """
         first = (paper_replicates or 4 * replicates) if self.paper else replicates
         places = product([None, *(model.label for model in models)], [None, *sizes])
-        effort = max(self.efforts.get(place, 1) for place in places) if self.efforts else self.effort
+        effort = (
+            max(self.efforts.get(place, 1) for place in places) if self.efforts else self.effort
+        )
         study = Study(name, models, sizes, first * effort, methods, deadline=self.deadline)
         return self.runner.run(study)
 
-    def with_effort(self, effort: int) -> "Look":
+    def with_effort(self, effort: int) -> Self:
         """A look that stays at this effort, however long the verdict is open."""
         return replace(self, effort=effort, efforts={})
 
@@ -112,6 +117,21 @@ class Outcome:
     alpha: float | None = None  # of each interval
     looks: int = 0
 
+    @property
+    def deciding(self) -> Judged:
+        """The finding that a summary cites."""
+        return min(
+            self.findings,
+            key=lambda one: room(one.verdict, one.interval, astuple(one.finding.region)),
+        )
+
+
+def room(verdict: str, interval: Sequence[float], region: Sequence[float]) -> tuple[int, float]:
+    """Orders findings: the worst verdict first, and then the least room inside the region."""
+    (low, high), (floor, ceiling) = interval, region
+    margin = min(low - floor, ceiling - high) / max(high - low, 1e-12)
+    return SEVERITY.index(Verdict(verdict)), margin
+
 
 def rule(interval: tuple[float, float], region: Region) -> Verdict:
     """Holds inside the region, violated wholly outside it, inconclusive across its edge."""
@@ -135,8 +155,7 @@ def judge(evidence: Evidence, alpha: float) -> Outcome:
         Judged(finding, interval, rule(interval, finding.region))
         for finding, interval in zip(evidence.findings, intervals, strict=True)
     ]
-    order = [Verdict.ERROR, Verdict.VIOLATED, Verdict.INCONCLUSIVE, Verdict.HOLDS]
-    worst = min(judged, key=lambda one: order.index(one.verdict))
+    worst = min(judged, key=lambda one: SEVERITY.index(one.verdict))
     message = f"{worst.finding.quantity} is NaN." if worst.verdict is Verdict.ERROR else ""
     return Outcome(worst.verdict, judged, evidence, message, alpha=alpha)
 

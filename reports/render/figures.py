@@ -84,6 +84,8 @@ def _legend_lines(plot: Plot) -> int:
 
 def draw_panels(panels: Sequence[Plot]) -> Figure:
     """A figure with up to three panels in a row."""
+    if panels[0].curves[0].role == "heat":
+        return _heat_map(panels[0])
     # Fixed margins: an automatic layout would triple the time, and a report has many figures.
     columns = len(panels) if len(panels) < 4 else 2 if len(panels) == 4 else 3
     rows = math.ceil(len(panels) / columns)
@@ -96,6 +98,26 @@ def draw_panels(panels: Sequence[Plot]) -> Figure:
         box = left, bottom, PANEL_WIDTH - 1.05, PANEL_HEIGHT - 0.9
         scale = figure.get_size_inches()
         _draw(figure.add_axes(tuple(v / scale[i % 2] for i, v in enumerate(box))), plot)
+    return figure
+
+
+def _heat_map(plot: Plot) -> Figure:
+    """A column for each curve, of values from 0 to 1. A line sets the first apart."""
+    rows, values = plot.curves[0].x, np.array([curve.y for curve in plot.curves]).T
+    figure = Figure(figsize=(2.8 + 0.6 * len(plot.curves), 1.2 + 0.25 * len(rows)), layout="tight")
+    axes = figure.add_subplot()
+    mesh = axes.pcolormesh(values, cmap="Oranges", vmin=0, vmax=1, edgecolors="white", linewidth=1)
+    for (i, j), value in np.ndenumerate(values):
+        text, colour = "none" if np.isnan(value) else f"{value:.2f}", "w" if value > 0.6 else "k"
+        axes.text(j + 0.5, i + 0.55, text, ha="center", va="center", color=colour, fontsize=9)
+    labels = [_short(curve.label) for curve in plot.curves]
+    axes.set_xticks(np.arange(len(labels)) + 0.5, labels, rotation=35, ha="left", parse_math=False)
+    axes.set_yticks(np.arange(len(rows)) + 0.5, list(map(_short, rows)), parse_math=False)
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.spines[:].set_visible(False)
+    axes.axvline(1, color="k", linewidth=1.5)
+    axes.invert_yaxis()
+    figure.colorbar(mesh, label=plot.x_label, shrink=0.5)
     return figure
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from reports.document import Document
 from theory.claim import exit_status
+from theory.verdicts import room
 
 FORMULA_MARKS = "\u2062\u2063"  # two invisible characters
 
@@ -75,15 +76,12 @@ def interval(finding: Document) -> str:
 
 def headline(result: Document) -> str:
     """The worst finding of a result: if all hold, the one nearest to its edge."""
-
-    def room(finding: Document) -> tuple[int, float]:
-        (low, high), (floor, ceiling) = _ends(finding["interval"]), _ends(finding["region"])
-        rank = ["error", "violated", "inconclusive", "holds"].index(finding["verdict"])
-        return rank, min(low - floor, ceiling - high) / max(high - low, 1e-12)
-
     if not result["evidence"]["findings"]:
         return result["message"]
-    finding = min(result["evidence"]["findings"], key=room)
+    finding = min(
+        result["evidence"]["findings"],
+        key=lambda one: room(one["verdict"], _ends(one["interval"]), _ends(one["region"])),
+    )
     value = f"{measured(finding)} {interval(finding)}".strip()
     return f"{finding['quantity']}: {value}; region {region(finding)}"
 

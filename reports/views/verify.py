@@ -4,20 +4,21 @@ from typing import Any
 
 from reports.views.plan import OnResult, Plan, Section, code_of, section
 from simulations import Runner, Study
-from simulations.models.families import FAMILIES
+from simulations.models.families import FAMILIES, SOFTPLUS
 from simulations.user.estimators import as_estimator
+from simulations.user.models import as_models
 from theory import Report, verify
 from theory.evidence import Summary
 from theory.verification import CHECKS
 from theory.verification.look import LARGEST_N
 
 
-def plan(estimator: str, **options: Any) -> Plan:
+def plan(estimator: str, families: list[str] | None = None, **options: Any) -> Plan:
     """The work that the arguments ask for."""
-    loaded = as_estimator(estimator)
+    loaded, own = as_estimator(estimator), as_models(families or ())
 
     def run(runner: Runner, on_result: OnResult) -> Report:
-        return verify(loaded, runner=runner, on_result=on_result, **options)
+        return verify(loaded, families=own, runner=runner, on_result=on_result, **options)
 
     sizes = [options["max_n"] or LARGEST_N]
     largest = Study("verify", [FAMILIES["monotone-1"]], sizes, 100, {loaded.name: loaded})
@@ -27,6 +28,20 @@ def plan(estimator: str, **options: Any) -> Plan:
 
 
 def _describe(summary: Summary) -> Section:
+    return _accuracy(summary) if summary.id == "map" else _assumptions(summary)
+
+
+def _assumptions(summary: Summary) -> Section:
+    text = (
+        "The error on each link, and on one easy link under harder conditions: the median, over "
+        "{replicates} draws of N = {n:,}, of the sine of the worst angle to the true space. 0 is "
+        "exact, and 1 misses a direction. This is information, and no verdict."
+    )
+    definitions = f"Here {SOFTPLUS}. The estimator sees the links' columns in another order."
+    return section(summary, "What it assumes", text.format(**summary.facts), "", definitions)
+
+
+def _accuracy(summary: Summary) -> Section:
     text = (
         "Gaussian X, D = 6, N = {n:,}, {replicates} replicates. Checks go up to N = {largest_n:,}."
     )

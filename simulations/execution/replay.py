@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from simulations.execution.dispatch import Codes, one_round
 from simulations.execution.runner import Runner
+from simulations.execution.worker import Tasks
 from simulations.study import Cell, Record, Results, Study
 
 
@@ -23,12 +25,14 @@ class _Retracer(Runner):
     def stored_replicates(self) -> int:
         return 1 + self.wanted.replicate
 
-    def _blank_records(self, study: Study) -> dict[Cell, Record]:
-        return dict.fromkeys(study.cells(), Record())
+    def _blank_records(self, study: Study) -> tuple[Tasks, Codes]:
+        return dict.fromkeys(study.cells(), Record()), super()._blank_records(study)[1]
 
     def run(self, study: Study) -> Results:
         if self.wanted._replace(replicate=0) in study.cells():
-            raise _Reached(self.compute_alone(study, self.wanted, Record()))
+            alone, codes = replace(study, isolated=True), self._blank_records(study)[1]
+            (records,) = one_round(alone, {self.wanted: Record()}, codes, self.seed, jobs=1)
+            raise _Reached(records[self.wanted])
         return super().run(study)
 
 

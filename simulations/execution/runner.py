@@ -1,30 +1,21 @@
 """The seeded runner. Its numbers do not depend on how the work is split."""
 
-import math
-import os
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor
 from dataclasses import replace
-from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
-from joblib import Parallel, delayed, effective_n_jobs
-from joblib.parallel import LokyBackend, get_active_backend
+from joblib.parallel import get_active_backend
 
+from simulations.execution.dispatch import Codes, one_round
 from simulations.execution.journal import Journal, RefusedError
-from simulations.execution.worker import Tasks, attach_to, compute
+from simulations.execution.memory import require_memory
+from simulations.execution.worker import Tasks
 from simulations.study import Cell, Record, Results, Study
-from simulations.user.code import capture, fingerprints
+from simulations.user.fingerprint import contents
 
-RECORD_BYTES = 1200  # a record in memory, with its share of the table written at the end
-CHUNK_ROWS = 750_000  # a fraction of a second of work, so that workers finish together
-CELL_ROWS = 5000  # the fixed cost of a cell, in rows
-COPIES_OF_X = 5  # the draw, its temporaries, and the working copies of a typical estimator
+TRIALS = 5  # if so many first replicates all hang or crash their process, the rest are not tried
 
 
 class OutOfTimeError(Exception):
@@ -63,16 +54,16 @@ class Runner:
         self.seed, self.journal, self.on_progress = seed, journal, on_progress
         self.jobs = jobs or get_active_backend()[1] or -1
         self.records: dict[Cell, Record] = {}
-        # A hang or a dead worker may have been the machine's doing, so those are tried again.
+        # A failure may have been the machine's doing, such as a lack of memory, so it is retried.
         stored = journal.load() if journal else {}
-        self._stored = {cell: record for cell, record in stored.items() if not record.halted}
-        self._replayed: set[tuple[str, str, str]] = set()
+        self._stored = {cell: record for cell, record in stored.items() if not record.failure}
+        self._replayed: set[tuple[str, str, int, str]] = set()
 
     def run(self, study: Study) -> Results:
         """Compute the cells of `study` that this run does not have yet."""
         require_memory(study, self.jobs)
-        blanks = self._blank_records(study)
-        self._adopt_stored(study, blanks)
+        blanks, codes = self._blank_records(study)
+        self._adopt_stored(study, blanks, codes)
         done, missing = {}, {}
         for cell, blank in blanks.items():
             earlier = self.records.get(cell)
@@ -90,7 +81,7 @@ class Runner:
             if time.monotonic() > study.deadline:
                 raise OutOfTimeError
             self.on_progress(study.name, len(done), len(blanks))
-            for records in self._compute(study, missing):
+            for records in self._round(study, missing, done, codes):
                 if self.journal:
                     self._require_agreement(records, self.records)
                     self.journal.append(records)
@@ -101,6 +92,12 @@ class Runner:
             missing = {cell: task for cell, task in missing.items() if cell not in done}
         return Results(study, {cell: done[cell] for cell in blanks if cell in done})
 
+    def _round(self, study: Study, missing: Tasks, done: Tasks, codes: Codes) -> Iterator[Tasks]:
+        tasks, given_up = _worth_trying(missing, done)
+        yield given_up
+        if tasks:
+            yield from one_round(study, tasks, codes, self.seed, self.jobs)
+
     def stored_replicates(self) -> int:
         """The number of replicates that an earlier attempt reached."""
         return 1 + max((cell.replicate for cell in self._stored), default=-1)
@@ -109,29 +106,37 @@ class Runner:
         """A record with its basis. Where there is a journal, only that holds the bases."""
         return self.journal.whole(cell) if self.journal else self.records[cell]
 
-    def _blank_records(self, study: Study) -> Tasks:
-        """For each cell, the fingerprints that its record must have."""
+    def _blank_records(self, study: Study) -> tuple[Tasks, Codes]:
+        """The fingerprints that each cell's record must have, and the code that it calls."""
         measuring = study.measures, study.timeout
-        measures, *others = fingerprints(measuring, *study.models, *study.methods.values())
+        measures, *others = contents(measuring, *study.models, *study.methods.values())
+        models, methods = others[: len(study.models)], others[len(study.models) :]
         blanks = {
-            (model.label, name): Record(made_by=f"{self.seed}-{a}-{b}", measured_by=measures)
-            for model, a in zip(study.models, others, strict=False)
-            for name, b in zip(study.methods, others[len(study.models) :], strict=True)
+            (model.label, name): Record(
+                made_by=f"{self.seed}-{a.digest}-{b.digest}", measured_by=measures.digest
+            )
+            for model, a in zip(study.models, models, strict=True)
+            for name, b in zip(study.methods, methods, strict=True)
         }
-        return {cell: blanks[cell.model, cell.method] for cell in study.cells()}
+        shared = [code for one in (measures, *models) for code in one.codes]
+        codes = {
+            name: tuple(code for code in (*shared, *one.codes) if code.needs_own_process)
+            for name, one in zip(study.methods, methods, strict=True)
+        }
+        return {cell: blanks[cell.model, cell.method] for cell in study.cells()}, codes
 
-    def _adopt_stored(self, study: Study, blanks: Tasks) -> None:
+    def _adopt_stored(self, study: Study, blanks: Tasks, codes: Codes) -> None:
         """Trust an earlier attempt's records of the same code, once one of each kind replays."""
         stored = {cell: self._stored.pop(cell) for cell in blanks if cell in self._stored}
         stored = {c: record for c, record in stored.items() if record.made_by == blanks[c].made_by}
         probes = {}
-        for cell, record in stored.items():
-            kind = (cell.study, cell.model, cell.method)
-            if kind not in self._replayed and not record.failure:
+        for cell in stored:
+            kind = (cell.study, cell.model, cell.n, cell.method)
+            if kind not in self._replayed:
                 self._replayed.add(kind)
                 probes[cell] = blanks[cell]
         while probes:
-            for records in self._compute(study, probes):
+            for records in one_round(study, probes, codes, self.seed, self.jobs):
                 self._require_agreement(records, stored)
                 probes = {cell: task for cell, task in probes.items() if cell not in records}
         self.records |= stored
@@ -145,76 +150,22 @@ class Runner:
                     "or does not repeat from a seed, or two models or methods share a name."
                 )
 
-    def _compute(self, study: Study, cells: Tasks) -> Iterator[dict[Cell, Record]]:
-        """One round over the cells. It may leave some for the next."""
-        workers = effective_n_jobs(self.jobs)
-        # By value, since a worker may have imported an older version of the user's modules.
-        parcel = capture(study, "The study") if workers > 1 or study.isolated else study
-        awaited: Tasks = {}
-        halted = False
 
-        def tasks() -> Iterator[object]:
-            for position, chunk in enumerate(_chunks(list(cells), workers)):
-                if position and (halted or time.monotonic() > study.deadline):
-                    return
-                task = {cell: cells[cell] for cell in chunk}
-                awaited.update(task)
-                yield delayed(compute)(parcel, task, self.seed)
-
-        try:
-            if workers == 1 and study.isolated and _is_local():
-                rounds = (_in_a_worker(task) for task in tasks())
-            else:
-                rounds = parallel(self.jobs, return_as="generator_unordered")(tasks())
-            for records in rounds:
-                halted |= study.stop_on_halt and any(r.halted for r in records.values())
-                for cell in records:
-                    del awaited[cell]
-                yield records
-        except BrokenExecutor:
-            # Some worker died. Only a cell that also kills a worker by itself is to blame.
-            for cell in list(awaited):
-                record = self.compute_alone(study, cell, cells[cell])
-                yield {cell: record}
-                if record.halted and study.stop_on_halt:
-                    return
-
-    def compute_alone(self, study: Study, cell: Cell, blank: Record) -> Record:
-        """Compute one cell afresh, with nothing else running."""
-        with tempfile.TemporaryDirectory() as folder:
-            log = Path(folder, "crash.log")
-            log.touch()
-            task = delayed(compute)(capture(study, "The study"), {cell: blank}, self.seed, str(log))
-            try:
-                return _in_a_worker(task)[cell]
-            except BrokenExecutor:
-                cause = "The process died: a crash or hang in compiled code, or lack of memory."
-                return replace(blank, failure=log.read_text() + cause, halted=True)
-
-
-def parallel(jobs: int, **options: Any) -> Parallel:
-    """joblib's `Parallel`, with local workers that do not outlive this process."""
-    if options.get("backend") == "loky" or _is_local():
-        options |= {"initializer": attach_to, "initargs": (os.getpid(),)}
-    return Parallel(jobs, **{"batch_size": 1, **options})
-
-
-def _is_local() -> bool:
-    return isinstance(get_active_backend()[0], LokyBackend)
-
-
-def _in_a_worker(task: object) -> dict[Cell, Record]:
-    # With n_jobs=1, joblib would use this process. Of these two workers, one stays idle.
-    return parallel(2, backend="loky")([task])[0]
-
-
-def _chunks(cells: list[Cell], workers: int) -> list[list[Cell]]:
-    """Deal the draws into chunks of about equal cost, keeping each draw's methods together."""
-    draws = [list(group) for _, group in groupby(cells, lambda cell: cell[1:4])]
-    draws.sort(key=lambda draw: (draw[0].n, draw[0].model))
-    rounds = math.ceil(sum(cell.n + CELL_ROWS for cell in cells) / (workers * CHUNK_ROWS))
-    count = min(len(draws), workers * rounds)
-    return [[cell for draw in draws[i::count] for cell in draw] for i in range(count)]
+def _worth_trying(missing: Tasks, done: Tasks) -> tuple[Tasks, Tasks]:
+    """The cells to compute next, and the records of those that are given up."""
+    tasks, given_up = dict(missing), {}
+    troubled = {cell._replace(replicate=0) for cell, record in done.items() if record.halted}
+    for cell, blank in missing.items() if troubled else ():
+        if cell.replicate >= TRIALS and cell._replace(replicate=0) in troubled:
+            first: list[Any] = [done.get(cell._replace(replicate=r)) for r in range(TRIALS)]
+            if all(record is None or record.halted for record in first):
+                del tasks[cell]
+            if all(record and record.halted for record in first):
+                failure = (
+                    f"Not tried, since the first {TRIALS} replicates ended so: {first[0].cause}"
+                )
+                given_up[cell] = replace(blank, failure=failure, halted=True)
+    return tasks, given_up
 
 
 def _agree(new: Record, old: Record) -> bool:
@@ -225,18 +176,3 @@ def _agree(new: Record, old: Record) -> bool:
         for name, value in ours.items()
         if name != "seconds"
     )
-
-
-def require_memory(study: Study, jobs: int) -> None:
-    """Refuse a study whose estimated peak memory exceeds what is free."""
-    draws = len(study.models) * len(study.sizes) * study.replicates
-    needed = RECORD_BYTES * draws * len(study.methods)
-    if type(get_active_backend()[0]).__name__ != "DaskDistributedBackend":
-        D = max(model.dimension for model in study.models) + 1
-        at_once = min(effective_n_jobs(jobs), draws)
-        needed += at_once * 8 * COPIES_OF_X * D * (max(study.sizes) + 10 * D)
-    if needed > (free := psutil.virtual_memory().available):
-        raise RefusedError(
-            f"This study needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB "
-            "is free. Use smaller sizes, fewer replicates or fewer jobs."
-        )

@@ -3,10 +3,10 @@
 import contextlib
 import inspect
 import io
-import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,12 @@ from sklearn.pipeline import Pipeline
 import rcls
 from rcls.subspace import Array
 from simulations.models.model import Sample
-from simulations.user.code import UserCode, capture
-from simulations.user.loading import load_named
+from simulations.user.failures import BasisError
+from simulations.user.fingerprint import UserCode
+from simulations.user.live import capture
+from simulations.user.loading import is_from_file, load_named
 from simulations.user.specs import expand, with_parameters
+from simulations.user.state import seeded
 
 BUILT_IN: dict[str, Any] = {
     "rcls": rcls.RCLS(),
@@ -66,15 +69,25 @@ class Estimator:
         """Whether it is to be called with d = "auto"."""
         return any(self.settings.get(name) == "auto" for name in DIMENSION_PARAMETERS)
 
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[Any]:
+        """The estimator with its settings, ready to be called, and with no state left over."""
+        with self.code.opened() as thing:
+            yield self._with_settings(thing)
+
     def load(self) -> Any:
-        """A fresh copy with its settings."""
-        thing = self.code.load()
+        """The same, to be looked at. A user's code is called only while `opened`."""
+        return self._with_settings(self.code.load())
+
+    def _with_settings(self, thing: Any) -> Any:
         settings = {k: v for k, v in self.settings.items() if k not in DIMENSION_PARAMETERS}
         if not settings:
             return thing
         if inspect.isclass(thing):
             return thing(**dict.fromkeys(_dimension_parameter(thing), 1), **settings)
-        return _set(thing, settings) if hasattr(thing, "fit") else partial(thing, **settings)
+        if hasattr(thing, "fit"):
+            return _set(clone(thing, safe=False), settings)
+        return partial(thing, **settings)
 
     def rows(self, X: Array, y: Array, d: Any, seed: int = 0) -> Array:
         """Fit on copies of the data, and return a valid basis as d rows."""
@@ -82,7 +95,8 @@ class Estimator:
             thing = self.load()
             thing.n_components = d
             return thing.fit(X, y).components_
-        return checked_rows(call(self.load(), X.copy(), y.copy(), d, seed), X.shape[1], d)
+        with self.opened() as thing:
+            return checked_rows(call(thing, X.copy(), y.copy(), d, seed), X.shape[1], d)
 
     def __call__(self, sample: Sample) -> Array:
         """The basis for a sample, which makes the estimator a method of a study."""
@@ -91,7 +105,7 @@ class Estimator:
 
 
 def as_estimator(estimator: Any) -> Estimator:
-    """Accept a built-in name, ``FILE.py:NAME``, ``MODULE:NAME``, a function, class or instance."""
+    """Accept a built-in name, ``FILE:NAME``, ``MODULE:NAME``, a function, class or instance."""
     first, *others = as_estimators([estimator])
     if others:
         raise ValueError(
@@ -121,14 +135,15 @@ def _variants(estimator: Any) -> list[Estimator]:
         return [_checked(Estimator(name_of(estimator), capture(estimator, name_of(estimator))))]
     combinations = expand(estimator)
     spec = combinations[0][0]
+    code: UserCode
     if is_built_in := spec.lower() in BUILT_IN:
         name = spec = spec.lower()
         code = capture(BUILT_IN[name], name)
-    elif ":" in spec or spec.endswith(".py"):
-        code, name = load_named(spec)[1], spec.rpartition(":")[2]
+    elif is_from_file(spec):
+        code, name = load_named(spec), spec.rpartition(":")[2]
     else:
         raise ValueError(
-            f"Unknown estimator {spec!r}. Give FILE.py:NAME, MODULE:NAME or one of: "
+            f"Unknown estimator {spec!r}. Give FILE.py:NAME, FILE.R:NAME, MODULE:NAME or one of: "
             f"{', '.join(BUILT_IN)}."
         )
     return [
@@ -167,11 +182,14 @@ def name_of(thing: Any) -> str:
     return getattr(named, "__name__", type(named).__name__)
 
 
-def call(thing: Any, X: Array, y: Array, d: int, seed: int) -> Fit:
+def call(thing: Any, X: Array, y: Array, d: Any, seed: int) -> Fit:
     """Run an estimator with every source of randomness that we can reach seeded."""
     with seeded(seed), contextlib.redirect_stdout(io.StringIO()):
         if not hasattr(thing, "fit"):
-            return Fit(np.asarray(thing(X, y, d, **_seed_arguments(thing, seed))))
+            result = thing(X, y, d, **_seed_arguments(thing, seed))
+            if isinstance(result, SimpleNamespace):  # R's answer, which may have p-values too
+                return Fit(result.components_.T, result)
+            return Fit(np.asarray(result))
         fitted = _configured(thing, d, seed)
         fitted.fit(X, y)
         for attribute in ("components_", "directions_"):
@@ -194,11 +212,13 @@ def checked_rows(fit: Fit, dimension: int, d: Any) -> Array:
     columns = as_matrix(fit)
     d = columns.shape[-1] or 1 if d == "auto" else d
     if columns.shape != (dimension, d):
-        raise ValueError(f"The basis has shape {fit.columns.shape}, not D×d = {(dimension, d)}.")
+        raise BasisError(f"The basis has shape {fit.columns.shape}, not D×d = {(dimension, d)}.")
+    if columns.dtype.kind not in "fiuc":
+        raise BasisError("The basis is not made of numbers.")
     if not np.isfinite(columns).all():
-        raise FloatingPointError("The basis contains NaN or infinity.")
+        raise BasisError("The basis contains NaN or infinity.")
     if np.iscomplexobj(columns) and columns.imag.any():
-        raise ValueError("The basis has complex entries.")
+        raise BasisError("The basis has complex entries.")
     return columns.real.T.astype(float)
 
 
@@ -255,16 +275,3 @@ def _seed_arguments(function: Any, seed: int) -> dict[str, Any]:
         if name in SEED_PARAMETERS
         and (parameter.default is None or parameter.default is parameter.empty)
     }
-
-
-@contextlib.contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed the global generators of NumPy and Python for a while."""
-    numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
-    np.random.seed(seed)  # noqa: NPY002
-    random.seed(seed)
-    try:
-        yield
-    finally:
-        np.random.set_state(numpy_state)  # noqa: NPY002
-        random.setstate(python_state)

@@ -1,4 +1,4 @@
-"""Which modules and files are the user's own, and what those import."""
+"""Which files are the user's own, and what those import."""
 
 import ast
 import hashlib
@@ -6,11 +6,13 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 PACKAGES = ("rcls", "simulations", "theory", "reports")
 ROOT = Path(__file__).resolve().parents[2]
+Sources = dict[str, bytes]  # the content of each file, by its path
 
 
 def user_modules() -> dict[str, str]:
@@ -29,7 +31,10 @@ def user_modules() -> dict[str, str]:
 @cache
 def is_users(file: str) -> bool:
     """Whether a path lies outside the installed libraries and this package."""
-    return not any(map(Path(file).resolve().is_relative_to, _library_folders()))
+    path = Path(file).resolve()
+    return not any(map(path.is_relative_to, _library_folders())) and not any(
+        map(_holds_installed_packages, [path, *path.parents])
+    )
 
 
 @cache
@@ -38,40 +43,68 @@ def _library_folders() -> list[Path]:
     return [*(Path(folder).resolve() for folder in installed), *(ROOT / name for name in PACKAGES)]
 
 
+def _holds_installed_packages(folder: Path) -> bool:
+    """As after ``pip install --target``."""
+    return str(folder) in sys.path and any(folder.glob("*.dist-info"))
+
+
+def users_folders() -> list[Path]:
+    """The entries of `sys.path` that are the user's."""
+    return [folder for entry in sys.path if is_users(str(folder := Path(entry).resolve()))]
+
+
 def module_files(folder: Path, module: str) -> Iterator[Path]:
-    """The files in `folder` that importing the dotted name `module` would run."""
+    """The user's files in `folder` that importing the dotted name `module` would run."""
     for part in filter(None, module.split(".")):
         folder = folder / part
-        yield from filter(Path.is_file, [folder.with_name(f"{part}.py"), folder / "__init__.py"])
+        files = folder.with_name(f"{part}.py"), folder / "__init__.py"
+        yield from (file for file in files if file.is_file() and is_users(str(file)))
 
 
-def imported_files(file: Path, folder: Path) -> list[Path]:
-    """`file` and the user's files that it imports, directly or not, even inside functions."""
-    found, roots = (
-        [file],
-        [folder, *(Path(entry).resolve() for entry in sys.path if is_users(entry))],
-    )
-    for current in found:
-        for node in ast.walk(ast.parse(current.read_bytes())) if current.suffix == ".py" else ():
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix, level = getattr(node, "module", None) or "", getattr(node, "level", 0)
-                found += dict.fromkeys(
-                    path
-                    for alias in node.names
-                    for root in ([current.parents[level - 1]] if level else roots)
-                    for path in module_files(root, f"{prefix}.{alias.name}")
-                    if path not in found and is_users(str(path))
-                )
+def with_imports(files: list[Path]) -> Sources:
+    """Some files and those of the user's that they import, directly or not, even in functions."""
+    found: Sources = {}
+    folders, waiting = users_folders(), list(files)
+    for file in waiting:
+        if str(file) not in found and file.is_file():
+            found[str(file)] = file.read_bytes()
+            for level, module in _imports(found[str(file)]):
+                roots = file.parents[level - 1 : level] if level else folders
+                waiting += [path for root in roots for path in module_files(root, module)]
     return found
 
 
-def sources_of_module(name: str) -> dict[str, str]:
-    """The hashes of a module on the user's path, and of their files that it imports."""
-    roots = [Path(entry).resolve() for entry in sys.path if is_users(entry)]
-    files = [(file, root) for root in roots for file in module_files(root, name)]
-    return {
-        str(p): file_hash(p) for f, r in files if is_users(str(f)) for p in imported_files(f, r)
-    }
+@cache
+def _imports(source: bytes) -> list[tuple[int, str]]:
+    """The leading dots and the dotted name of each thing that is imported."""
+    return [
+        (getattr(node, "level", 0), f"{getattr(node, 'module', None) or ''}.{alias.name}")
+        for node in ast.walk(_parsed(source))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    ]
+
+
+def side_effects(source: bytes) -> str:
+    """The top level of a file, less the statements that only give something a name."""
+
+    def only_names(node: ast.stmt) -> bool:
+        if isinstance(node, ast.Assign):
+            return all(isinstance(target, ast.Name | ast.Tuple) for target in node.targets)
+        return isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom)
+
+    return "".join(ast.dump(node) for node in _parsed(source).body if not only_names(node))
+
+
+def _parsed(source: bytes) -> ast.Module:
+    with suppress(SyntaxError, ValueError):  # importing the file will say so, if it comes to that
+        return ast.parse(source)
+    return ast.Module([], [])
+
+
+def digest(*parts: bytes | str) -> str:
+    """A short hash."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
 
 
 def file_hash(path: Path) -> str:

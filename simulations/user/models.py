@@ -10,10 +10,12 @@ import numpy as np
 from simulations.models import CATALOGUE
 from simulations.models.factors import vary
 from simulations.models.model import Model, Sample, Scenario
-from simulations.user.code import UserCode, capture
-from simulations.user.estimators import name_of, seeded
-from simulations.user.loading import load_named
+from simulations.user.estimators import name_of
+from simulations.user.fingerprint import UserCode
+from simulations.user.live import capture
+from simulations.user.loading import is_from_file, load_named
 from simulations.user.specs import expand
+from simulations.user.state import seeded
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,11 @@ class UserModel(Scenario):
     factors: Mapping[str, Any] = field(default_factory=dict)
 
     def load(self) -> Any:
-        """A fresh copy. Factors vary a `Model`, and are keyword arguments of a function."""
-        thing = self.code.load()
+        """The model, to be looked at."""
+        return self._with_factors(self.code.load())
+
+    def _with_factors(self, thing: Any) -> Any:
+        """Factors vary a `Model`, and are keyword arguments of a function."""
         return (
             vary(thing, self.factors)
             if isinstance(thing, Model)
@@ -36,8 +41,8 @@ class UserModel(Scenario):
 
     def draw(self, n: int, rng: np.random.Generator) -> Sample:
         """Draw n rows, and check their shapes."""
-        thing = self.load()
-        with seeded(int(rng.integers(2**32))):
+        with self.code.opened() as plain, seeded(int(rng.integers(2**32))):
+            thing = self._with_factors(plain)
             if isinstance(thing, Model):
                 sample = thing.draw(n, rng)
                 drawn: Any = sample.X, sample.y, sample.basis.T
@@ -52,7 +57,7 @@ class UserModel(Scenario):
                 f"for n = {n} it gave shapes {X.shape}, {y.shape} and {A.shape}, "
                 "in place of (n, D), (n,) and (D, d)"
             )
-        return Sample(X, y, A.T, thing if isinstance(thing, Model) else self)
+        return Sample(X, y, A.T, self)
 
 
 def as_models(models: Sequence[Any]) -> list[Scenario]:
@@ -77,8 +82,8 @@ def as_model(model: Any) -> Scenario:
 
 
 def _named(spec: str, factors: dict[str, Any]) -> Scenario:
-    if ":" in spec or spec.endswith(".py"):
-        return _users(spec.rpartition(":")[2], load_named(spec)[1], factors)
+    if is_from_file(spec):
+        return _users(spec.rpartition(":")[2], load_named(spec), factors)
     name = spec.lower().removesuffix("-correlated")
     if name not in CATALOGUE:
         raise ValueError(

@@ -4,15 +4,20 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
+from joblib import parallel_config
 from typer.testing import CliRunner
 
 from reports.cli import app
+from simulations import Runner, Study
+from simulations.models import LINEAR
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 BIN = Path(sys.executable).parent
@@ -182,9 +187,53 @@ def test_a_cluster_that_lacks_the_file_and_loses_a_worker(project, tmp_path_fact
         process = project.stall(f"{STUDY} --out run --scheduler {address}")
         for name in ("mine.py", "helper.py"):
             Path(name).unlink()
-        victim = psutil.Process(project.fits()[-1])
-        assert "worker" in victim.cmdline()
+        (victim,) = (
+            p for p in psutil.Process(project.fits()[-1]).parents() if "worker" in p.cmdline()
+        )
         victim.kill()
         project.gate.unlink()
         assert process.wait(120) == 0, process.stderr.read()
     assert table("run") == table("unbroken")
+
+
+def test_a_worker_that_holds_the_gil_ends_with_the_command(tmp_path):
+    log = tmp_path / "log"
+    (tmp_path / "stuck.py").write_text(
+        f"import os\ndef f(X, y, d):\n open({str(log)!r}, 'w').write(str(os.getpid()))\n"
+        " sum(range(10**15))"
+    )
+    process = subprocess.Popen([BIN / "rcls", "rates", "stuck.py:f", "--jobs", "1"], cwd=tmp_path)
+    wait_for(lambda: log.exists() and log.read_text())
+    process.kill()
+    process.wait()
+    wait_for(lambda: is_gone(int(log.read_text())))
+
+
+def test_dask_with_one_thread_survives_an_exit_and_a_hang_and_reports_its_own_end(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    started = tmp_path / "started"
+
+    def method(sample):
+        if len(sample.y) == 13:
+            started.touch()
+        actions = {10: os.getpid, 11: lambda: os._exit(0)}
+        return {"pid": actions.get(len(sample.y), lambda: time.sleep(60))()}
+
+    study = Study("s", [LINEAR], [10, 11, 12], 1, {"m": method}, timeout=1)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "processes": False}
+    with (
+        distributed.LocalCluster(
+            n_workers=1, threads_per_worker=1, protocol="tcp", **options
+        ) as cluster,
+        distributed.Client(cluster.scheduler_address, timeout=1),
+        parallel_config(backend="dask"),
+    ):
+        sound, exited, hung = Runner().run(study).records.values()
+        assert sound.values["pid"] != os.getpid()
+        assert "The process died" in exited.cause
+        assert "no result after 1 s" in hung.cause
+        closer = threading.Thread(target=lambda: (wait_for(started.exists), cluster.close()))
+        closer.start()
+        with pytest.raises(OSError, match="The cluster lost work"):
+            Runner().run(replace(study, sizes=[13], timeout=3))
+        closer.join()

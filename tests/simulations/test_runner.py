@@ -10,7 +10,7 @@ from joblib import parallel_config
 from simulations import Runner, Study
 from simulations.execution.journal import Journal, RefusedError
 from simulations.models import LINEAR, UNEVEN
-from simulations.study import Record, ReplicateFailedError
+from simulations.study import ReplicateFailedError
 from simulations.user.estimators import as_estimator
 
 STUDY = Study(
@@ -71,7 +71,7 @@ def test_a_hang_in_compiled_code_has_a_traceback():
         return {"error": sum(range(10**15))}
 
     study = Study("stuck", [LINEAR], [10], 1, {"stuck": stuck}, isolated=True, timeout=0.1)
-    record = Runner().compute_alone(study, next(study.cells()), Record())
+    (record,) = Runner().run(study).records.values()
     assert record.halted
     assert "in stuck" in record.failure
 

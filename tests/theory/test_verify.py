@@ -1,22 +1,25 @@
 import time
+import warnings
 
 import numpy as np
 import pytest
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from simulations import Runner
 from tests import gallery
 from theory import verify
-from theory.claim import evaluate
 from theory.testing import parametrize_with_checks
 from theory.verdicts import Look
-from theory.verification.running import CHECKS, look_at
+from theory.verification.catalogue import CHECKS, assess
+from theory.verification.running import look_at
 
 BY_ID = {check.id: check for check in CHECKS}
 
 
-def results(estimator, *ids, max_n=32_000, timeout=20):
-    look = look_at(estimator, Look(Runner(jobs=1)), False, max_n, timeout)
-    return [evaluate(BY_ID[id], look, among=len(CHECKS)) for id in ids]
+def results(estimator, *ids, max_n=32_000, timeout=20, single_index=False):
+    look = look_at(estimator, Look(Runner(jobs=1)), single_index, max_n, timeout)
+    return [assess(BY_ID[id], look) for id in ids]
 
 
 @pytest.mark.parametrize(
@@ -39,6 +42,19 @@ def results(estimator, *ids, max_n=32_000, timeout=20):
         ("not_centred", "twin.means", "twin.correlated"),
         ("grand_mean", "twin.means", "twin.rotated"),
         ("single_precision", "twin.offsets", "twin.means"),
+        ("uncentred_moments", "twin.offsets", "twin.means"),
+        ("small_loadings_dropped", "twin.large-units", "twin.small-units"),
+        ("negative_root", "contract.finite", "contract.shape"),
+        ("needs_a_trend", "map.runs", "contract.finite"),
+        ("literal_rcls", "twin.few-values", "twin.means"),
+        ("literal_rcls", "twin.mixed-units", "twin.small-units"),
+        ("fails_once_in_fifty", "reliability", "contract.repeatable"),
+        ("leftover_slice", "twin.odd-sizes", "twin.means"),
+        ("six_columns", "twin.columns", "twin.rotated"),
+        ("diagonal_when_wide", "twin.columns", "twin.correlated"),
+        ("first_half", "twin.rows", "twin.means"),
+        ("reads_memory_as_rows", "twin.storage", "twin.means"),
+        ("centres_y_in_its_dtype", "twin.integers", "twin.response-units"),
         ("absolute_ridge", "twin.small-units", "twin.large-units"),
         ("signed_phd", "twin.negated-y", "twin.means"),
         ("uncentred_phd", "twin.response-units", "twin.negated-y"),
@@ -64,8 +80,86 @@ def test_a_broken_estimator_is_caught_for_the_right_reason(name, caught_by, pass
     ["phd", "cumulative_means", "unwhitened_rcls", "bagged_sir", "polynomial_gradients", "Save"],
 )
 def test_a_right_estimator_passes_with_no_declaration(name):
-    report = verify(getattr(gallery, name), max_n=8000, jobs=1)
-    assert report.ok, report
+    found = results(getattr(gallery, name), *BY_ID, max_n=8000)
+    assert [result.message for result in found if not result.as_expected] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "verdicts"),
+    [
+        ("SirWithInference", {"choice-of-d": 1, "dimension-test": 1, "predictions": 1}),
+        ("TooFewDegrees", {"choice-of-d": 0, "dimension-test": 0}),
+        ("FiveNeighbours", {"predictions": 0}),
+        ("Wald", {"predictor-test": 1, "coverage": 1}),
+        ("Overconfident", {"predictor-test": 0, "coverage": 0}),
+        ("NeverSure", {"predictor-test": 0, "coverage": 0}),
+    ],
+)
+def test_what_is_offered_is_checked(name, verdicts):
+    estimator, ids = getattr(gallery, name), [f"offers.{id}" for id in verdicts]
+    found = results(estimator, *ids, max_n=8000, single_index=issubclass(estimator, gallery.Wald))
+    assert [r.verdict for r in found] == ["holds" if v else "violated" for v in verdicts.values()]
+    for result in found:
+        exec(result.reproduce, {name: estimator})
+
+
+def test_linear_predictions_promise_nothing():
+    (result,) = results(PLSRegression, "offers.predictions", max_n=4000)
+    assert result.verdict == "not_applicable"
+    assert "linear" in result.message
+
+
+@pytest.mark.parametrize(
+    ("on_binary", "verdict"),
+    [
+        ("raise ValueError('y must be continuous')", "not_applicable"),
+        ("assert False, 'y must be continuous'", "not_applicable"),
+        ("np.split(y, 7)", "error"),
+        ("np.linalg.inv(np.zeros((2, 2)))", "error"),
+        ("return np.eye(X.shape[1], d)", "violated"),
+    ],
+)
+def test_a_refusal_is_neither_a_crash_nor_a_wrong_answer(on_binary, verdict):
+    cell = {"__name__": "__main__", "np": np, "sir": gallery.sir}
+    exec(f"def f(X, y, d):\n if len(set(y)) == 2: {on_binary}\n return sir(X, y, d)", cell)
+    (result,) = results(cell["f"], "twin.few-values", max_n=4000)
+    assert result.verdict == verdict
+    assert ("y must be continuous" in result.message) == (verdict == "not_applicable")
+
+
+@pytest.mark.parametrize(
+    ("estimator", "owner", "words"),
+    [
+        (LinearDiscriminantAnalysis, "map.runs", "ValueError: Unknown label type"),
+        (gallery.negative_root, "contract.finite", "NaN"),
+        (lambda X, y, d: gallery.sir(X, y, 1)[:, range(d)], "map.runs", "pass --single-index"),
+        (gallery.least_squares, "contract.shape", "pass --single-index"),
+    ],
+)
+def test_one_fault_is_one_finding(estimator, owner, words):
+    found = results(estimator, *(id for id in BY_ID if id != "reliability"), max_n=8000)
+    (surprise,) = (result for result in found if not result.as_expected)
+    assert surprise.id == owner
+    assert words in surprise.message
+    assert any(f"blocked by the fault that {owner} reports" in result.message for result in found)
+
+
+def test_the_map_of_assumptions_takes_a_users_family_and_warnings_are_told():
+    def quadrant(n, rng):
+        X = rng.normal(size=(n, 3))
+        return X, np.abs(X[:, 0]), np.eye(3, 1)
+
+    def noisy(X, y, d):
+        warnings.warn(f"no convergence at {len(y)}", stacklevel=1)
+        return gallery.least_squares(X, y, d)
+
+    report = verify(noisy, single_index=True, families=[quadrant], max_n=400, jobs=1)
+    numbers, formulas = report.summaries[1].tables
+    rows = {row[0]: dict(zip(numbers.header, row, strict=True)) for row in numbers.rows}
+    assert rows["quadrant"]["save"] < 0.1 < 0.3 < rows["quadrant"]["noisy"]
+    assert rows["outliers in X"]["refined-rcls"] < 0.1 < rows["outliers in X"]["noisy"]
+    assert dict(formulas.rows)["symmetric-1"].startswith("Y = z₁² + σε")
+    assert sum("no convergence" in note for note in report.warnings) == 1
 
 
 @parametrize_with_checks(["rcls"], max_n=8000, jobs=1)

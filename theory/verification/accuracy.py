@@ -15,7 +15,8 @@ BLIND = 0.6
 
 def accuracy_summary(look: EstimatorLook) -> Summary:
     """Compare with the baselines on the draws of the map."""
-    n, (sines, failures) = look.map_n, survey(look, look.map_n)
+    n, found = look.map_n, survey(look, look.map_n)
+    sines = found.sines
     own = [look.fit_twin("plain", [model], [n]) for model in look.families]
     replicates, methods = own[0].study.replicates, {b: as_estimator(b) for b in BASELINES}
     study = Study("baselines", look.families, [n], replicates, methods, deadline=look.deadline)
@@ -29,7 +30,8 @@ def accuracy_summary(look: EstimatorLook) -> Summary:
             seen.append([model.name, word, sine, geometric_mean(errors), distance])
             ratios = (errors / others.values("error", b, model)[:, 0] for b in BASELINES)
             paired.append([model.name, *map(geometric_mean, ratios)])
-    seen += [[name, "failed", None, None, None] for name in failures]
+    seen += [[name, "failed", None, None, None] for name in found.failures]
+    seen += [[name, "refused", None, None, None] for name in found.refusals]
     records = [item for run in [*own, others] for item in run.records.items()]
     times = [
         1e3

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from simulations.models.families import TWINS
+from simulations.models.families import FAMILIES
+from simulations.models.twins import TWINS
 from theory.claim import Check
 from theory.verdicts import Outcome, Verdict
 
@@ -25,22 +26,42 @@ class EstimatorCheck(Check):
 
     def explain(self, outcome: Outcome, look: Any) -> tuple[str, str]:
         """Name the usual causes of a violation or failure, with code that repeats it."""
-        message, causes = outcome.message, f" Usual causes: {self.causes}"
+        causes = f" Usual causes: {self.causes}" if self.causes else ""
         place = {"model": "monotone-1", "N": 1000, "twin": self.twin, "replicate": 0}
         if outcome.verdict is Verdict.VIOLATED:
-            finding = next(j.finding for j in outcome.findings if j.verdict is Verdict.VIOLATED)
+            finding = outcome.deciding.finding
             value, region = finding.estimate.value, finding.region
             limit = f"most {region.high:.3g}" if value > region.high else f"least {region.low:.3g}"
-            message = (
-                f"{self.symptom} ({finding.quantity} is {value:.3g}, and should be at {limit}.)"
-            )
-            return message + causes, _code(look, place | {**finding.where}, self.demonstration)
+            evidence = f"({finding.quantity} is {value:.3g}, and should be at {limit}.)"
+            broken = [j.finding.where for j in outcome.findings if j.verdict is Verdict.VIOLATED]
+            advice = self._advice([where.get("model", "monotone-1") for where in broken])
+            code = _code(look, place | {**finding.where}, self.demonstration)
+            return f"{self.symptom} {evidence}{causes}{advice}", code
         if cell := outcome.failed_cell:
-            place |= {"model": cell.model, "N": cell.n, "replicate": cell.replicate}
-            place |= {"twin": cell.method} if cell.method in TWINS else {}
-            message += causes if cell.method == self.twin != "plain" else ""
-            return message, _code(look, place, "print(fit(estimator, case))")
-        return message, ""
+            twin = cell.method if cell.method in TWINS else self.twin
+            place = {"model": cell.model, "N": cell.n, "twin": twin, "replicate": cell.replicate}
+            message = (
+                f"It fails on {described(cell.model, twin, cell.n)} (root seed {look.runner.seed}) "
+                f"with {look.runner.records[cell].cause.rstrip('.')}."
+            )
+            message += causes if self.id.startswith("twin.") and twin != "plain" else ""
+            code = _code(look, place, "print(fit(estimator, case))")
+            return message + self._advice([cell.model]), code
+        return outcome.message, ""
+
+    def _advice(self, families: list[str]) -> str:
+        """The contract and the map try d = 1 first, so a first fault at d = 2 tells something."""
+        is_basic = self.id.startswith(("contract.", "map.runs"))
+        starts_at_two = is_basic and min(FAMILIES[name].d for name in families) == 2
+        if starts_at_two or self.id == "map.several-directions":
+            return " Only d ≥ 2 fails. If it is meant to find one direction, pass --single-index."
+        return ""
+
+
+def described(family: str, twin: str, n: int, preposition: str = "at") -> str:
+    """Where something was measured, in words."""
+    guise = "" if twin == "plain" else f" {TWINS[twin].wording},"
+    return f"{family}{guise} {preposition} N = {n:,}"
 
 
 def _code(look: Any, place: dict[str, Any], ending: str) -> str:

@@ -8,24 +8,24 @@ import numpy as np
 
 from rcls import subspace_distance
 from simulations import Sample
-from simulations.models.families import twin
+from simulations.models.twins import twin
+from simulations.study import ReplicateFailedError
 from simulations.summaries import Estimate
 from simulations.user.estimators import Estimator, as_matrix, call
 from theory.evidence import Evidence, Finding, at_most
 from theory.verdicts import NotApplicableError
 from theory.verification.check import EstimatorCheck
-from theory.verification.look import (
-    EstimatorLook,
-)
+from theory.verification.look import EstimatorLook, RefusalError, values_of
 
 UNKNOWN = -1.0  # a fault that an earlier one hides
 
 
 def _faults(estimator: Estimator, sample: Sample) -> dict[str, float]:
     """1 for each part of the contract that one sample shows broken, and 0 for each that is kept."""
-    case, thing = twin(sample, "means"), estimator.load()
+    case = twin(sample, "means")
     X, y = case.X.copy(), case.y.copy()
-    first = as_matrix(call(thing, X, y, case.d, sample.seed))
+    with estimator.opened() as thing:
+        first = as_matrix(call(thing, X, y, case.d, sample.seed))
     faults = dict.fromkeys(["finite", "rank", "repeatable"], UNKNOWN)
     faults["input"] = not (np.array_equal(X, case.X) and np.array_equal(y, case.y))
     faults["shape"] = first.shape != (X.shape[1], case.d) or first.dtype.kind not in "fiuc"
@@ -36,9 +36,10 @@ def _faults(estimator: Estimator, sample: Sample) -> dict[str, float]:
         faults["rank"] = np.linalg.matrix_rank(unit, tol=1e-8) < case.d
     if faults["rank"] == 0:
         # Another copy meets other data first, which exposes state kept between calls.
-        other, thing = twin(sample, "correlated"), estimator.load()
-        call(thing, other.X, other.y.copy(), other.d, sample.seed + 1 & 0xFFFFFFFF)
-        second = as_matrix(call(thing, case.X, case.y.copy(), case.d, sample.seed))
+        other = twin(sample, "correlated")
+        with estimator.opened() as thing:
+            call(thing, other.X, other.y.copy(), other.d, sample.seed + 1 & 0xFFFFFFFF)
+            second = as_matrix(call(thing, case.X, case.y.copy(), case.d, sample.seed))
         faults["repeatable"] = subspace_distance(first.real.T, second.real.T) > 1e-7
     return faults
 
@@ -48,16 +49,23 @@ def _kept(part: str, look: EstimatorLook) -> Evidence:
     method, n = partial(_faults, look.estimator), min(1000, look.map_n)
     findings, failures = [], []
     for model in look.monotone(3):
-        results = patient.run("contract", method, [model], [n], 2)
-        if any(record.failure for record in results.records.values()):
-            failures.append(results)
-        elif (faults := results.values(part)).max() != UNKNOWN:
+        try:
+            faults = values_of(
+                patient.run("contract", method, [model], [n], 2), part, model, "means"
+            )
+        except RefusalError:  # the map and the twins say so
+            continue
+        except ReplicateFailedError as failure:
+            failures.append(failure)
+            continue
+        if faults.max() != UNKNOWN:
             count, where = Estimate(float(np.sum(faults == 1))), {"model": model.name, "N": n}
-            findings.append(Finding(f"{model.name}: fits at fault", count, at_most(0), None, where))
+            label = f"the number of fits on {model.name} with this fault"
+            findings.append(Finding(label, count, at_most(0), where=where))
     if failures and not any(finding.estimate.value for finding in findings):
-        failures[0].values(part)  # raises its traceback
+        raise failures[0]
     if not findings:
-        raise NotApplicableError("An earlier part of the contract is broken.")
+        raise NotApplicableError("It gives no answer to which this part of the contract applies.")
     return Evidence(findings)
 
 
@@ -72,7 +80,7 @@ CHECKS = [
         "It returns a D×d basis",
         symptom="The result is not a D×d array of numbers.",
         causes="a missing transpose (a function returns columns, components_ holds rows), or d is "
-        "ignored. A method that finds one direction only needs --single-index.",
+        "ignored.",
         demonstration="print(fit(estimator, case).shape, 'should be', (case.X.shape[1], case.d))",
     ),
     _part(

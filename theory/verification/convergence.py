@@ -1,6 +1,7 @@
 """Consistency, the rate, and the paper's statements on slopes and candidate matrices."""
 
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,7 +13,7 @@ from rcls import RCLS
 from rcls._engine.whitening import whiten_rows
 from rcls.metrics import sines_to_space
 from rcls.subspace import complement, orthonormal_rows
-from simulations import Model, Sample
+from simulations import Sample
 from simulations.models.families import FAMILIES
 from simulations.study import ReplicateFailedError
 from simulations.summaries import fit_rate, geometric_mean
@@ -20,18 +21,20 @@ from simulations.user.estimators import Estimator, call, checked_rows
 from theory.evidence import ERROR, Evidence, Finding, Series, at_most, bound_guide, in_n, rates
 from theory.inequality import ratio, worst_ratio
 from theory.verdicts import NotApplicableError, UndecidableError
-from theory.verification.check import EstimatorCheck
+from theory.verification.check import EstimatorCheck, described
 from theory.verification.look import (
     DECISIVE_N,
     EstimatorLook,
-    solved_families,
+    RefusalError,
+    best_families,
+    values_of,
 )
-from theory.verification.twins import excess
+from theory.verification.twins import twin_findings
 
 FALLING = -0.2  # a fixed bias drives the slope to 0, while the slow rate -0.3 stays below this
 
 
-def _sizes(look: EstimatorLook) -> list[int]:
+def rate_sizes(look: EstimatorLook) -> list[int]:
     top = look.largest_n
     if top < DECISIVE_N:
         raise UndecidableError(
@@ -40,37 +43,36 @@ def _sizes(look: EstimatorLook) -> list[int]:
     return [top // factor for factor in (64, 16, 4, 1) if top // factor >= 250]
 
 
-def _best_families(look: EstimatorLook) -> list[Model]:
-    """For each d, the family with the least error, against which a bias stands out most."""
-    return list({model.d: model for model in reversed(solved_families(look)[0])}.values())[::-1]
-
-
 def hardest_twin(look: EstimatorLook) -> str:
     """Data in general position, unless a twin has already shown that those are not solved."""
+    first = look.with_effort(1)
     try:
-        ratios = [
-            estimate.value
-            for name in ("rotated", "correlated", "means")
-            for estimate, _ in excess(name, replace(look, effort=1)).values()
+        findings = [
+            f for name in ("rotated", "correlated", "means") for f in twin_findings(name, first)
         ]
-    except ReplicateFailedError:
+    except (ReplicateFailedError, RefusalError):
         return "plain"
-    return "general" if max(ratios) <= 1 else "plain"
+    return "general" if all(f.estimate.value <= f.region.high for f in findings) else "plain"
 
 
-def _series(look: EstimatorLook, replicates: int, skip: int = 0) -> tuple[list[Series], str]:
-    sizes = _sizes(look)[skip:]
-    models, name = _best_families(look), hardest_twin(look)
-    results = look.fit_twin(name, models, sizes, replicates)
-    where = {"N": sizes[-1], "twin": name}
-    return [replace(one, where={**one.where, **where}) for one in in_n(results, "error")], name
+def _series(look: EstimatorLook, replicates: int, skip: int = 0) -> list[Series]:
+    sizes = rate_sizes(look)[skip:]
+    models, name = best_families(look), hardest_twin(look)
+    runs = [look.focused_on(model).fit_twin(name, [model], sizes, replicates) for model in models]
+    series, where = [in_n(run, "error")[0] for run in runs], {"N": sizes[-1], "twin": name}
+    return [replace(one, where={**one.where, **where}) for one in series]
+
+
+def _up_to(series: Series) -> str:
+    where = series.where
+    return f"on {described(where['model'], where['twin'], where['N'], 'up to')}"
 
 
 def _rate(look: EstimatorLook) -> Evidence:
-    series, name = _series(look, 48)
+    series = _series(look, 48)
     evidence = rates(series, y_label=ERROR)
     findings = [
-        replace(finding, quantity=f"{one.label}: slope on {name} up to N = {one.grid[-1]:,}")
+        replace(finding, quantity=f"the slope of log error in log N {_up_to(one)}")
         for one, finding in zip(series, evidence.findings, strict=True)
     ]
     (plot,), best = evidence.plots, series[0]
@@ -82,10 +84,10 @@ def _rate(look: EstimatorLook) -> Evidence:
 
 
 def _consistency(look: EstimatorLook) -> Evidence:
-    series, name = _series(look, 24, skip=-3)
+    series = _series(look, 24, skip=-3)
     findings = [
         Finding(
-            f"{one.label}: last slope on {name} up to N = {one.grid[-1]:,}",
+            f"the last slope of log error in log N {_up_to(one)}",
             fit_rate(one.grid, one.errors),
             at_most(FALLING),
             where=one.where,
@@ -104,6 +106,7 @@ def _with_fixed_slices(thing: Any) -> Any:
         with suppress(TypeError):  # it has parameters without a default
             thing = thing()
     if isinstance(thing, RCLS) and thing.n_slices == "auto":
+        thing = copy(thing)
         thing.n_slices = 10
     return thing
 
@@ -112,7 +115,8 @@ def _internals(estimator: Estimator, sample: Sample) -> dict[str, float]:
     """What the fitted object exposes, on data so white that all conventions agree."""
     Z, whitening = whiten_rows(sample.X)
     A, D = sample.basis @ whitening.inverse.T, Z.shape[1]
-    fit = call(_with_fixed_slices(estimator.load()), Z, sample.y.copy(), len(A), sample.seed)
+    with estimator.opened() as thing:
+        fit = call(_with_fixed_slices(thing), Z, sample.y.copy(), len(A), sample.seed)
     rows = checked_rows(fit, D, len(A))
     found: dict[str, float] = {}
     if hasattr(fit.fitted, "slopes_"):
@@ -146,21 +150,21 @@ def _exposed(
     if not record.failure and quantity not in record.values:
         raise NotApplicableError(f"It exposes no {attribute}.")
     results = look.run("internals", method, models, sizes, 16)
-    return {model.name: results.values(quantity, model=model) for model in models}
+    return {model.name: values_of(results, quantity, model, "plain") for model in models}
 
 
 def _slopes_in_index(look: EstimatorLook) -> Evidence:
     n = look.map_n
     _exposed("slopes", "slopes_", look, [n])
-    sizes = _sizes(look)[-3:]
+    sizes = rate_sizes(look)[-3:]
     counts = _exposed("slopes", "slopes_", look, sizes).values()
     if any(one[:, -1].mean() > 2 * one[:, 0].mean() for one in counts):
         raise NotApplicableError("Its slices multiply with N; the proposition fixes the partition.")
     shares = _exposed("off-index", "slopes_", look, sizes)
-    label = "slope of the median sine of slopes_ to the index space"
+    label = "the slope in log N of the log angle between slopes_ and the index space"
     return Evidence(
         [
-            Finding(f"{f}: {label}", fit_rate(sizes, v), at_most(-0.4), -0.5, {"model": f})
+            Finding(f"{label}, on {f}", fit_rate(sizes, v), at_most(-0.4), -0.5, {"model": f})
             for f, v in shares.items()
         ]
     )
@@ -171,7 +175,9 @@ def _davis_kahan(look: EstimatorLook) -> Evidence:
     worst = {family: worst_ratio(values).findings[0] for family, values in ratios.items()}
     return Evidence(
         [
-            replace(f, quantity=f"{name}: {f.quantity}", where={"model": name})
+            replace(
+                f, quantity=f"the largest ratio of error to bound on {name}", where={"model": name}
+            )
             for name, f in worst.items()
         ]
     )

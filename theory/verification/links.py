@@ -1,32 +1,46 @@
 """What the method can see. Being blind to one family is information, and to all a fault."""
 
 from simulations.summaries import Estimate, geometric_mean, least
+from simulations.user.failures import NO_BASIS
 from theory.evidence import Evidence, Finding, at_most
 from theory.verdicts import NotApplicableError
-from theory.verification.check import EstimatorCheck
+from theory.verification.check import EstimatorCheck, described
 from theory.verification.look import SOLVED, EstimatorLook, survey
 
 SEEN = 1.5 * SOLVED  # a random direction in six dimensions has a sine of about 0.9
 
 
 def _runs(look: EstimatorLook) -> Evidence:
-    for failure in survey(look, look.map_n)[1].values():
-        raise failure
-    return Evidence([Finding("families with a failed fit", Estimate(0), at_most(0))])
+    n, found = look.map_n, survey(look, look.map_n)
+    for failure in (found.failures if found.sines else found.failures or found.refusals).values():
+        if failure.record.kind != NO_BASIS:
+            raise failure
+    findings = [
+        Finding(
+            f"the number of answers on {name} that are no basis",
+            Estimate(failure.count),
+            at_most(0),
+            where={"model": name, "N": n, "replicate": failure.cell.replicate},
+        )
+        for name, failure in found.failures.items()
+    ]
+    none = Finding("the number of families with a failed fit", Estimate(0), at_most(0))
+    refused = f"It refuses {', '.join(found.refusals)}." if found.refusals else ""
+    return Evidence(findings or [none], note=refused)
 
 
 def _best(least_d: int, twin: str, look: EstimatorLook) -> Finding:
     """The least error among the families of dimension `least_d` or more."""
     for is_retry in (False, True):
         n = look.retry_n() if is_retry else look.map_n
-        found, failures = survey(look, n, twin, least_d)
-        sines = {name: geometric_mean(values) for name, values in found.items()}
+        found = survey(look, n, twin, least_d)
+        sines = {name: geometric_mean(values) for name, values in found.sines.items()}
         if sines and least(sines.values()).value <= SOLVED:
             break
-        for failure in failures.values():
+        for failure in (found.failures if sines else found.failures or found.refusals).values():
             raise failure
     best = min(sines, key=lambda name: sines[name].value)
-    label = f"{best}: least error of any family on {twin} at N = {n:,}"
+    label = f"the least typical error of any family, on {described(best, twin, n)}"
     where = {"model": best, "N": n, "twin": twin}
     return Finding(label, least(sines.values()), at_most(SEEN), where=where)
 
@@ -42,8 +56,17 @@ def _several_directions(look: EstimatorLook) -> Evidence:
     return Evidence([_best(2, twin, look) for twin in ("plain", "rotated")])
 
 
+RUNS = EstimatorCheck(
+    "map.runs",
+    "It returns a basis on every family",
+    _runs,
+    symptom="On some links its answer holds NaN, or has the wrong shape or rank.",
+    causes="a division by a signal that is zero where the method is blind, or directions "
+    "dropped for being weak.",
+    demonstration="print(fit(estimator, case))",
+)
 CHECKS = [
-    EstimatorCheck("map.runs", "It returns a basis on every family", _runs),
+    RUNS,
     EstimatorCheck(
         "map.solves-a-family",
         "It solves some family",
@@ -58,7 +81,7 @@ CHECKS = [
         _several_directions,
         symptom="It solves no family with d ≥ 2.",
         causes="a candidate matrix of rank one (slopes averaged before the outer product), or an "
-        "off-by-one among the eigenvectors. If that is by design, pass --single-index.",
+        "off-by-one among the eigenvectors.",
         demonstration="print(case.sines(fit(estimator, case).T))  # all should be near 0",
     ),
 ]

@@ -1,18 +1,23 @@
 """The estimator under test, the sizes that suit it, and the families that it solves."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from rcls.subspace import Array
 from simulations import Model, Sample
 from simulations.execution.runner import OutOfTimeError
-from simulations.models.families import FAMILIES, twin
+from simulations.models.families import FAMILIES
+from simulations.models.model import Scenario
+from simulations.models.twins import TWINS, twin
 from simulations.study import Method, ReplicateFailedError, Results, Study
 from simulations.summaries import geometric_mean
-from simulations.user.estimators import Estimator
+from simulations.user.estimators import Estimator, call, checked_rows
+from simulations.user.failures import REFUSAL
 from theory.verdicts import Look, NotApplicableError, UndecidableError
 
 LARGEST_N = 128_000
@@ -21,10 +26,32 @@ SOLVED = 0.2  # the typical sine of the largest angle, up to which a family coun
 REPLICATES = 16
 
 
-def _twin_errors(estimator: Estimator, name: str, sample: Sample) -> dict[str, float]:
+class RefusalError(NotApplicableError):
+    """The estimator declines every draw of some kind of data, with a clear error."""
+
+    def __init__(self, failure: ReplicateFailedError, twin: str) -> None:
+        where = f"{failure.cell.model} {TWINS[twin].wording}"
+        super().__init__(f"It refuses {where}, which is no wrong answer: {failure.record.cause}")
+        self.failure = failure
+
+
+def values_of(results: Results, quantity: str, model: Model, twin: str) -> Array:
+    """As `Results.values`, but a refusal of all of a model's draws is no failure."""
+    try:
+        return results.values(quantity, model=model)
+    except ReplicateFailedError as failure:
+        records = (one for cell, one in results.records.items() if cell.model == model.label)
+        if all(record.kind == REFUSAL for record in records):
+            raise RefusalError(failure, twin) from None
+        raise
+
+
+def twin_errors(estimator: Estimator, name: str, sample: Sample) -> dict[str, float]:
     """Fit one twin of a sample. `error` is Frobenius; `worst` is the sine of the worst angle."""
     case = twin(sample, name)
-    sines = np.maximum(case.sines(estimator.rows(case.X, case.y, case.d, sample.seed)), 1e-12)
+    with estimator.opened() as thing:
+        fit = call(thing, case.X, case.y, case.d, sample.seed)
+    sines = np.maximum(case.sines(checked_rows(fit, case.X.shape[1], case.d)), 1e-12)
     return {"error": np.sqrt(2 * sines @ sines), "worst": sines[-1]}
 
 
@@ -37,6 +64,7 @@ class EstimatorLook(Look):
     timeout: float
     largest_n: int
     stopped_by: Exception | None = None  # what ended the pilot fits, and would end any other
+    evaluated: dict[str, Any] = field(default_factory=dict)  # the result of each check so far
 
     @property
     def families(self) -> list[Model]:
@@ -60,8 +88,18 @@ class EstimatorLook(Look):
             )
         return min(32_000, self.largest_n)
 
+    def focused_on(self, model: Model) -> "EstimatorLook":
+        """With the effort that the open findings on one family ask for."""
+        efforts = (e for (label, _), e in self.efforts.items() if label in (None, model.label))
+        return replace(self, effort=max(efforts, default=self.effort))
+
     def run(
-        self, name: str, method: Method, models: Sequence[Model], sizes: Sequence[int], count: int
+        self,
+        name: str,
+        method: Method,
+        models: Sequence[Scenario],
+        sizes: Sequence[int],
+        count: int,
     ) -> Results:
         """Run a method that calls the estimator, out of harm's way, `count` times at first."""
         if self.stopped_by:
@@ -77,7 +115,11 @@ class EstimatorLook(Look):
         self, name: str, models: Sequence[Model], sizes: Sequence[int], count: int = REPLICATES
     ) -> Results:
         """Measure the estimator on one twin of some families."""
-        return self.run(name, partial(_twin_errors, self.estimator, name), models, sizes, count)
+        return self.run(name, partial(twin_errors, self.estimator, name), models, sizes, count)
+
+    def sines(self, twin: str, model: Model, n: int, count: int = REPLICATES) -> Array:
+        """The sine of the worst angle in each fit."""
+        return values_of(self.fit_twin(twin, [model], [n], count), "worst", model, twin)[:, 0]
 
 
 def after_pilot_fits(look: EstimatorLook, may_shrink: bool) -> EstimatorLook:
@@ -104,25 +146,48 @@ def after_pilot_fits(look: EstimatorLook, may_shrink: bool) -> EstimatorLook:
         return replace(look, stopped_by=error)
 
 
-def survey(
-    look: EstimatorLook, n: int, twin: str = "plain", least_d: int = 1
-) -> tuple[dict[str, Array], dict[str, ReplicateFailedError]]:
-    """By family: the sines of the worst angle, and the failures, which cost no other its own."""
-    sines, failures = {}, {}
+@dataclass(frozen=True)
+class Survey:
+    """By family: the sines of the worst angle, or why there are none."""
+
+    sines: dict[str, Array]
+    failures: dict[str, ReplicateFailedError]
+    refusals: dict[str, ReplicateFailedError]
+
+
+def survey(look: EstimatorLook, n: int, twin: str = "plain", least_d: int = 1) -> Survey:
+    """Fit every family. A failure on one costs no other its own."""
+    found = Survey({}, {}, {})
     for model in (model for model in look.families if model.d >= least_d):
         try:
-            sines[model.name] = look.fit_twin(twin, [model], [n]).values("worst")[:, 0]
-        except ReplicateFailedError as error:
-            failures[model.name] = error
-    return sines, failures
+            found.sines[model.name] = look.sines(twin, model, n)
+        except RefusalError as refusal:
+            found.refusals[model.name] = refusal.failure
+        except ReplicateFailedError as failure:
+            found.failures[model.name] = failure
+    return found
 
 
 def solved_families(look: EstimatorLook) -> tuple[list[Model], int]:
     """The families that it solves, best first, and the size at which it does."""
     for is_retry in (False, True):
         n = look.retry_n() if is_retry else look.map_n
-        sines, _ = survey(replace(look, effort=1), n)
-        ranked = sorted((geometric_mean(values).value, name) for name, values in sines.items())
+        found = survey(look.with_effort(1), n)
+        ranked = sorted((geometric_mean(sines).value, name) for name, sines in found.sines.items())
         if solved := [FAMILIES[name] for error, name in ranked if error <= SOLVED]:
             return solved, n
+        if not ranked:
+            raise next(iter((found.failures | found.refusals).values()))
     raise NotApplicableError("It solves no family, so there is nothing to hold it to.")
+
+
+def best_families(look: EstimatorLook) -> list[Model]:
+    """For each d, the family with the least error, against which a fault stands out most."""
+    return list({model.d: model for model in reversed(solved_families(look)[0])}.values())[::-1]
+
+
+def clear_size(look: EstimatorLook, model: Model) -> int:
+    """A small N at which the typical sine on a solved family is at most about 0.1."""
+    n = solved_families(look)[1]
+    needed = n * (geometric_mean(look.with_effort(1).sines("plain", model, n)).value / 0.1) ** 2
+    return min(500 * 2 ** max(math.ceil(math.log2(needed / 500)), 0), look.largest_n)

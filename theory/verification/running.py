@@ -1,34 +1,38 @@
 """Running the checks on an estimator, and explaining what they find."""
 
+import re
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
-from rcls.validation import require_integer, require_positive
+from rcls.validation import require_integer
 from simulations.execution.runner import OutOfTimeError, Runner
-from simulations.models.families import FAMILIES, Case
-from simulations.models.families import twin as make_twin
-from simulations.study import ReplicateFailedError, draw_sample
+from simulations.models.families import FAMILIES
+from simulations.models.twins import Case
+from simulations.models.twins import twin as make_twin
+from simulations.study import LONGEST_TIMEOUT, Record, ReplicateFailedError, draw_sample
 from simulations.user.estimators import as_estimator, as_matrix, call
-from theory.claim import Report, Result, evaluate
+from simulations.user.models import as_models
+from theory.claim import Report, Result
 from theory.verdicts import Look
-from theory.verification import contract, convergence, links, twins
 from theory.verification.accuracy import accuracy_summary
+from theory.verification.assumptions import assumption_summary
+from theory.verification.catalogue import CHECKS, assess
 from theory.verification.look import (
     LARGEST_N,
     EstimatorLook,
     after_pilot_fits,
 )
 
-CHECKS = (*contract.CHECKS, *links.CHECKS, *twins.CHECKS, *convergence.CHECKS)
-
 
 def verify(
     estimator: Any,
     *,
     single_index: bool = False,
+    families: Sequence[Any] = (),
     max_n: int | None = None,
     timeout: float = 20.0,
     time_limit: float | None = None,
@@ -44,9 +48,12 @@ def verify(
     ----------
     estimator : callable, class, instance or str
         A function ``f(X, y, d)`` that returns a D×d basis; a scikit-learn style class or
-        instance with ``components_``; ``"FILE.py:NAME"``, ``"MODULE:NAME"`` or a built-in name.
+        instance with ``components_``; ``"FILE.py:NAME"``, ``"FILE.R:NAME"``, ``"MODULE:NAME"``
+        or a built-in name.
     single_index : bool, default=False
         Declare that it finds one direction only.
+    families : sequence, optional
+        Models of your own for the heat map, as a study takes them. They carry no verdict.
     max_n : int, optional
         The largest sample size. By default 128,000, or less once a fit takes a quarter second.
     timeout : float, default=20
@@ -70,11 +77,14 @@ def verify(
     start = Look(runner or Runner(seed, jobs), profile)
     if time_limit is not None:
         start = replace(start, deadline=time.monotonic() + time_limit)
+    own, earlier = as_models(families), dict(start.runner.records)
     look = look_at(estimator, start, single_index, max_n, timeout)
-    results, summaries, warnings = [], [], []
+    results, summaries = [], []
     for check in CHECKS:
-        results.append(evaluate(check, look, among=len(CHECKS)))
+        results.append(assess(check, look))
         on_result(results[-1])
+    records = (one for cell, one in look.runner.records.items() if one is not earlier.get(cell))
+    warnings = _warnings_of(list(records))
     if max_n is None and look.largest_n < LARGEST_N:
         warnings.append(
             f"Fits are slow, so the checks stop at N = {look.largest_n:,}. That limit depends on "
@@ -82,15 +92,28 @@ def verify(
         )
     with suppress(OutOfTimeError, ReplicateFailedError):  # the results have already said so
         summaries.append(accuracy_summary(look))
+        summaries.append(assumption_summary(look, own))
     title = f"Verification of {look.estimator.name}"
     return Report(title, look.runner.seed, results, summaries, warnings)
+
+
+def _warnings_of(records: list[Record]) -> list[str]:
+    """The estimator's commonest warnings, of which those that differ in a number are one."""
+    alike = defaultdict(list)
+    for text in (text for record in records for text in record.warnings):
+        alike[re.sub(r"\d+", "", text)].append(text)
+    return [
+        f"It warned {len(texts):,} time(s) in {len(records):,} fits: {texts[0]}"
+        for texts in sorted(alike.values(), key=len, reverse=True)[:5]
+    ]
 
 
 def look_at(
     estimator: Any, look: Look, single_index: bool, max_n: int | None, timeout: float
 ) -> EstimatorLook:
     """Check the user's options, take a copy of their code, and run the pilot fits."""
-    require_positive("timeout", timeout)
+    if not 0 < timeout <= LONGEST_TIMEOUT / 3:
+        raise ValueError(f"timeout must be above 0 and at most {LONGEST_TIMEOUT // 3:,} seconds.")
     if max_n is not None:
         require_integer("max_n", max_n, 50)
     untried = EstimatorLook(
@@ -136,6 +159,7 @@ def fit(estimator: Any, case: Case, whole: bool = False) -> Any:
     -------
     ndarray of shape (D, d), unchecked
     """
-    thing = as_estimator(estimator).load() if isinstance(estimator, str) else estimator
-    result = call(thing, case.X, case.y, case.d, case.seed)
+    is_named = isinstance(estimator, str)
+    with as_estimator(estimator).opened() if is_named else nullcontext(estimator) as thing:
+        result = call(thing, case.X, case.y, case.d, case.seed)
     return result.fitted if whole else as_matrix(result)

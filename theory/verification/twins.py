@@ -1,78 +1,94 @@
 """Twins: what is solved on plain data must be solved on the same data in another guise."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from simulations.models.families import FAMILIES
-from simulations.summaries import Estimate, geometric_mean
+from simulations import Model
+from simulations.models.twins import TWINS
+from simulations.summaries import geometric_mean
 from theory.evidence import Evidence, Finding, at_most
 from theory.verdicts import NotApplicableError
-from theory.verification.check import EstimatorCheck
-from theory.verification.look import (
-    SOLVED,
-    EstimatorLook,
-    solved_families,
-)
+from theory.verification.check import EstimatorCheck, described
+from theory.verification.look import SOLVED, EstimatorLook, RefusalError, solved_families, values_of
 
 # The twins that lose information are held to data that have lost the same.
-COARSE = {"sorted-ties": "tied", "integers": "counts"}
+COARSE = {"sorted-ties": "tied", "integers": "counts", "integer-y": "scores"}
 # Those that make two changes are held to data with one, so that a fault is reported once.
 TWOFOLD = {
     "small-correlated": "correlated",
     "large-correlated": "correlated",
     "mixed-units": "rotated",
+    "extreme-units": "rotated",
+    "31-columns": "general",
 }
+# Those that are harder in themselves may multiply the error by more, and one family suffices.
+HARDER = {
+    "binary": np.inf,
+    "graded": np.inf,
+    "resampled": 5,
+    "fewest-columns": 3,
+    "13-columns": 5,
+    "31-columns": 8,
+}
+COMFORTABLE = 0.7  # of the error allowed; above that, it gets another chance
 
 
-def excess(name: str, look: EstimatorLook) -> dict[str, tuple[Estimate, int]]:
-    """For each solved family, the twin's error over what is allowed, and the size it took.
+def _finding(name: str, model: Model, reference: str, n: int, look: EstimatorLook) -> Finding:
+    """Allowed is three times the error on the same draws undisguised, kept within [0.05, 0.45].
 
-    Allowed is three times the error on the same draw undisguised, kept within [0.05, 0.45].
     A method that is right but less efficient on the twin gets a second chance at a larger N.
     """
-    (models, n), first = solved_families(look), replace(look, effort=1)
+    look = look.focused_on(model)
+    usual = geometric_mean(look.with_effort(1).sines(reference, model, n)).value
+    allowed = float(np.clip(HARDER.get(name, 3) * usual, 0.05, 0.45))
+    if geometric_mean(look.sines(name, model, n)).value > COMFORTABLE * allowed:
+        n = look.retry_n()
+    return Finding(
+        f"the typical error on {described(model.name, name, n)}",
+        geometric_mean(look.sines(name, model, n)),
+        at_most(allowed),
+        where={"model": model.name, "N": n, "twin": name},
+    )
+
+
+def _share_of_allowed(finding: Finding) -> float:
+    return finding.estimate.value / finding.region.high
+
+
+def twin_findings(name: str, look: EstimatorLook) -> list[Finding]:
+    """The error on a twin of each solved family."""
+    (models, n), first = solved_families(look), look.with_effort(1)
     reference = (COARSE | TWOFOLD).get(name, "plain")
-
-    def errors(twin: str, family: str, size: int, look: EstimatorLook) -> np.ndarray:
-        return look.fit_twin(twin, [FAMILIES[family]], [size]).values("worst")[:, 0]
-
-    for twin in (reference, name):  # all families at once keep the workers busier
-        results = look.fit_twin(twin, models, [n])
-        for model in models:
-            results.values("worst", model=model)  # raises the traceback of a failure
-    families = [
-        m.name
-        for m in models
-        if geometric_mean(errors(reference, m.name, n, first)).value <= SOLVED
-    ]
-    if (
-        not families and name in COARSE
-    ):  # losing some families to ties or rounding is fair, but not all
-        families, reference = [models[0].name], "plain"
-    ratios = {}
-    for family in families:
-        allowed, size = np.clip(3 * errors(reference, family, n, look), 0.05, 0.45), n
-        if geometric_mean(errors(name, family, n, look) / allowed).value > 0.7:
-            size = look.retry_n()
-        ratios[family] = geometric_mean(errors(name, family, size, look) / allowed), size
-    return ratios
+    if name in HARDER:  # two values of y cannot show most methods two directions
+        models = [model for model in models if model.d == min(one.d for one in models)][:3]
+    else:
+        for twin in (reference, name):  # all families at once keep the workers busier
+            results = first.fit_twin(twin, models, [n])
+            for model in models:
+                values_of(results, "worst", model, twin)  # raises a failure or refusal
+    kept = (m for m in models if geometric_mean(first.sines(reference, m, n)).value <= SOLVED)
+    findings = []
+    for model in kept:
+        findings.append(_finding(name, model, reference, n, look))
+        if name in HARDER and _share_of_allowed(findings[-1]) <= COMFORTABLE:
+            break
+    if not findings and name in COARSE:  # losing some families to rounding is fair, but not all
+        return [_finding(name, models[0], "plain", n, look)]
+    return sorted(findings, key=_share_of_allowed)[:1] if name in HARDER else findings
 
 
 def _solves(names: tuple[str, ...], look: EstimatorLook) -> Evidence:
-    findings = [
-        Finding(
-            f"{family}: error ÷ allowed on {name} at N = {n:,}",
-            ratio,
-            at_most(1),
-            where={"model": family, "N": n, "twin": name},
-        )
-        for name in names
-        for family, (ratio, n) in excess(name, look).items()
-    ]
+    findings, refusals = [], []
+    for name in names:
+        try:
+            findings += twin_findings(name, look)
+        except RefusalError as refusal:
+            refusals.append(refusal)
+    if refusals and all(_share_of_allowed(finding) <= 1 for finding in findings):
+        raise refusals[0]
     if not findings:
-        raise NotApplicableError(f"It already fails on {TWOFOLD[names[0]]} data.")
+        raise NotApplicableError(f"It already fails {TWINS[TWOFOLD[names[0]]].wording}.")
     return Evidence(findings)
 
 
@@ -129,8 +145,10 @@ CHECKS = [
     _twin(
         "mixed-units",
         "Columns may be in different units",
-        "with a rotated index space and columns in units from 1e-3 to 1e3",
-        "scaling left out or not undone, or a cut-off or ridge relative to the largest variance.",
+        "with columns in very different units",
+        "scaling left out or not undone, or a cut-off or ridge relative to the largest variance. "
+        "Scale the columns before any eigenvalues, pseudo-inverse or least squares.",
+        twins=("mixed-units", "extreme-units"),
     ),
     _twin(
         "negated-y",
@@ -154,8 +172,47 @@ CHECKS = [
     ),
     _twin(
         "integers",
-        "X may be an integer array",
+        "X and y may be integer arrays",
         "when the same numbers come as integers",
-        "arithmetic in the dtype of X, such as zeros_like(X). Convert to float first.",
+        "arithmetic in the dtype of the data, such as zeros_like(X). Convert to float first.",
+        twins=("integers", "integer-y"),
+    ),
+    _twin(
+        "few-values",
+        "The response may be binary or have few values",
+        "when y has two or four values",
+        "slices in which y is constant, so that every slope is 0; or equal slice edges. A method "
+        "that cannot use such a response should raise a ValueError.",
+        twins=("binary", "graded"),
+    ),
+    _twin(
+        "odd-sizes",
+        "N need not be a round number",
+        "when the slices or blocks do not divide N",
+        "a last slice of very few rows, or labels that slip against the rows after N // J.",
+        twins=("one-row-over", "one-row-short"),
+    ),
+    _twin(
+        "columns",
+        "X may have any number of columns",
+        "with another number of columns",
+        "a D that is written into the code, a branch for large D, or D confused with the number "
+        "of slices.",
+        twins=("fewest-columns", "13-columns", "31-columns"),
+    ),
+    _twin(
+        "rows",
+        "Rows may be sorted or repeated",
+        "when the rows are sorted or repeated",
+        "a subsample, fold or mean taken from the first rows; or a distance of 0 between rows.",
+        twins=("sorted-by-y", "sorted-by-x", "resampled"),
+    ),
+    _twin(
+        "storage",
+        "The arrays may be stored in any way",
+        "when the same numbers are stored in another order or precision",
+        "compiled code or a reshape that assumes rows of doubles. Use np.ascontiguousarray(X, "
+        "dtype=float).",
+        twins=("column-major", "views", "single-precision"),
     ),
 ]

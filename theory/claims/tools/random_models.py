@@ -7,7 +7,6 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from joblib import delayed
 from numpy.linalg import norm
 from threadpoolctl import threadpool_limits
 
@@ -18,7 +17,7 @@ from simulations import Sample
 from simulations.exact.bounds import BoundTerms, bound_terms
 from simulations.exact.limit_law import LimitLaws, limit_laws
 from simulations.exact.slices import slice_laws
-from simulations.execution.runner import parallel
+from simulations.execution.dispatch import call_all
 from simulations.models.random import PartitionedModel, random_model
 from theory.claims.tools.perturbation import ratios_of_fit
 from theory.verdicts import Look
@@ -62,8 +61,8 @@ def _solve_all(numbers: range, seed: int) -> list[Solved]:
 
 @cache
 def _batch(start: int, seed: int, jobs: int) -> list[Solved]:
-    tasks = (delayed(_solve_all)(range(i, i + 17), seed) for i in range(start, start + COUNT, 17))
-    return [one for part in parallel(jobs)(tasks) for one in part]
+    tasks = [partial(_solve_all, range(i, i + 17), seed) for i in range(start, start + COUNT, 17)]
+    return [one for part in call_all(tasks, jobs) for one in part]
 
 
 def random_models(look: Look) -> list[Solved]:

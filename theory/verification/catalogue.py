@@ -1,0 +1,66 @@
+"""All the checks, and the rule that one fault is one finding."""
+
+import re
+
+from simulations.study import Record
+from simulations.user.failures import NO_BASIS
+from theory.claim import Check, Result, evaluate
+from theory.verdicts import Outcome, Verdict
+from theory.verification import contract, convergence, links, offers, reliability, twins
+from theory.verification.look import EstimatorLook
+
+CHECKS = tuple(
+    check
+    for module in (contract, links, twins, reliability, convergence, offers)
+    for check in module.CHECKS
+)
+_OF_THE_BASIS = [*contract.CHECKS[:3], links.RUNS]  # their violations are answers that are no basis
+
+
+def assess(check: Check, look: EstimatorLook) -> Result:
+    """The result of a check, unless it only meets a fault that another check reports."""
+    result = _evaluated(check, look)
+    if owner := _owner(result, look):
+        message = f"It is blocked by the fault that {owner.id} reports."
+        return Result(check, Verdict.NOT_APPLICABLE, Outcome(Verdict.NOT_APPLICABLE), None, message)
+    return result
+
+
+def _evaluated(check: Check, look: EstimatorLook) -> Result:
+    if check.id not in look.evaluated:
+        look.evaluated[check.id] = evaluate(check, look, among=len(CHECKS))
+    return look.evaluated[check.id]
+
+
+def _owner(result: Result, look: EstimatorLook) -> Check | None:
+    """The first check that shows the same fault, if that is not this one."""
+    failure = _failure(result, look)
+    if failure and failure.kind != NO_BASIS:
+        alike = (
+            c
+            for c in (links.RUNS, *CHECKS)
+            if _is_like(_failure(_evaluated(c, look), look), failure)
+        )
+    elif failure or (result.id == links.RUNS.id and result.verdict is Verdict.VIOLATED):
+        families = _families(result)
+        alike = (c for c in _OF_THE_BASIS if families & _families(_evaluated(c, look)))
+    else:
+        return None
+    owner = next(alike, result.check)
+    return None if owner.id == result.id else owner
+
+
+def _failure(result: Result, look: EstimatorLook) -> Record | None:
+    return look.runner.records[cell] if (cell := result.outcome.failed_cell) else None
+
+
+def _is_like(first: Record | None, second: Record) -> bool:
+    return first is not None and re.sub(r"\d+", "", first.cause) == re.sub(r"\d+", "", second.cause)
+
+
+def _families(result: Result) -> set[str]:
+    """Those on which a check failed or was violated."""
+    if cell := result.outcome.failed_cell:
+        return {cell.model}
+    broken = (one for one in result.outcome.findings if one.verdict is Verdict.VIOLATED)
+    return {one.finding.where["model"] for one in broken}
