@@ -1,5 +1,6 @@
 """How far one subspace, or a vector, is from another subspace."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -48,12 +49,18 @@ def subspace_distance(
     overlap = U @ V.T
     residuals = U - overlap @ V, V - overlap.T @ U
     if norm == "fro":
-        return float(np.linalg.norm(np.vstack(residuals)))
+        return math.sqrt(sum(np.vdot(residual, residual) for residual in residuals))
     return float(max(np.linalg.norm(residual, 2) for residual in residuals))
+
+
+def _is_orthonormal(rows: Array) -> bool:
+    return abs(rows).max() <= 1 and abs(rows @ rows.T - np.eye(len(rows))).max() < 5e-16
 
 
 def _basis(rows: ArrayLike, name: str) -> Array:
     rows = np.atleast_2d(np.asarray(rows, dtype=float))
+    if rows.ndim == 2 and rows.size and _is_orthonormal(rows):  # as most are, which saves time
+        return rows
     if rows.ndim != 2 or rows.size == 0 or not np.isfinite(rows).all():
         raise ValueError(f"{name} must be a non-empty matrix without NaN or infinity.")
     largest = np.abs(rows).max(axis=1, keepdims=True)

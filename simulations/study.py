@@ -53,7 +53,7 @@ class Record:
     def cause(self) -> str:
         """The type and message of the error: all that follows the traceback's last frame."""
         message = re.split(r'^  File ".*\n(?:  .*\n)*', self.failure, flags=re.M)[-1]
-        return textwrap.shorten(message, 400, placeholder=" …") if message else ""
+        return textwrap.shorten(message, 300, placeholder=" …") if message else ""
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,6 +8,8 @@ from typing import Any
 
 from simulations.study import Cell, Record
 
+_encode = json.JSONEncoder(default=lambda array: array.tolist(), check_circular=False).encode
+
 
 class RefusedError(Exception):
     """A run may not start or go on, for a reason that is no finding of any check."""
@@ -89,7 +91,7 @@ class Journal:
 
 def _as_json(record: Record) -> str:
     fields = {name: getattr(record, name) for name in Record.__slots__}
-    return json.dumps(fields, default=lambda array: array.tolist())
+    return _encode(fields)
 
 
 def _difference(name: str, old: Any, new: Any) -> str:

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import os
 import site
 import sys
 import sysconfig
@@ -31,16 +32,18 @@ def user_modules() -> dict[str, str]:
 @cache
 def is_users(file: str) -> bool:
     """Whether a path lies outside the installed libraries and this package."""
+    if file.startswith(_library_folders()):  # as nearly all do, and resolving is slow
+        return False
     path = Path(file).resolve()
-    return not any(map(path.is_relative_to, _library_folders())) and not any(
-        map(_holds_installed_packages, [path, *path.parents])
-    )
+    is_installed = f"{path}{os.sep}".startswith(_library_folders())
+    return not is_installed and not any(map(_holds_installed_packages, [path, *path.parents]))
 
 
 @cache
-def _library_folders() -> list[Path]:
+def _library_folders() -> tuple[str, ...]:
     installed = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    return [*(Path(folder).resolve() for folder in installed), *(ROOT / name for name in PACKAGES)]
+    folders = [*map(Path, installed), *(ROOT / name for name in PACKAGES)]
+    return tuple(f"{folder.resolve()}{os.sep}" for folder in folders)
 
 
 def _holds_installed_packages(folder: Path) -> bool:

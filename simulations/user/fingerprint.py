@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -95,6 +95,8 @@ class _Fingerprinter(cloudpickle.Pickler):
         if isinstance(obj, ModuleType) and _is_taken_apart(obj):
             self.files.append(Path(str(obj.__file__)))
             return str, (), {name: v for name, v in vars(obj).items() if not name.startswith("__")}
+        if name := _name_in_a_library(obj):
+            return str, (name,)
         reduced = super().reducer_override(obj)
         if reduced is not NotImplemented and isinstance(obj, type | FunctionType) and reduced[2:]:
             reduced[2][1].pop("_cloudpickle_submodules", None)  # those that happen to be imported
@@ -103,6 +105,18 @@ class _Fingerprinter(cloudpickle.Pickler):
         if isinstance(wrapped, FunctionType) and is_users(wrapped.__code__.co_filename):
             return str, (), wrapped  # a cache or compiler would be pickled by its name alone
         return reduced
+
+
+def _name_in_a_library(obj: Any) -> str:
+    """Such as `multiprocessing.Pool`, a method whose pickle would hold the library's state."""
+    if isinstance(obj, MethodType):
+        library = type(obj.__self__).__module__.partition(".")[0]
+        if (
+            library in sys.stdlib_module_names
+            and getattr(sys.modules[library], obj.__name__, 0) == obj
+        ):
+            return f"{library}.{obj.__name__}"
+    return ""
 
 
 def _imported_names(code: CodeType) -> Iterator[str]:

@@ -36,11 +36,8 @@ def _owner(result: Result, look: EstimatorLook) -> Check | None:
     """The first check that shows the same fault, if that is not this one."""
     failure = _failure(result, look)
     if failure and failure.kind != NO_BASIS:
-        alike = (
-            c
-            for c in (links.RUNS, *CHECKS)
-            if _is_like(_failure(_evaluated(c, look), look), failure)
-        )
+        crash = _crash(result, look)
+        alike = (c for c in (links.RUNS, *CHECKS) if _crash(_evaluated(c, look), look) == crash)
     elif failure or (result.id == links.RUNS.id and result.verdict is Verdict.VIOLATED):
         families = _families(result)
         alike = (c for c in _OF_THE_BASIS if families & _families(_evaluated(c, look)))
@@ -54,8 +51,10 @@ def _failure(result: Result, look: EstimatorLook) -> Record | None:
     return look.runner.records[cell] if (cell := result.outcome.failed_cell) else None
 
 
-def _is_like(first: Record | None, second: Record) -> bool:
-    return first is not None and re.sub(r"\d+", "", first.cause) == re.sub(r"\d+", "", second.cause)
+def _crash(result: Result, look: EstimatorLook) -> str:
+    """The type of its error and the start of the message, before any number or array."""
+    failure = _failure(result, look)
+    return re.split(r"[\d(\[]", failure.cause)[0] if failure else ""
 
 
 def _families(result: Result) -> set[str]:

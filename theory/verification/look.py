@@ -40,8 +40,7 @@ def values_of(results: Results, quantity: str, model: Model, twin: str) -> Array
     try:
         return results.values(quantity, model=model)
     except ReplicateFailedError as failure:
-        records = (one for cell, one in results.records.items() if cell.model == model.label)
-        if all(record.kind == REFUSAL for record in records):
+        if {r.kind for c, r in results.records.items() if c.model == model.label} == {REFUSAL}:
             raise RefusalError(failure, twin) from None
         raise
 
@@ -65,6 +64,7 @@ class EstimatorLook(Look):
     largest_n: int
     stopped_by: Exception | None = None  # what ended the pilot fits, and would end any other
     evaluated: dict[str, Any] = field(default_factory=dict)  # the result of each check so far
+    runs: dict[Any, Results] = field(default_factory=dict)  # since many checks ask for the same
 
     @property
     def families(self) -> list[Model]:
@@ -80,11 +80,11 @@ class EstimatorLook(Look):
         """The size of the map and the twins."""
         return min(4000, max(self.largest_n // 4, min(self.largest_n, 500)))
 
-    def retry_n(self) -> int:
+    def retry_n(self, shortfall: str = "It falls short") -> int:
         """The size at which an estimator gets a second chance."""
         if self.largest_n < DECISIVE_N:
             raise UndecidableError(
-                f"It falls short at N ≤ {self.largest_n:,}. Deciding needs N = {DECISIVE_N:,}."
+                f"{shortfall}, and N is at most {self.largest_n:,}. Deciding needs {DECISIVE_N:,}."
             )
         return min(32_000, self.largest_n)
 
@@ -105,11 +105,14 @@ class EstimatorLook(Look):
         if self.stopped_by:
             raise self.stopped_by
         count *= self.effort * (4 if self.paper else 1)
-        study = Study("verify", models, sizes, count, {name: method}, deadline=self.deadline)
-        isolated = not self.estimator.is_built_in
-        return self.runner.run(
-            replace(study, isolated=isolated, timeout=self.timeout, stop_on_halt=True)
-        )
+        key = name, *(model.label for model in models), *sizes, count
+        if key not in self.runs:
+            study = Study("verify", models, sizes, count, {name: method}, deadline=self.deadline)
+            isolated = not self.estimator.is_built_in
+            self.runs[key] = self.runner.run(
+                replace(study, isolated=isolated, timeout=self.timeout, stop_on_halt=True)
+            )
+        return self.runs[key]
 
     def fit_twin(
         self, name: str, models: Sequence[Model], sizes: Sequence[int], count: int = REPLICATES

@@ -42,8 +42,9 @@ def _finding(name: str, model: Model, reference: str, n: int, look: EstimatorLoo
     look = look.focused_on(model)
     usual = geometric_mean(look.with_effort(1).sines(reference, model, n)).value
     allowed = float(np.clip(HARDER.get(name, 3) * usual, 0.05, 0.45))
-    if geometric_mean(look.sines(name, model, n)).value > COMFORTABLE * allowed:
-        n = look.retry_n()
+    if (error := geometric_mean(look.sines(name, model, n)).value) > COMFORTABLE * allowed:
+        place = described(model.name, name, n)
+        n = look.retry_n(f"The error on {place} is {error:.2g}, against {usual:.2g} undisguised")
     return Finding(
         f"the typical error on {described(model.name, name, n)}",
         geometric_mean(look.sines(name, model, n)),
