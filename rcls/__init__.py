@@ -7,6 +7,7 @@ from rcls.forward.refined import RefinedRCLS
 from rcls.fused import FusedRCLS
 from rcls.hessian import IHT, PHD
 from rcls.inference.dimension import DimensionSelection, select_dimension
+from rcls.inference.hypotheses import dimension_test, predictor_test
 from rcls.inverse import DR, SAVE, SIR, SIRII
 from rcls.kdr.estimator import KDR
 from rcls.least_squares import RCLS
@@ -34,8 +35,10 @@ __all__ = [
     "PiecewisePolynomial",
     "RefinedRCLS",
     "Slices",
+    "dimension_test",
     "fit_path",
     "fit_paths",
+    "predictor_test",
     "select_dimension",
     "subspace_distance",
 ]

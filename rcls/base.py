@@ -10,7 +10,6 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rcls._engine.whitening import Whitening
-from rcls.inference.dimension import select_dimension
 from rcls.subspace import Array, orthonormal_rows
 from rcls.validation import TooManyComponentsError, encode_response, require_integer
 
@@ -23,6 +22,7 @@ class Abilities:
     vectors: bool = False  # y may have several columns
     candidate: bool = True  # its directions are the leading eigenvectors of a matrix
     nested: bool = True  # that matrix does not depend on d, so one fit gives every d
+    permutable: bool = True  # with normal X, a permutation test of its eigenvalues keeps its level
     sliced: bool = False  # it is tuned by n_slices, which `fit_path` can vary
     largest_d: float = np.inf  # the largest that is worth trying in a search
     largest_n: float = np.inf  # the most rows that it takes, if its time is quadratic
@@ -84,7 +84,7 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
     def _validate(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, bool]:
-        require_integer("n_components", self.n_components, 1, or_auto=self.abilities.candidate)
+        require_integer("n_components", self.n_components, 1, or_auto=True)
         rows = validate_data(self, X, ensure_min_samples=3)
         if len(rows) > self.abilities.largest_n:
             raise ValueError(
@@ -99,6 +99,8 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             )
         self.n_components_ = self.n_components
         if self.n_components == "auto":
+            from rcls.inference.dimension import select_dimension  # it builds on the estimators
+
             self.dimension_selection_ = select_dimension(self, rows, y)
             self.n_components_ = self.dimension_selection_.dimension
             if self.n_components_ == 0:

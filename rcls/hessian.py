@@ -3,7 +3,7 @@
 import numpy as np
 
 from rcls._engine.whitening import whiten_rows
-from rcls.base import Reducer
+from rcls.base import Abilities, Reducer
 from rcls.subspace import Array
 
 
@@ -60,6 +60,8 @@ class IHT(Reducer):
     candidate_matrix_, eigenvalues_ : ndarray
         In the coordinates ``(X - mean_) @ whitening_``, largest eigenvalue first.
     """
+
+    abilities = Abilities(permutable=False)
 
     def __init__(self, n_components: int | str = 1) -> None:
         self.n_components = n_components

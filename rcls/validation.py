@@ -38,6 +38,12 @@ def require_positive(name: str, value: Any, *alternatives: str | None) -> None:
         raise ValueError(f"{name} must be a positive number{others}, not {value!r}.")
 
 
+def require_share(name: str, value: Any) -> None:
+    """Refuse a parameter that is not strictly between 0 and 1."""
+    if not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise ValueError(f"{name} must lie between 0 and 1, not {value!r}.")
+
+
 def encode_response(y: Any, n_rows: int, *, vector: bool) -> tuple[Array, bool]:
     """Return the response as floats, and whether those are codes of unordered class labels."""
     if y is None:

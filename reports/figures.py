@@ -6,11 +6,11 @@ from matplotlib.figure import Figure
 
 from rcls import DimensionSelection
 from reports.render.figures import STYLE, draw_panels
-from theory.evidence import Curve, Plot
+from theory.evidence import Curve, Plot, level_guide
 
 
 def dimension_figure(selection: DimensionSelection) -> Figure:
-    """Plot the strength of each direction against the strongest of its permutations.
+    """Plot the strength of each direction against the strongest of its permutations, and its gain.
 
     Parameters
     ----------
@@ -21,12 +21,15 @@ def dimension_figure(selection: DimensionSelection) -> Figure:
     -------
     matplotlib.figure.Figure
     """
-    ranks = range(1, np.count_nonzero(selection.statistics) + 1)
-    curves = [
+    ranks = range(1, np.count_nonzero(selection.statistics > 0) + 1)
+    strengths = [
         Curve("observed", ranks, selection.statistics[: len(ranks)].tolist()),
         Curve("largest permuted", ranks, selection.thresholds[: len(ranks)].tolist()),
     ]
+    tried, title = range(1, len(selection.gains) + 1), f"d = {selection.dimension}"
+    gains = [Curve("gain", tried, selection.gains.tolist()), level_guide("needed above", tried, 0)]
+    panels = [Plot("direction", "strength", strengths, "y", title)] if ranks else []
     with mpl.rc_context(STYLE):
         return draw_panels(
-            [Plot("direction", "strength", curves, "y", f"d = {selection.dimension}")]
+            [*panels, Plot("direction", "penalised log likelihood", gains, "", title)]
         )

@@ -29,6 +29,11 @@ class Estimate:
     unseen: float = field(default=0.0, kw_only=True)
 
     @property
+    def replicates(self) -> int | None:
+        """The number of independent draws behind it, or None if it is exact."""
+        return round(self.df) + 1 if self.df < np.inf else None
+
+    @property
     def absolute_error(self) -> float:
         """The standard error on the scale of the value."""
         return self.standard_error * self.value if self.log else self.standard_error
@@ -60,12 +65,34 @@ class Proportion(Estimate):
 
     trials: int = 0
 
+    @property
+    def replicates(self) -> int:
+        """The trials."""
+        return self.trials
+
     def interval(self, alpha: float) -> tuple[float, float]:
         """The interval that misses with probability at most `alpha`."""
         from statsmodels.stats.proportion import proportion_confint  # workers never need it
 
         low, high = proportion_confint(round(self.value * self.trials), self.trials, alpha, "beta")
         return float(low), float(high)
+
+
+@dataclass(frozen=True)
+class Kolmogorov(Estimate):
+    """The largest gap between the distribution function of `draws` values and a given one."""
+
+    draws: int = 1
+
+    @property
+    def replicates(self) -> int:
+        """The draws."""
+        return self.draws
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        """By the inequality of Dvoretzky, Kiefer and Wolfowitz, with Massart's constant."""
+        radius = float(np.sqrt(np.log(2 / alpha) / (2 * self.draws)))
+        return max(self.value - radius, 0), min(self.value + radius, 1)
 
 
 @dataclass(frozen=True)

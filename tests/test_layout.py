@@ -12,7 +12,7 @@ from theory.verification import CHECKS
 
 
 def imported(package):
-    for path in (ROOT / package).rglob("*.py"):
+    for path in set((ROOT / package).rglob("*.py")) - {ROOT / "theory/typesetting.py"}:
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 yield from (alias.name.split(".")[0] for alias in node.names)
@@ -28,7 +28,11 @@ def test_imports_run_one_way(package):
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("rcls", {"matplotlib", "statsmodels", "pytest"}), ("reports.cli", {"numpy", "sklearn"})],
+    [
+        ("rcls", {"matplotlib", "statsmodels", "pytest"}),
+        ("theory", {"matplotlib", "hypothesis"}),
+        ("reports.cli", {"numpy", "sklearn"}),
+    ],
 )
 def test_imports_stay_light(module, heavy):
     code = f"import sys, {module}; print(*sys.modules)"

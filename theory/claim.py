@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from theory.evidence import Summary
+from theory.typesetting import require_typesettable
 from theory.verdicts import ERROR_BUDGET, LOOKS, Experiment, Look, Outcome, Verdict, decide
 
 
@@ -59,7 +60,8 @@ class Claim(Check, Statement):
     covers : sequence of str
         The numbered statements of the source that it checks.
     statement : sequence of str
-        Lines of mathematics, in matplotlib's subset of TeX, without dollar signs.
+        Lines of mathematics, in matplotlib's subset of TeX, without dollar signs. One that
+        cannot be typeset is a ValueError.
     assumptions, experiment : str
         Plain text for the report.
     run : callable
@@ -77,6 +79,13 @@ class Claim(Check, Statement):
     control: Control = field()  # required here
     remark: str = ""
     unchecked: str = ""
+
+    def __post_init__(self) -> None:
+        for name in ("statement", "covers"):
+            if isinstance(text := getattr(self, name), str):
+                object.__setattr__(self, name, [text])
+        for line in self.statement:
+            require_typesettable(line, self.id)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from simulations.user.estimators import Estimator, call, checked_rows
 from theory.claim import Report
 from theory.evidence import Curve, Plot, Summary, Table, scatter
 from theory.grid import incident_notes
+from theory.table_inference import inference_summary
 
 DEFAULT_METHODS = ("rcls", "fused-rcls", "sir", "sirii", "save", "dr", "phd")
 MEAN, LINEAR, KNN = "mean", "linear regression", "kNN"
@@ -102,15 +103,21 @@ class Comparison:
         ranking = sorted(finished, key=lambda name: errors[name].mean())
         summaries = [self._prediction(results, errors, ranking)] if ranking else []
         notes, indices = [*self.table.notes, *incident_notes(results, runner.seed)], {}
-        if best := next(
-            (n for n in ranking if n in self.reducers and _beats_the_mean(errors, n)), None
-        ):
-            try:
-                summary, leading = self._directions(best, results, runner)
-                summaries.append(summary)
-                indices = {f"the leading direction of {best}": leading}
-            except ReplicateFailedError as error:
-                notes.append(f"{best} could not be refitted on all rows. {error}")
+        reducers = [name for name in ranking if name in self.reducers]
+        if best := next((name for name in reducers if _beats_the_mean(errors, name)), None):
+            for name in dict.fromkeys([best, *reducers]):
+                try:
+                    summary, leading = self._directions(name, results, runner)
+                except ReplicateFailedError as error:
+                    notes.append(f"{name} could not be refitted on all rows. {error}")
+                    continue
+                if name == best:
+                    indices = {f"the leading direction of {best}": leading}
+                summaries.append(summary if name == best else _of_a_rival(summary, errors))
+        try:
+            summaries.insert(1, inference_summary(self.table, self.study, runner))
+        except ReplicateFailedError as error:
+            notes.append(f"The tests of RefinedRCLS failed. {error}")
         if bent := bent_pairs(self.table.X, self.table.columns, indices):
             examples = "; ".join(
                 f"{column} against {index} ({share:.0%})" for share, column, index in bent[:3]
@@ -166,6 +173,13 @@ class Comparison:
         at_limit = d == max(self.protocol.dimensions) < len(table.columns)
         facts = {"method": name, "d": d, "J": int(final.values("J").item()), "at_limit": at_limit}
         return Summary("directions", tables, plots, facts), Z[:, 0]
+
+
+def _of_a_rival(summary: Summary, errors: dict[str, Array]) -> Summary:
+    """Only the loadings, under a name of their own."""
+    name = summary.facts["method"]
+    id, facts = f"directions-{name}", {"beats_mean": _beats_the_mean(errors, name)}
+    return Summary(id, [replace(summary.tables[0], name=id)], (), {**summary.facts, **facts})
 
 
 def _beats_the_mean(errors: dict[str, Array], name: str) -> bool:

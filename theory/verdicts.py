@@ -49,6 +49,7 @@ class Look:
     profile: str = "quick"
     effort: int = 1
     deadline: float = np.inf  # the reading of `time.monotonic` after which no fit starts
+    alpha: float = ERROR_BUDGET  # what the intervals of this look may spend together
     # The effort that `simulate` spends at each model and N, where None stands for any.
     efforts: Mapping[Place, int] = field(default_factory=dict)
 
@@ -160,6 +161,22 @@ def judge(evidence: Evidence, alpha: float) -> Outcome:
     return Outcome(worst.verdict, judged, evidence, message, alpha=alpha)
 
 
+def _what_would_decide(open_one: Judged) -> str:
+    """An interval narrows as the root of its replicates."""
+    estimate, region = open_one.finding.estimate, open_one.finding.region
+    message = "The interval still straddles the edge of the region."
+    edge = min(region.low, region.high, key=lambda end: abs(end - estimate.value))
+    reach = open_one.interval[edge > estimate.value] - estimate.value
+    if not estimate.replicates or abs(edge - estimate.value) <= abs(reach) / 100:
+        return message + (" The estimate lies on it." if estimate.replicates else "")
+    needed = estimate.replicates * (reach / (edge - estimate.value)) ** 2
+    rounded = round(needed, 1 - int(np.log10(max(needed, 1))))
+    return (
+        f"{message} If the estimate stayed where it is, about {rounded:,.0f} replicates would "
+        f"decide, in place of {estimate.replicates:,}."
+    )
+
+
 def decide(
     experiment: Experiment, look: Look, alpha: float, looks: Sequence[int] = LOOKS
 ) -> Outcome:
@@ -170,13 +187,13 @@ def decide(
     try:
         for count, effort in enumerate(looks, start=1):
             efforts |= dict.fromkeys(open_places, effort)
-            evidence = experiment(replace(look, effort=effort, efforts=dict(efforts)))
-            outcome = replace(judge(evidence, alpha / len(looks)), looks=count)
+            now = replace(look, effort=effort, efforts=dict(efforts), alpha=alpha / len(looks))
+            outcome = replace(judge(experiment(now), now.alpha), looks=count)
             if outcome.verdict is not Verdict.INCONCLUSIVE:
                 return outcome
             wheres = (j.finding.where for j in outcome.findings if j.verdict is not Verdict.HOLDS)
             open_places = [(where.get("model"), where.get("N")) for where in wheres]
-        return replace(outcome, message="The interval still straddles the edge of the region.")
+        return replace(outcome, message=_what_would_decide(outcome.deciding))
     except RefusedError:
         raise
     except NotApplicableError as reason:

@@ -21,20 +21,10 @@ class Equations:
     variance: Array  # of the score
 
     @classmethod
-    def of(
-        cls,
-        link: Any,
-        design: Design,
-        J: Array,
-        absorbed: list[Smooth],
-        scores: Array,
-        used: Any = 1,
-    ) -> "Equations":
-        """The part of a Jacobian that is a function of z is `absorbed` by refitting the link."""
-        efficient = J - [smooth.values(design) for smooth in absorbed]
-        efficient *= (used / link.units(design)).T[:, :, None]
+    def of(cls, efficient: Array, scores: Array) -> "Equations":
+        """From the efficient Jacobians, and each row's score for each function."""
         rows = np.einsum("ik,kip->ip", scores, efficient)
-        stacked = efficient.reshape(scores.size, J.shape[2])
+        stacked = efficient.reshape(scores.size, efficient.shape[2])
         return cls(rows.sum(axis=0), stacked.T @ stacked, rows.T @ rows)
 
     @classmethod
@@ -72,6 +62,7 @@ class Fit:
     equations: Equations
     n_iter: int
     converged: bool
+    rows: tuple[Array, Array] | None = None  # the efficient Jacobians and scores of the equations
 
     @property
     def covariance(self) -> Array:
@@ -94,6 +85,13 @@ def jacobians(link: Any, design: Design, across: Array) -> Array:
     return np.repeat(across, G.shape[2], axis=1) * np.tile(G, across.shape[1])
 
 
+def efficient_part(link: Any, design: Design, J: Array, absorbed: list[Smooth]) -> Array:
+    """The part of a Jacobian that is a function of z is `absorbed` by refitting the link."""
+    return (J - [smooth.values(design) for smooth in absorbed]) * (1 / link.units(design)).T[
+        :, :, None
+    ]
+
+
 def descend(
     model: Any,
     Z: Array,
@@ -114,8 +112,8 @@ def descend(
             ridge.refit(part, choice)
             for part, (ridge, choice) in zip(J, link.smoothers, strict=True)
         ]
-        equations = Equations.of(link, design, J, absorbed, link.scores(design, Y, link.leverage))
-        equations += Equations.of_penalty(link, design, absorbed)
+        rows = efficient_part(link, design, J, absorbed), link.scores(design, Y, link.leverage)
+        equations = Equations.of(*rows) + Equations.of_penalty(link, design, absorbed)
         step = equations.step()
         converged = step @ equations.score <= tol**2 * len(step)
         if converged or n_iter == max_iter:
@@ -125,4 +123,4 @@ def descend(
         agreement = np.sum(move * last) / (np.linalg.norm(move) * np.linalg.norm(last) + 1e-300)
         pace = min(pace * 1.8**agreement, 3)
         B, last = polar(B + move * min(pace, LONGEST_STEP / np.linalg.norm(move, 2))), move
-    return Fit(B, complement, design, link, absorbed, equations, n_iter, bool(converged))
+    return Fit(B, complement, design, link, absorbed, equations, n_iter, bool(converged), rows)

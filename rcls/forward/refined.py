@@ -16,8 +16,10 @@ from rcls.forward.descent import Fit
 from rcls.forward.links import LocationScale, robust_units
 from rcls.forward.search import by_importance, find_index
 from rcls.forward.smoother import Ridge
+from rcls.inference.region import ConfidenceRegion, SamplingError
+from rcls.inference.summary import FitSummary
 from rcls.subspace import Array
-from rcls.validation import encode_response, require_integer, require_positive
+from rcls.validation import encode_response, require_integer, require_positive, require_share
 
 
 class RefinedRCLS(Reducer):
@@ -28,8 +30,8 @@ class RefinedRCLS(Reducer):
 
     Parameters
     ----------
-    n_components : int, default=1
-        The dimension d.
+    n_components : int or "auto", default=1
+        The dimension d. "auto" takes it from `select_dimension`.
     max_iter : int, default=100
         Steps of the last descent.
     tol : float, default=0.15
@@ -42,6 +44,8 @@ class RefinedRCLS(Reducer):
     error_estimate_ : float
         Its own estimate of ‖P̂ - P‖_F, if d is right. Above about 0.3 it means only that some
         direction is poorly determined.
+    standard_errors_ : ndarray of shape (d, D)
+        Of `components_`, as estimates of their projections onto the true space.
     stop_reason_ : {"converged", "max_iter"}
         The second comes with a ConvergenceWarning.
     n_iter_ : int
@@ -58,7 +62,7 @@ class RefinedRCLS(Reducer):
 
     abilities = Abilities(candidate=False, nested=False, largest_d=4)
 
-    def __init__(self, n_components: int = 1, max_iter: int = 100, tol: float = 0.15) -> None:
+    def __init__(self, n_components: int | str = 1, max_iter: int = 100, tol: float = 0.15) -> None:
         self.n_components = n_components
         self.max_iter = max_iter
         self.tol = tol
@@ -81,6 +85,8 @@ class RefinedRCLS(Reducer):
         self._store_directions(fit.B @ turn, whitening)
         self._restandardise(X, tame)
         self.error_estimate_ = expected_error(A @ turn, whitening.matrix @ fit.error_factor @ turn)
+        self._sampling_error, self._n_rows = SamplingError.of(fit, whitening), (len(Z), len(X))
+        self.standard_errors_ = self._sampling_error.standard_errors(self.components_)
         self._origin, self._to_index = whitening.mean, A
         self._fit_mean(fit, y, rows)
 
@@ -100,6 +106,45 @@ class RefinedRCLS(Reducer):
         self._basis, self._mean = design.basis, Ridge(design.features, weights).fit(target)[0]
         self._index_range = design.z.min(axis=0), design.z.max(axis=0)
         self._response_range = y.min(), y.max()
+
+    def confidence_region(self, level: float = 0.95) -> ConfidenceRegion:
+        """A region that holds the true index space with this probability, if d is right.
+
+        Parameters
+        ----------
+        level : float, default=0.95
+
+        Returns
+        -------
+        ConfidenceRegion
+            With ``contains(rows)`` and ``pvalue(rows)``.
+        """
+        check_is_fitted(self, "components_")
+        require_share("level", level)
+        return ConfidenceRegion(level, self._sampling_error)
+
+    def summary(self, alpha: float = 0.05) -> FitSummary:
+        """The loadings by column name, with standard errors and intervals.
+
+        Parameters
+        ----------
+        alpha : float, default=0.05
+            Each interval misses with this probability.
+
+        Returns
+        -------
+        FitSummary
+        """
+        check_is_fitted(self, "components_")
+        require_share("alpha", alpha)
+        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
+        facts = {
+            "RefinedRCLS": f"d = {self.n_components_}, {self.working_model_}, {self.stop_reason_}",
+            "Rows used": "{:,} of {:,}".format(*self._n_rows),
+            "Estimated distance from the true space": f"{self.error_estimate_:.3g}",
+        }
+        errors, df = self.standard_errors_, self._sampling_error.df
+        return FitSummary.of(facts, names, self.components_, errors, df, alpha)
 
     def predict(self, X: ArrayLike) -> Array:
         """Predict the mean of y. Beyond the range of the training rows it stays level.

@@ -7,9 +7,9 @@ import numpy as np
 
 from rcls._engine.outliers import tame_response
 from rcls._engine.partitions import spread_evenly
-from rcls.forward.descent import Equations, Fit, descend, jacobians
+from rcls.forward.descent import Equations, Fit, descend, efficient_part, jacobians
 from rcls.forward.links import LocationScale, Means, freedom, rank_functions, robust_units
-from rcls.forward.smoother import Basis, Kernel, Ridge, gaussian, matern
+from rcls.forward.smoother import Basis, Design, Kernel, Ridge, gaussian, matern
 from rcls.forward.starts import first_starts, with_a_new_direction
 from rcls.subspace import Array, leading, polar
 
@@ -32,8 +32,15 @@ def responses(y: Array) -> dict[Any, Array]:
     )
 
 
-def _size(d: int, n: int) -> int:
+def basis_size(d: int, n: int) -> int:
+    """The number of landmarks with which a link starts."""
     return max(min(20 * d + 5 * (d - 1) ** 2, n // 3, 200), 2)
+
+
+def design_on(z: Array) -> Design:
+    """The basis with which a link starts, at the rows of z. Without columns, only a constant."""
+    z = z if z.size else np.zeros((len(z), 1))
+    return Basis.covering(z, basis_size(z.shape[1], len(z))).at(z)
 
 
 def by_importance(fit: Fit) -> Array:
@@ -44,12 +51,12 @@ def by_importance(fit: Fit) -> Array:
     return leading(G.T @ G, fit.B.shape[1])
 
 
-def _race(model: Any, Z: Array, Y: Array, starts: list[Array]) -> Fit:
+def race(model: Any, Z: Array, Y: Array, starts: list[Array]) -> Fit:
     """Descend a little from each start, unless it is near the end of an earlier descent."""
     fits: list[Fit] = []
     for B in starts:
         if not any(np.linalg.svd(fit.B.T @ B)[1][-1] > 0.95 for fit in fits):
-            basis = Basis.covering(Z @ B, _size(B.shape[1], len(Z)))
+            basis = Basis.covering(Z @ B, basis_size(B.shape[1], len(Z)))
             fits.append(descend(model, Z, Y, B, basis, max_iter=6, tol=0.4))
     best = min(fit.link.loss for fit in fits)
     return next(
@@ -57,10 +64,11 @@ def _race(model: Any, Z: Array, Y: Array, starts: list[Array]) -> Fit:
     )  # a tie goes to the first
 
 
-def _other_last_directions(Z: Array, tame: Array, B: Array) -> list[Array]:
+def other_last_directions(Z: Array, tame: Array, B: Array) -> list[Array]:
+    """Rivals to the last column of B, from the residuals of a fit on the others."""
     kept, residuals = B[:, :-1], tame - np.median(tame)
     if kept.size:
-        design = Basis.covering(Z @ kept, _size(kept.shape[1], len(Z))).at(Z @ kept)
+        design = design_on(Z @ kept)
         residuals = tame - Ridge(design.features, np.ones(len(Z))).fit(tame)[0].values(design)
     return with_a_new_direction(Z, residuals[:, 0], kept)
 
@@ -84,25 +92,25 @@ def _screen(Z: Array, y: Array, Y: dict[Any, Array], d: int) -> Fit:
 def _compete(Z: Array, y: Array, Y: dict[Any, Array], starts: list[Array], few: Array) -> Fit:
     """Let the starts, and then the two working models, compete on a few rows."""
     F = Y[Means]
-    means = _race(Means, Z[few], F[few], starts)
-    starts = [means.B, *_other_last_directions(Z, F[:, :1], means.B @ by_importance(means))]
+    means = race(Means, Z[few], F[few], starts)
+    starts = [means.B, *other_last_directions(Z, F[:, :1], means.B @ by_importance(means))]
     if LocationScale not in Y:
-        return _race(Means, Z[few], F[few], starts)
+        return race(Means, Z[few], F[few], starts)
     if means.B.shape[1] == 1:  # ranks close any gap in y, which a straight line would keep
         starts.insert(0, polar(Z.T @ tame_response(Z, y - y.mean())[:, None] + 1e-100))
-    likelihood = _race(LocationScale, Z[few], Y[LocationScale][few], starts)
+    likelihood = race(LocationScale, Z[few], Y[LocationScale][few], starts)
     if _misfit(likelihood, Y[LocationScale][few]) < 0.005:
         return likelihood
     # A wrong likelihood flatters itself, so it must promise a fifth of the error to be kept.
-    means = _race(Means, Z[few], F[few], [means.B, likelihood.B])
+    means = race(Means, Z[few], F[few], [means.B, likelihood.B])
     return (
         likelihood if 25 * np.trace(likelihood.covariance) < np.trace(means.covariance) else means
     )
 
 
-def _best_basis(model: Any, z: Array, Y: Array, link: Any) -> tuple[Basis, Any]:
+def best_basis(model: Any, z: Array, Y: Array, link: Any) -> tuple[Basis, Any]:
     """Choose the kernel, and add landmarks while the link uses most of them."""
-    size, limit = _size(z.shape[1], len(z)), min(len(z) // 3, MOST_LANDMARKS)
+    size, limit = basis_size(z.shape[1], len(z)), min(len(z) // 3, MOST_LANDMARKS)
 
     def attempt(size: int, kernel: Kernel, link: Any) -> tuple[Basis, Any]:
         basis = Basis.covering(z, size, kernel)
@@ -124,7 +132,7 @@ def find_index(Z: Array, y: Array, d: int, max_iter: int, tol: float) -> tuple[F
     Y, rows = responses(y), spread_evenly(len(Z), LINK_ROWS)
     fit = _screen(Z[rows], y[rows], {model: values[rows] for model, values in Y.items()}, d)
     model, link = type(fit.link), fit.link if len(fit.design.z) == len(rows) else None
-    basis, link = _best_basis(model, Z[rows] @ fit.B, Y[model][rows], link)
+    basis, link = best_basis(model, Z[rows] @ fit.B, Y[model][rows], link)
     fit = descend(model, Z[rows], Y[model][rows], fit.B, basis, max_iter, tol, link)
     return (_on_all_rows(fit, Z, Y[model], max_iter, tol) if len(Z) > len(rows) else fit), rows
 
@@ -144,7 +152,11 @@ def _on_all_rows(fit: Fit, Z: Array, Y: Array, max_iter: int, tol: float) -> Fit
             )
             ridge, choice = fit.link.smoothers[0]
             known = ridge.novelty(design.features, choice) < 0.1  # elsewhere the link is a guess
-            parts.append(Equations.of(fit.link, design, J, fit.absorbed, scores, known[:, None]))
+            parts.append(
+                Equations.of(
+                    efficient_part(fit.link, design, J, fit.absorbed) * known[:, None], scores
+                )
+            )
         equations = sum(parts, Equations.of_penalty(fit.link, fit.design, fit.absorbed))
         step = equations.step()
         B = polar(B + rest @ step.reshape(-1, B.shape[1]))
@@ -153,5 +165,11 @@ def _on_all_rows(fit: Fit, Z: Array, Y: Array, max_iter: int, tol: float) -> Fit
         converged = bool(step @ equations.score <= (10 * tol) ** 2 * len(step))
         n_iter += 1
     return replace(
-        fit, B=B, complement=rest, equations=equations, n_iter=n_iter, converged=converged
+        fit,
+        B=B,
+        complement=rest,
+        equations=equations,
+        n_iter=n_iter,
+        converged=converged,
+        rows=None,
     )

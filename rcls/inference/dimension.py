@@ -1,34 +1,47 @@
-"""Choosing the dimension d by the sequential permutation test of Cook and Yin (2001)."""
+"""Choosing the dimension d."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.utils.validation import check_array
 
-from rcls._engine.whitening import whiten_rows
+from rcls.inference.data import WhiteData
+from rcls.inference.penalised import PenalisedFits
+from rcls.inference.resampling import dimension_draws, has_strengths
 from rcls.subspace import Array
-from rcls.validation import TooManyComponentsError, encode_response, require_integer
+from rcls.validation import TooManyComponentsError, require_integer
+
+LARGEST_FITTED = 4  # no smooth fit can judge more directions, so there the permutations decide
 
 
 @dataclass(frozen=True)
 class DimensionSelection:
-    """The chosen dimension, and the curve behind it. ``int(selection)`` is the dimension.
+    """The chosen dimension, and the evidence on each direction. ``int(selection)`` is d.
+
+    Entry m of each array is about direction m + 1. It is NaN where it does not apply.
 
     Attributes
     ----------
     dimension : int
     statistics : ndarray
-        Entry m is the strength of direction m + 1: for most estimators, its eigenvalue's size.
+        The strength of the direction: for most estimators, its eigenvalue's size.
     thresholds : ndarray
-        The largest strength among the permutations tried at that step.
+        The largest strength among the permutations tried.
+    pvalues : ndarray
+        Of the permutation test, which stops at the first shuffle that is as strong as the data.
+    gains : ndarray
+        The log likelihood that the direction adds to a smooth fit of y, less its penalty. Within
+        about 5 of 0, the decision is close.
     """
 
     dimension: int
     statistics: Array
     thresholds: Array
+    pvalues: Array
+    gains: Array
 
     def __index__(self) -> int:
         return self.dimension
@@ -43,27 +56,33 @@ def select_dimension(
     n_permutations: int = 49,
     random_state: Any = 0,
 ) -> DimensionSelection:
-    """Count the directions that an estimator sees above its own noise.
+    """Count the directions that an estimator sees, and that y needs.
 
-    Step m keeps the first m fitted directions of the whitened X, and shuffles the rows of the
-    others. If direction m + 1 is stronger than in every shuffle, d > m. The test needs no scale,
-    so it finds a real direction whose eigenvalue is a thousandth of the first.
+    It *sees* a direction that is stronger than in every shuffle of the rows, which is a variant
+    of Cook and Yin's test, or that as it stands improves a penalised fit of y. Heavy tails in X
+    make such directions out of nothing. So each after the first must also be *needed*: the best
+    penalised fit with it must beat the best without.
 
     Parameters
     ----------
     estimator : estimator
-        With a parameter ``n_components`` and, once fitted, ``components_`` and either
-        ``eigenvalues_`` or ``candidate_matrix_``. It is left unfitted.
+        With a parameter ``n_components`` and, once fitted, ``components_``. One of your own also
+        needs ``eigenvalues_`` or ``candidate_matrix_``. It is left unfitted.
     X : array-like of shape (N, D)
     y : array-like of shape (N,)
     max_dimension : int, optional
     n_permutations : int, default=49
-        A direction that is not there is accepted with probability about 1 / (n_permutations + 1).
+        If y is independent of X, d > 0 has a probability of about 1 / (n_permutations + 1).
     random_state : int or numpy.random.Generator, default=0
 
     Returns
     -------
     DimensionSelection
+
+    References
+    ----------
+    R. D. Cook and X. Yin (2001). Dimension reduction and visualization in discriminant analysis.
+    *Australian & New Zealand Journal of Statistics* 43, 147–199.
 
     Examples
     --------
@@ -75,46 +94,43 @@ def select_dimension(
     require_integer("n_permutations", n_permutations, 1)
     if max_dimension is not None:
         require_integer("max_dimension", max_dimension, 1)
-    Z = whiten_rows(check_array(X, input_name="X"))[0]
-    response, is_labels = encode_response(y, len(Z), vector=False)
-    order = np.lexsort([np.einsum("ij,ij->i", Z, Z), response])  # so that row order cannot matter
-    Z, response = Z[order], response[order]
-    if is_labels:
-        response = np.char.add("class ", response.astype(str))
-    rng, statistics, thresholds = np.random.default_rng(random_state), [], []
-    for m in range(min(max_dimension or Z.shape[1], Z.shape[1])):
-        trial = clone(estimator).set_params(n_components=m + 1)
-        if getattr(trial, "n_slices", None) == "auto":  # eigenvalues at two J cannot be compared
-            trial.set_params(n_slices=10)
-        statistics.append(_strength(trial, Z, response))
-        thresholds.append(0.0)
-        if statistics[m] > 0:
-            axes = np.linalg.qr(trial.components_[:m].T, mode="complete")[0]
-            shuffled = Z @ axes
-            rest = shuffled[:, m:].copy()
-        for _ in range(n_permutations):
-            if thresholds[m] >= statistics[m]:
-                break
-            shuffled[:, m:] = rest[rng.permutation(len(Z))]
-            thresholds[m] = max(thresholds[m], _strength(trial, shuffled, response))
-        if thresholds[m] >= statistics[m]:
+    data, rng = WhiteData.of(X, y, without_wild_rows=True), np.random.default_rng(random_state)
+    fits, D = PenalisedFits(data), data.Z.shape[1]
+    limit = min(max_dimension or D, D, D if has_strengths(estimator) else LARGEST_FITTED)
+    evidence, earlier = [], np.empty((D, 0))
+    for m in range(limit):
+        statistic, threshold, pvalue = _permutation_test(estimator, data, m, n_permutations, rng)
+        try:
+            B = (
+                clone(estimator)
+                .set_params(n_components=m + 1)
+                .fit(data.Z, data.response)
+                .components_.T
+            )
+        except TooManyComponentsError:
+            evidence.append([statistic, threshold, pvalue, np.nan])
             break
-    observed, null = np.array(statistics), np.array(thresholds)
-    return DimensionSelection(int(np.sum(observed > null)), observed, null)
+        gain = fits.gain(B) if m < LARGEST_FITTED else np.nan
+        evidence.append([statistic, threshold, pvalue, gain])
+        is_seen = statistic > threshold or (
+            gain > 0 and fits.deficit(earlier) - fits.deficit(B) > fits.penalty(m)
+        )
+        if not is_seen or (m > 0 and gain <= 0):
+            break
+        earlier = B
+    return DimensionSelection(earlier.shape[1], *np.transpose(evidence))
 
 
-def _strength(estimator: Any, Z: Array, y: Array) -> float:
-    """Fit, and measure the last direction asked for; 0 if the data cannot give it."""
-    try:
-        estimator.fit(Z, y)
-    except TooManyComponentsError:
-        return 0.0
-    if hasattr(estimator, "_strength"):
-        return estimator._strength()
-    if hasattr(estimator, "eigenvalues_"):
-        values = estimator.eigenvalues_
-    elif hasattr(estimator, "candidate_matrix_"):
-        values = np.linalg.eigvalsh(estimator.candidate_matrix_)
-    else:
-        raise ValueError(f"{type(estimator).__name__} has no candidate matrix to choose d from.")
-    return float(np.sort(np.abs(values))[-estimator.n_components])
+def _permutation_test(
+    estimator: Any, data: WhiteData, m: int, count: int, rng: np.random.Generator
+) -> tuple[float, float, float]:
+    """The statistic, the strongest shuffle, and Besag and Clifford's sequential p-value."""
+    if not has_strengths(estimator):
+        return np.nan, np.nan, np.nan
+    observed, draws = dimension_draws(estimator, data, m, rng)
+    strongest = 0.0
+    for tried, draw in enumerate(islice(draws, count), start=1):
+        strongest = max(strongest, draw)
+        if strongest >= observed:
+            return observed, strongest, 1 / tried
+    return observed, strongest, 1 / (count + 1)

@@ -35,7 +35,9 @@ def plan(
 
 
 def _describe(summary: Summary) -> Section:
-    describe: Any = {"prediction": _prediction, "directions": _directions}[summary.id]
+    describe: Any = {"prediction": _prediction, "inference": _inference}.get(
+        summary.id, _directions
+    )
     return describe(summary, **summary.facts)
 
 
@@ -65,8 +67,38 @@ def _prediction(
     )
 
 
-def _directions(summary: Summary, method: str, d: int, J: int, at_limit: bool) -> Section:
-    text = f"{method} is the best reducer, with d = {d}" + (f" and J = {J}." if J else ".")
+def _inference(summary: Summary, rows: int, d: int | None, needed: list[str]) -> Section:
+    title = "The dimension, and the predictors that matter"
+    if d is None:
+        text = (
+            f"No tests were run. They need ten independent rows for each column and 20 more, and "
+            f"columns that are not collinear. There are {rows:,} such rows."
+        )
+        return section(summary, title, text)
+    text = f"On {rows:,} rows that share no group, RefinedRCLS finds d = {d}."
+    if d:
+        text += f" At a joint level of 5%, it needs: {', '.join(needed) or 'no single column'}."
+    return section(
+        summary,
+        title,
+        f"{text} The tests assume that the rows are independent, as in a time series they are not.",
+        "A direction is kept if its gain, the log likelihood that it adds less a penalty, is above "
+        "0; within about 5 of that, the decision is close. The p-value tests that the directions "
+        "before it are enough. It can be small for a direction too weak to pay its penalty.",
+        "Each tests that the target does not depend on the column once the others are known, if d "
+        "is right. The adjustment is Holm's.",
+        "Orthonormal directions, on columns scaled to unit deviation. The intervals take d as "
+        "given.",
+    )
+
+
+def _directions(
+    summary: Summary, method: str, d: int, J: int, at_limit: bool, beats_mean: bool | None = None
+) -> Section:
+    text = f"{method} is the best reducer, with" if beats_mean is None else f"{method} chose"
+    text += f" d = {d}" + (f" and J = {J}." if J else ".")
+    if beats_mean is False:
+        text += " It predicts no better than the mean, so these directions may be noise."
     if at_limit:
         text += " No larger d was tried; the quick profile stops at 4, the paper profile at 7."
     note = "Loadings on columns scaled to unit deviation, from all rows. Variates are uncorrelated."

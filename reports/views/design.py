@@ -5,10 +5,8 @@ from collections import Counter
 from typing import Any
 
 from reports.render.latex import as_formula
-from simulations import Model
-from simulations.models.factors import definition
 from simulations.study import Results
-from theory.grid import known_model
+from theory.grid import described_model
 
 TITLES = {
     "algorithm-1": "Algorithm 1",
@@ -37,13 +35,6 @@ def _listed(items: Any) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
-def _model(scenario: Any) -> str:
-    if not isinstance(model := known_model(scenario), Model):
-        return f"The model {scenario.title} is a function with D = {scenario.dimension}."
-    formula, details = definition(model)
-    return f"In {scenario.title}, {as_formula(formula)}, where {details}"
-
-
 def _method(estimator: Any) -> str:
     thing, label = estimator.load(), label_of(estimator)
     settings = thing.get_params() if estimator.is_built_in else {}
@@ -61,7 +52,7 @@ def paragraph(results: Results, seed: int, versions: dict[str, str]) -> str:
     sentences = [
         f"We drew {study.replicates:,} independent samples of size "
         f"{_listed(f'{n:,}' for n in study.sizes)} from each model.",
-        *map(_model, study.models),
+        *(described_model(model, as_formula) for model in study.models),
         f"The methods are {_listed(map(_method, methods.values()))}.",
         "All saw the same samples and were given the true "
         f"dimension{f', but for {_listed(choosing)}' if choosing else ''}.",

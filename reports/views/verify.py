@@ -4,7 +4,7 @@ from typing import Any
 
 from reports.views.plan import OnResult, Plan, Section, code_of, section
 from simulations import Runner, Study
-from simulations.models.families import FAMILIES, SOFTPLUS
+from simulations.models.families import FAMILIES
 from simulations.user.estimators import as_estimator
 from simulations.user.models import as_models
 from theory import Report, verify
@@ -37,7 +37,7 @@ def _assumptions(summary: Summary) -> Section:
         "{replicates} draws of N = {n:,}, of the sine of the worst angle to the true space. 0 is "
         "exact, and 1 misses a direction. This is information, and no verdict."
     )
-    definitions = f"Here {SOFTPLUS}. The estimator sees the links' columns in another order."
+    definitions = "In the first twelve, the estimator sees the columns in another order."
     return section(summary, "What it assumes", text.format(**summary.facts), "", definitions)
 
 

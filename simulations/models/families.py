@@ -5,6 +5,7 @@ import numpy as np
 from rcls.subspace import Array
 from simulations.models.designs import Gaussian
 from simulations.models.model import Link, Model
+from simulations.models.noise import Spread, no_mean
 
 D = 6
 
@@ -18,12 +19,7 @@ def _mean_family(name: str, d: int, link: Link, formula: str) -> Model:
 
 
 def _variance_family(name: str, d: int, spread: Link, formula: str) -> Model:
-    def noise(z: Array, rng: np.random.Generator) -> Array:
-        return spread(z) * rng.standard_normal(len(z))
-
-    return Model(
-        name, Gaussian(D), d, lambda z: np.zeros(len(z)), 1.0, noise, formula=f"{formula} · ε"
-    )
+    return Model(name, Gaussian(D), d, no_mean, 1.0, Spread(spread), formula=f"{formula} · ε")
 
 
 def _three_regimes(z: Array) -> Array:
@@ -35,22 +31,26 @@ FAMILIES = {
     model.name: model
     for model in [
         _mean_family("monotone-1", 1, lambda z: z[:, 0] + np.sin(z[:, 0]) / 4, "z₁ + sin(z₁)/4"),
-        _mean_family("convex-1", 1, lambda z: 2 * _softplus(z[:, 0]), "2s(z₁)"),
+        _mean_family("convex-1", 1, lambda z: 2 * _softplus(z[:, 0]), "2 log(1 + exp(3z₁))/3"),
         _mean_family("symmetric-1", 1, lambda z: z[:, 0] ** 2, "z₁²"),
         _variance_family("variance-1", 1, lambda z: np.exp(z[:, 0] / 2), "exp(z₁/2)"),
         _mean_family(
             "monotone-2",
             2,
             lambda z: 2 * (_softplus(z[:, 0]) - _softplus(-z[:, 1])),
-            "2s(z₁) − 2s(−z₂)",
+            "2 log((1 + exp(3z₁))/(1 + exp(−3z₂)))/3",
         ),
         _mean_family("mixed-2", 2, lambda z: z[:, 0] + z[:, 1] ** 2 / 2, "z₁ + z₂²/2"),
         _mean_family("symmetric-2", 2, lambda z: np.sum(z**2, axis=1), "z₁² + z₂²"),
         _mean_family("saddle-2", 2, lambda z: z[:, 0] * z[:, 1], "z₁z₂"),
         _variance_family("variance-2", 2, lambda z: np.sum(z**2, axis=1) / 2, "(z₁² + z₂²)/2"),
-        _mean_family("monotone-3", 3, _three_regimes, "4s(z₁ − 1) − 4s(−z₂ − 1) + tanh(2z₃)/2"),
+        _mean_family(
+            "monotone-3",
+            3,
+            _three_regimes,
+            "4 log((1 + exp(3z₁ − 3))/(1 + exp(−3z₂ − 3)))/3 + tanh(2z₃)/2",
+        ),
         _mean_family("symmetric-3", 3, lambda z: np.sum(z**2, axis=1), "z₁² + z₂² + z₃²"),
         _mean_family("saddle-3", 3, lambda z: z[:, 0] * z[:, 1] + z[:, 2] ** 2 / 2, "z₁z₂ + z₃²/2"),
     ]
 }
-SOFTPLUS = "s(t) = log(1 + exp(3t))/3"

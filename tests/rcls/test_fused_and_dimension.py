@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from sklearn.cross_decomposition import PLSRegression
 
-from rcls import DR, KDR, PHD, RCLS, SAVE, SIR, FusedRCLS, select_dimension, subspace_distance
+from rcls import DR, PHD, RCLS, SAVE, SIR, FusedRCLS, select_dimension, subspace_distance
 from simulations import draw_sample
 from simulations.models import ball_model
 from simulations.models.families import FAMILIES
@@ -71,4 +72,4 @@ def test_what_cannot_be_chosen_is_refused(rng):
     with pytest.raises(ValueError, match="found d = 0"):
         SIR("auto").fit(np.vstack([X, -X]), np.tile(X[:, 0] ** 2, 2))
     with pytest.raises(ValueError, match="no candidate matrix"):
-        select_dimension(KDR(), X, X[:, 0])
+        select_dimension(PLSRegression(), X, X[:, 0])

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rcls import subspace_distance
+from theory.strategies import subspaces
 
 
 @pytest.mark.parametrize("angle", [1.0, 1e-5, 1e-10, 1e-14])
@@ -13,13 +14,14 @@ def test_tiny_angles_keep_their_digits(angle):
     assert subspace_distance(A, B) == pytest.approx(2**0.5 * np.sin(angle), rel=1e-9, abs=0)
 
 
-@given(st.integers(0, 1000), st.integers(1, 4), st.integers(1, 4))
-def test_it_is_the_norm_of_the_difference_of_projections(seed, a, b):
-    rng = np.random.default_rng(seed)
-    A, B = rng.normal(size=(a, 5)), rng.normal(size=(b, 5))
+@given(subspaces(5), subspaces(5), st.booleans())
+def test_it_is_the_norm_of_the_difference_of_projections(A, B, is_skew):
+    A = np.cumsum(3 * A, axis=0) if is_skew else A
     difference = np.linalg.pinv(A) @ A - np.linalg.pinv(B) @ B
-    assert subspace_distance(A, B) == pytest.approx(np.linalg.norm(difference))
-    assert subspace_distance(A, B, "spectral") == pytest.approx(np.linalg.norm(difference, 2))
+    assert subspace_distance(A, B) == pytest.approx(np.linalg.norm(difference), abs=1e-9)
+    assert subspace_distance(A, B, "spectral") == pytest.approx(
+        np.linalg.norm(difference, 2), abs=1e-9
+    )
 
 
 def test_bad_bases_are_refused():

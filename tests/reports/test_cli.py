@@ -172,6 +172,11 @@ def test_compare_keeps_column_names_as_text():
     directions = pd.read_csv("run/directions.csv")
     assert directions.column.tolist() == ["'=1+1", *NASTY[1:]]
     assert np.abs(directions["direction 1"]).argmax() == 0
+    assert len(list(Path("run").glob("directions*.csv"))) == 2
+    assert "finds d = 1" in output
+    predictors, loadings = (pd.read_csv(f"run/{name}.csv") for name in ("predictors", "loadings"))
+    assert predictors.query("adjusted < 0.01").column.tolist() == ["'=1+1"]
+    assert (loadings["95% from"] > 0.9).tolist() == [True, False, False, False, False]
     errors = pd.read_csv("run/replicates.csv").query("quantity == 'rmse'").groupby("method").value
     assert errors.count().to_dict() == dict.fromkeys(
         ["kNN", "linear regression", "mean", "rcls", "sir"], 8
@@ -210,4 +215,5 @@ def test_compare_names_no_winner_on_noise(copies, rng):
         "compare d.csv --target y --splits 8 --method phd --method sir --jobs 1 --out run"
     )
     assert "Nothing beats the mean" in output
+    assert "On 150 rows that share no group, RefinedRCLS finds d = 0" in output
     assert not Path("run/directions.csv").exists()

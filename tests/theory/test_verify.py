@@ -156,8 +156,8 @@ def test_the_map_of_assumptions_takes_a_users_family_and_warnings_are_told():
     report = verify(noisy, single_index=True, families=[quadrant], max_n=400, jobs=1)
     numbers, formulas = report.summaries[1].tables
     rows = {row[0]: dict(zip(numbers.header, row, strict=True)) for row in numbers.rows}
-    assert rows["quadrant"]["save"] < 0.1 < 0.3 < rows["quadrant"]["noisy"]
-    assert rows["outliers in X"]["refined-rcls"] < 0.1 < rows["outliers in X"]["noisy"]
+    assert rows["quadrant"]["save"] < 0.1 < 0.3 < rows["quadrant"]["noisy (tested)"]
+    assert rows["outliers in X"]["refined-rcls"] < 0.1 < rows["outliers in X"]["noisy (tested)"]
     assert dict(formulas.rows)["symmetric-1"].startswith("Y = z₁² + σε")
     assert sum("no convergence" in note for note in report.warnings) == 1
 

@@ -2,6 +2,8 @@
 
 from importlib import import_module
 
+from theory.typesetting import trusted_formulas
+
 _MODULES = (
     "rcls_paper.population_level",
     "rcls_paper.perturbation",
@@ -21,5 +23,8 @@ _MODULES = (
     "own.reference",
     "own.fused",
     "own.refined",
+    "own.inference",
 )
-CLAIMS = tuple(claim for name in _MODULES for claim in import_module(f"{__name__}.{name}").CLAIMS)
+with trusted_formulas():
+    _loaded = [import_module(f"{__name__}.{name}") for name in _MODULES]
+CLAIMS = tuple(claim for module in _loaded for claim in module.CLAIMS)

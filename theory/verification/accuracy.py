@@ -42,7 +42,7 @@ def accuracy_summary(look: EstimatorLook) -> Summary:
     tables = [
         Table("What it sees", header, seen, name="map"),
         Table("Its error over each baseline's", ["family", *BASELINES], paired),
-        Table("Milliseconds per fit", [look.estimator.name, *BASELINES], [times]),
+        Table("Milliseconds per fit", [f"{look.estimator.name} (tested)", *BASELINES], [times]),
     ]
     facts = {"n": n, "replicates": replicates, "largest_n": look.largest_n}
     return Summary("map", [table for table in tables if table.rows], facts=facts)

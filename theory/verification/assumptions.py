@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 
 from rcls import subspace_distance
-from simulations import Model, Sample, Study
+from simulations import Sample, Study
 from simulations.models.conditions import CONDITIONS, Condition
-from simulations.models.factors import definition
 from simulations.models.families import FAMILIES
 from simulations.models.model import Scenario
 from simulations.study import Results
 from simulations.user.estimators import Estimator, as_estimator
 from simulations.user.failures import REFUSAL
 from theory.evidence import Curve, Plot, Summary, Table
-from theory.grid import known_model
+from theory.grid import described_model
 from theory.verification.accuracy import BASELINES
 from theory.verification.look import EstimatorLook, twin_errors
 
@@ -42,9 +41,8 @@ def _entry(results: Results, method: str, model: Scenario) -> float | str:
 
 
 def _formula(condition: Condition) -> str:
-    if not isinstance(model := known_model(condition.model), Model):
-        return f"The user's function, with D = {condition.model.dimension}."
-    return "{}, where {} ".format(*definition(model)) + condition.wording
+    sentence = described_model(condition.model).removeprefix(f"In {condition.model.title}, ")
+    return f"{sentence} {condition.wording}"
 
 
 def assumption_summary(look: EstimatorLook, own: Sequence[Scenario]) -> Summary:
@@ -66,7 +64,7 @@ def assumption_summary(look: EstimatorLook, own: Sequence[Scenario]) -> Summary:
         entries = [_entry(theirs, name, model) for name in others]
         rows.append([model.title, _entry(mine, "assumptions", model), *entries])
     names, *columns = zip(*rows, strict=True)
-    header = [look.estimator.name, *others]
+    header = [f"{look.estimator.name} (tested)", *others]
     curves = [
         Curve(name, names, [np.nan if isinstance(v, str) else v for v in column], role="heat")
         for name, column in zip(header, columns, strict=True)

@@ -16,6 +16,7 @@ from simulations.summaries import geometric_mean, mean, ratio_of_means
 from theory.claim import Claim, Control
 from theory.claims.tools.paths import path_errors
 from theory.evidence import Curve, Evidence, Finding, Plot, Region, around, at_most, scatter
+from theory.kit import Beats, claim, error_of
 from theory.verdicts import Look
 
 QUICK_SLICES = (1, 2, 3, 4, 6, 10, 16, 25, 40, 100)
@@ -62,15 +63,17 @@ def _scatter(x_label: str, y_label: str, points: dict[str, list[tuple[float, flo
     return Plot(x_label, y_label, [*curves, Curve("equal", ends, ends, role="theory")])
 
 
-def _against_least_squares(method: str, look: Look) -> Finding:
-    """On a noisy line one slice is best, so the finer partitions must get little weight."""
-    model = replace(LINEAR, name="noisy-linear", sigma=3)
-    methods = {"fused and algorithm-1": partial(_errors, (1, 100))}
-    results = look.simulate("fused", [model], [3200], 30, methods)
-    one_slice, many = results.values("path")[:, 0].T
-    errors = results.values("fused")[:, 0] if method == "fused" else many
-    ratio, where = geometric_mean(errors / one_slice), {"model": model.label}
-    return Finding("÷ least squares, on a noisy line", ratio, at_most(1.1), where=where)
+NOISY_LINE = replace(LINEAR, name="noisy-linear", sigma=3)
+
+
+def _algorithm_1(n_slices: int, sample: Sample) -> float:
+    literal = RCLS(1, n_slices, "uniform", min_slice_size=0, whiten=False)
+    return sample.error(literal.fit(sample.X, sample.y).components_)
+
+
+def least_squares(sample: Sample) -> float:
+    """Its error. It is Algorithm 1 with one slice."""
+    return _algorithm_1(1, sample)
 
 
 def _accuracy(method: str, look: Look) -> Evidence:
@@ -95,7 +98,6 @@ def _accuracy(method: str, look: Look) -> Evidence:
         )
         for group, values in ratios.items()
     ]
-    overall.append(_against_least_squares(method, look))
     plot = _scatter("Algorithm 1 at the best $J$", "error", points)
     return Evidence([*overall, *findings] if look.paper else overall, [plot])
 
@@ -168,17 +170,22 @@ CLAIMS = [
             r"\leq0.8\ \ \mathrm{in\ geometric\ mean,\ and}\ \leq1.1\ \mathrm{on\ every\ model"
             r"\ (paper\ profile)}",
             r"\mathrm{that\ ratio}\leq1\ \mathrm{in\ geometric\ mean\ (quick\ profile)}",
-            r"\mathrm{error(FusedRCLS)}\ /\ \mathrm{error(least\ squares)}\leq1.1"
-            r"\ \mathrm{on\ a\ noisy\ line}",
         ],
         assumptions=_SIMULATED,
-        experiment=f"{_MODELS} The best J is picked with the truth, on the same draws. The line "
-        "has σ = 3.",
+        experiment=f"{_MODELS} The best J is picked with the truth, on the same draws.",
         run=partial(_accuracy, "fused"),
         control=Control(
             "Algorithm 1 at its worst J in place of FusedRCLS.", partial(_accuracy, "worst")
         ),
         unchecked="Links that RCLS cannot see; designs that break (A2).",
+    ),
+    claim(
+        "fused-rcls.noisy-line",
+        "FusedRCLS loses little to least squares where one slice is best",
+        r"\mathrm{error(FusedRCLS)}\ /\ \mathrm{error(least\ squares)}\leq1.1",
+        Beats(error_of("fused-rcls"), least_squares, NOISY_LINE, 3200, ratio=1.1),
+        control=("Algorithm 1 with 100 slices.", {"statistic": partial(_algorithm_1, 100)}),
+        assumptions=_SIMULATED,
     ),
     Claim(
         id="fused-rcls.error-estimate",

@@ -1,0 +1,87 @@
+"""Permutation tests, which shuffle the directions that a hypothesis calls idle."""
+
+from collections.abc import Iterator
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from sklearn.base import clone
+
+from rcls.inference.data import WhiteData
+from rcls.subspace import Array, orthonormal_rows, other_columns
+from rcls.validation import TooManyComponentsError
+
+
+def with_dimension(estimator: Any, d: int) -> Any:
+    """A copy for d directions. Its slices are fixed, since fits at two J cannot be compared."""
+    copy = clone(estimator).set_params(n_components=d)
+    return copy.set_params(n_slices=10) if getattr(copy, "n_slices", None) == "auto" else copy
+
+
+def has_strengths(estimator: Any) -> bool:
+    """Whether its directions are eigenvectors. A user's estimator is taken to be so."""
+    return getattr(getattr(estimator, "abilities", None), "candidate", True)
+
+
+def strength(estimator: Any, Z: Array, y: Array) -> float:
+    """Fit, and measure the last direction asked for; 0 if the data cannot give it."""
+    try:
+        estimator.fit(Z, y)
+    except TooManyComponentsError:
+        return 0.0
+    if hasattr(estimator, "_strength"):
+        return estimator._strength()
+    if hasattr(estimator, "eigenvalues_"):
+        values = estimator.eigenvalues_
+    elif hasattr(estimator, "candidate_matrix_"):
+        values = np.linalg.eigvalsh(estimator.candidate_matrix_)
+    else:
+        raise ValueError(f"{type(estimator).__name__} has no candidate matrix to choose d from.")
+    return float(np.sort(np.abs(values))[-estimator.n_components])
+
+
+def shuffles(Z: Array, idle: Array, rng: np.random.Generator) -> Iterator[Array]:
+    """Copies of Z whose part along the orthonormal columns of `idle` has its rows shuffled."""
+    part = Z @ idle @ idle.T
+    while True:
+        yield Z - part + part[rng.permutation(len(Z))]
+
+
+def dimension_draws(
+    estimator: Any, data: WhiteData, m: int, rng: np.random.Generator
+) -> tuple[float, Iterator[float]]:
+    """The strength of direction m + 1, and its strengths once all after the first m are shuffled.
+
+    This is a variant of the test of Cook and Yin (2001), who sum the remaining eigenvalues.
+    """
+    trial, y = with_dimension(estimator, m + 1), data.response
+    if not (observed := strength(trial, data.Z, y)):
+        return 0.0, repeat(0.0)
+    idle = other_columns(trial.components_[:m].T)
+    return observed, (strength(trial, Z, y) for Z in shuffles(data.Z, idle, rng))
+
+
+def predictor_draws(
+    estimator: Any, data: WhiteData, axis: Array, rng: np.random.Generator
+) -> tuple[float, Iterator[float]]:
+    """The squared cosine of a column's axis with the fitted space, and the same after shuffles."""
+    trial, y = with_dimension(estimator, estimator.n_components), data.response
+
+    def cosine(Z: Array) -> float:
+        return float(np.sum((orthonormal_rows(trial.fit(Z, y).components_) @ axis) ** 2))
+
+    return cosine(data.Z), map(cosine, shuffles(data.Z, axis[:, None], rng))
+
+
+def is_visibly_not_normal(Z: Array) -> bool:
+    """Mardia's tests of skewness and kurtosis, each at 1 in 2,000."""
+    n, D = Z.shape
+    skewness = sum(np.sum(((Z.T * column) @ Z / n) ** 2) for column in Z.T)
+    correction = (D + 1) * (n + 1) * (n + 3) / ((n + 1) * (D + 1) - 6)  # for small samples
+    kurtosis = np.mean(np.sum(Z**2, axis=1) ** 2) - D * (D + 2) * (n - 1) / (n + 1)
+    pvalues = (
+        stats.chi2.sf(correction * skewness / 6, D * (D + 1) * (D + 2) / 6),
+        2 * stats.norm.sf(abs(kurtosis) / np.sqrt(8 * D * (D + 2) / n)),
+    )
+    return bool(min(pvalues) < 0.0005)

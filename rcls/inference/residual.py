@@ -1,0 +1,71 @@
+"""A test of the dimension that assumes nothing of X. Ours; docs/inference.md describes it."""
+
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from rcls.forward.descent import jacobians
+from rcls.forward.links import Means
+from rcls.forward.search import design_on, find_index, other_last_directions, race, responses
+from rcls.forward.starts import first_starts
+from rcls.inference.data import WhiteData
+from rcls.subspace import Array, other_columns
+
+UNDERSMOOTH = 3  # steps down the grid of penalties, so that the link's bias is negligible
+
+
+def residual_dimension(
+    estimator: Any, data: WhiteData, count: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Half of the rows say what one more direction would add, and the others test that."""
+    Z, y, F = data.Z, data.y, responses(data.y)[Means]
+    is_first, statistics = rng.permutation(len(y)) % 2 == 0, []
+    for m in range(count):
+        B = find_index(Z, y, m, estimator.max_iter, estimator.tol)[0].B if m else Z[:0].T
+        scores = [
+            _score(Z[~half], F[~half], B, _addition(Z[half], y[half], F[half], B, Z[~half]))
+            for half in (is_first, ~is_first)
+        ]
+        # The two are correlated, by an unknown amount. Their mean has a variance of at most 1.
+        statistics.append(np.mean(scores))
+    return np.array(statistics), stats.norm.sf(statistics)
+
+
+def _addition(Z: Array, y: Array, F: Array, B: Array, new: Array) -> Array:
+    """At new rows, how much one more direction changes the fitted means of F."""
+    starts = other_last_directions(Z, F[:, :1], np.c_[B, np.zeros(len(B))])
+    larger = race(Means, Z, F, [*starts, *first_starts(Z, y, F, B.shape[1] + 1)])
+
+    def predicted(A: Array) -> Array:
+        design = design_on(Z @ A)
+        z = (
+            np.clip(new @ A, design.z.min(axis=0), design.z.max(axis=0))
+            if A.size
+            else new[:, :1] * 0
+        )
+        return Means.fit(design, F).mean.values(design.basis.at(z))
+
+    return predicted(larger.B) - predicted(B)
+
+
+def _score(Z: Array, F: Array, B: Array, addition: Array) -> float:
+    """The studentised covariance of the residuals of F on the index with the addition.
+
+    The addition first loses all that an error in the link or in B could imitate.
+    """
+    design = design_on(Z @ B)
+    link = Means.fit(design, F)
+    ridge, choice = link.smoothers[0][0], max(min(c for _, c in link.smoothers) - UNDERSMOOTH, 0)
+
+    def residuals(values: Array) -> Array:
+        return values - ridge.refit(values, choice).values(design)
+
+    noise, addition = residuals(F) / link.deviations, residuals(addition) / link.deviations
+    if B.size:
+        moves = jacobians(link, design, Z @ other_columns(B)) / link.deviations[:, None, None]
+        J, h = np.vstack([residuals(move) for move in moves]), addition.T.ravel()
+        addition = (h - J @ np.linalg.lstsq(J, h)[0]).reshape(addition.T.shape).T
+    products = np.sum(noise * addition, axis=1)
+    left_out = products / (1 - ridge.leverages(np.array([choice]))[:, 0])
+    return float(products.sum() / (np.linalg.norm(left_out) + 1e-12))

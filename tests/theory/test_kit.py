@@ -1,0 +1,134 @@
+import re
+import runpy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from rcls import SIR
+from simulations import Gaussian, Model, Runner
+from simulations.summaries import Kolmogorov
+from simulations.user.files import ROOT
+from theory import check
+from theory.evidence import at_most
+from theory.kit import Coverage, LevelAndPower, LimitLaw, Rate, TailBound, claim
+from theory.kit.base import trials_for
+from theory.strategies import datasets, partitions, refute, subspaces, symmetric_pairs
+from theory.testing import assert_expected
+from theory.verdicts import Look, decide
+
+PAGE = (ROOT / "docs/adding-claims.md").read_text("utf-8")
+BLOCKS = re.findall(r"```python\n(.*?)```", PAGE, re.S)
+EXAMPLES = runpy.run_path(str(ROOT / "docs/examples/kit.py"))["CLAIMS"]
+
+
+def outcome(experiment, looks=(1, 2, 4, 8)):
+    return decide(experiment, Look(Runner(jobs=1)), 0.001, looks)
+
+
+def uniform(sample):
+    return stats.norm.cdf(sample.X[0, 0])
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.id)
+def test_each_example_holds_fails_on_its_control_and_has_a_figure_and_a_table(example):
+    result = check(claims=[example], jobs=1)[example.id]
+    assert_expected(result)
+    assert result.outcome.evidence.plots and result.outcome.evidence.tables
+
+
+def test_the_manual_shows_the_examples_as_they_are():
+    source = (ROOT / "docs/examples/kit.py").read_text("utf-8")
+    shown = [block for block in BLOCKS if " = claim(" in block]
+    assert len(shown) == 2
+    assert all(block in source for block in shown)
+
+
+def test_the_manual_refutes_a_conjecture(capsys):
+    exec(next(block for block in BLOCKS if "refute(" in block), {})
+    heading, *matrices = capsys.readouterr().out.splitlines()
+    left, right = map(float, re.findall(r"\d[\d.]*", heading))
+    assert heading.startswith("Refuted") and left > right
+    assert len(matrices) == 4
+
+
+def test_a_true_inequality_is_not_refuted():
+    def weyl(A, B):
+        return abs(np.linalg.eigvalsh(A) - np.linalg.eigvalsh(B)).max(), np.linalg.norm(A - B, 2)
+
+    assert refute(weyl, symmetric_pairs(), 200) is None
+    found = refute(lambda A: (len(A), 1), subspaces())
+    np.testing.assert_array_equal(found.instance[0], np.eye(2, 3))
+
+
+@given(data=st.data(), sample=datasets())
+def test_sir_on_any_partition_is_the_covariance_of_the_slice_means(data, sample):
+    edges = data.draw(partitions(sample.y))
+    labels = np.searchsorted(edges, sample.y, "right")
+    assert np.bincount(labels).min() >= 1
+    fit = SIR(partition=edges, min_slice_size=0).fit(sample.X, sample.y)
+    Z = (sample.X - fit.mean_) @ fit.whitening_
+    means = np.array([Z[labels == label].mean(axis=0) for label in labels])
+    np.testing.assert_allclose(fit.candidate_matrix_, means.T @ means / len(Z), atol=1e-9)
+
+
+@given(symmetric_pairs(semidefinite=True))
+def test_semidefinite_pairs_are_so(pair):
+    assert np.linalg.eigvalsh(pair).min() > -1e-9
+
+
+def test_a_test_that_never_rejects_and_an_endless_interval_fail():
+    assert outcome(LevelAndPower(lambda sample: 1.0, "linear", "even", 5)).verdict == "violated"
+    assert outcome(Coverage(lambda sample: True, "linear", 5)).verdict == "violated"
+
+
+def test_the_gap_to_a_law_is_kolmogorovs_and_a_wrong_law_fails():
+    runner = Runner(jobs=1)
+    evidence = LimitLaw(uniform, "linear", 3, stats.uniform(), 0.2)(Look(runner))
+    values = [record.values["value"] for record in runner.records.values()]
+    assert evidence.findings[0].estimate.value == pytest.approx(stats.kstest(values, "uniform")[0])
+    assert outcome(LimitLaw(uniform, "linear", 3, stats.beta(2, 1), 0.15)).verdict == "violated"
+    low, high = Kolmogorov(0.5, draws=400).interval(0.01)
+    assert (high - low) / 2 == pytest.approx(stats.kstwo(400).isf(0.01), rel=0.02)
+
+
+def test_a_bound_that_says_nothing_is_no_evidence():
+    assert outcome(TailBound(uniform, "linear", 3, lambda t: 2, [1])).verdict == "not_applicable"
+
+
+def test_a_rate_in_a_factor_of_the_users_own():
+    def model(scale):
+        return Model("scaled", Gaussian(1), 1, lambda z: scale**2 * z[:, 0], 0)
+
+    rate = Rate(lambda sample: sample.y.std(), model, "scale", [1, 4], 2, n=50, side="both")
+    assert outcome(rate).verdict == "holds"
+    assert outcome(replace(rate, exponent=1)).verdict == "violated"
+
+
+def test_the_replicates_follow_from_the_region():
+    # With no hit in n trials, the exact upper limit is 1 - (α/2)^(1/n).
+    needed = np.log(0.001 / 2) / np.log(1 - 0.01)
+    assert needed <= trials_for(0, at_most(0.01), 0.001) <= 1.25 * needed + 1
+
+
+def test_an_inconclusive_result_says_how_many_replicates_would_decide():
+    experiment = Coverage(
+        lambda s: uniform(s) < 0.6, "linear", 3, least=0.5, most=1, replicates=100
+    )
+    short = outcome(experiment, [1])
+    assert short.verdict == "inconclusive"
+    needed = int(re.search(r"about ([\d,]+) replicates", short.message)[1].replace(",", ""))
+    estimate = short.findings[0].finding.estimate
+    lows = [
+        replace(estimate, trials=round(k * needed)).interval(short.alpha)[0] for k in (0.6, 1.4)
+    ]
+    assert lows[0] < 0.5 < lows[1]
+
+
+@pytest.mark.parametrize("formula", [r"a\le b\nonesuch", r"\frac{1}{2", "$x$"])
+def test_a_formula_that_cannot_be_set_is_refused_at_once(formula):
+    with pytest.raises(ValueError, match="cannot be typeset"):
+        claim("a", "b", formula, Coverage(uniform, "linear", 3), control=("", {"n": 4}))
