@@ -203,7 +203,9 @@ def rates(
         band = around(one.exponent, EXPONENT_TOLERANCE)
         region = {"at most": at_most(band.high), "at least": at_least(band.low), "both": band}[side]
         slope = fit_rate(one.grid, one.errors, explosion)
-        findings.append(Finding(f"slope, {one.label}", slope, region, one.exponent, one.where))
+        findings.append(
+            Finding(f"the log-log slope for {one.label}", slope, region, one.exponent, one.where)
+        )
         curves.append(error_curve(one.label, one.grid, one.errors))
         guides.setdefault(one.exponent, slope_guide(curves[-1], one.exponent))
     return Evidence(findings, [Plot(x_label, y_label, [*curves, *guides.values()])])

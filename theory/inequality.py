@@ -27,7 +27,11 @@ def ratio(left: float, right: float) -> float:
 def worst_ratio(ratios: Any, note: str = "") -> Evidence:
     """The finding that no ratio of left to right side exceeds 1."""
     values = np.sort(np.ravel(ratios))  # NaN sorts last
-    quantity = "left ÷ right side" + (f", worst of {len(values)}" if len(values) > 1 else "")
+    quantity = "the ratio of the left side to the right"
+    if len(values) > 1:
+        quantity = (
+            f"the largest ratio of the left side to the right, over {len(values):,} instances"
+        )
     finding = Finding(quantity, Estimate(float(values[-1])), at_most(1 + ROUNDING))
     shown = np.minimum(values[~np.isnan(values)], 2)
     if len(shown) < 2:

@@ -59,7 +59,7 @@ def select_dimension(
     """Count the directions that an estimator sees, and that y needs.
 
     It *sees* a direction that is stronger than in every shuffle of the rows, which is a variant
-    of Cook and Yin's test, or that as it stands improves a penalised fit of y. Heavy tails in X
+    of Cook and Yin's test, or that lies near the best penalised fit of y. Heavy tails in X
     make such directions out of nothing. So each after the first must also be *needed*: the best
     penalised fit with it must beat the best without.
 
@@ -97,7 +97,7 @@ def select_dimension(
     data, rng = WhiteData.of(X, y, without_wild_rows=True), np.random.default_rng(random_state)
     fits, D = PenalisedFits(data), data.Z.shape[1]
     limit = min(max_dimension or D, D, D if has_strengths(estimator) else LARGEST_FITTED)
-    evidence, earlier = [], np.empty((D, 0))
+    evidence, dimension = [], 0
     for m in range(limit):
         statistic, threshold, pvalue = _permutation_test(estimator, data, m, n_permutations, rng)
         try:
@@ -112,13 +112,11 @@ def select_dimension(
             break
         gain = fits.gain(B) if m < LARGEST_FITTED else np.nan
         evidence.append([statistic, threshold, pvalue, gain])
-        is_seen = statistic > threshold or (
-            gain > 0 and fits.deficit(earlier) - fits.deficit(B) > fits.penalty(m)
-        )
+        is_seen = statistic > threshold or (gain > 0 and fits.is_near(B))
         if not is_seen or (m > 0 and gain <= 0):
             break
-        earlier = B
-    return DimensionSelection(earlier.shape[1], *np.transpose(evidence))
+        dimension = m + 1
+    return DimensionSelection(dimension, *np.transpose(evidence))
 
 
 def _permutation_test(

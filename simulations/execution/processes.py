@@ -3,6 +3,7 @@
 import faulthandler
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -26,6 +27,7 @@ from simulations.user.fingerprint import UserCode
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
+LOG = "crash.log"
 MOST_IDLE = 2 * (os.cpu_count() or 1) + 2
 START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
 
@@ -119,16 +121,15 @@ class _Worker:
     def __init__(self, setting: int) -> None:
         context: Any = multiprocessing.get_context(START_METHOD)
         context.set_forkserver_preload([__name__])  # then a new worker takes milliseconds
-        handle, name = tempfile.mkstemp(prefix="rcls-", suffix=".log")
-        os.close(handle)
-        self.setting, self.log = setting, Path(name)
+        folder = tempfile.mkdtemp(prefix="rcls-")  # also for R, which cannot tidy up once killed
+        self.setting, self.log = setting, Path(folder, LOG)
         self.connection, far_end = context.Pipe()
         lifeline, self.lifeline = context.Pipe(duplex=False)
-        arguments = far_end, lifeline, name, dict(os.environ) | ONE_THREAD
+        arguments = far_end, lifeline, folder, {**os.environ, **ONE_THREAD, "TMPDIR": folder}
         self.process = context.Process(target=_serve, args=arguments, daemon=True)
         with _clean_start(), far_end, lifeline:
             self.process.start()
-        self._end = weakref.finalize(self, _end, self.process, self.lifeline, self.log)
+        self._end = weakref.finalize(self, _end, self.process, self.lifeline, folder)
 
     def finishes(self, job: Job | Call, records: Any, cancelled: threading.Event | None) -> bool:
         """Add the job's records as they come. False if the process died."""
@@ -155,11 +156,11 @@ class _Worker:
         return log
 
 
-def _end(process: Any, lifeline: Any, log: Path) -> None:
+def _end(process: Any, lifeline: Any, folder: str) -> None:
     lifeline.close()
     process.kill()
     process.join()
-    log.unlink(missing_ok=True)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 _idle: list[_Worker] = []
@@ -199,14 +200,14 @@ def _clean_start() -> Iterator[None]:
             os.environ.pop(name) if value is None else os.environ.update({name: value})
 
 
-def _serve(connection: Any, lifeline: Any, log_name: str, environment: dict[str, str]) -> None:
+def _serve(connection: Any, lifeline: Any, folder: str, environment: dict[str, str]) -> None:
     """The life of a worker. To the user's code it looks like a script of their own."""
     os.environ.clear()
     os.environ.update(environment)
     multiprocessing.current_process().daemon = False
     multiprocessing.set_start_method(None, force=True)
-    _end_with(lifeline, log_name)
-    with open(log_name, "w") as log, suppress(EOFError, ConnectionError):
+    _end_with(lifeline, folder)
+    with open(Path(folder, LOG), "w") as log, suppress(EOFError, ConnectionError):
         faulthandler.enable(log, all_threads=False)
         while True:
             job = connection.recv()
@@ -228,13 +229,13 @@ def _time_limit(seconds: float | None, log: Any) -> Iterator[None]:
         faulthandler.cancel_dump_traceback_later()
 
 
-def _end_with(lifeline: Any, log_name: str) -> None:
+def _end_with(lifeline: Any, folder: str) -> None:
     """Leave Ctrl-C to the supervisor, and end when that closes the lifeline or is killed."""
     if sys.platform != "win32":
         os.setsid()
         # A thread could not run while a fit holds the GIL. This also ends R and the user's pools.
-        script = 'read line; rm -f -- "$0"; kill -9 0'
-        subprocess.Popen(["/bin/sh", "-c", script, log_name], stdin=lifeline.fileno())
+        script = 'read line; rm -rf -- "$0"; kill -9 0'
+        subprocess.Popen(["/bin/sh", "-c", script, folder], stdin=lifeline.fileno())
         return
 
     def watch() -> None:

@@ -12,6 +12,7 @@ from simulations.execution.dispatch import Codes, one_round
 from simulations.execution.journal import Journal, RefusedError
 from simulations.execution.memory import require_memory
 from simulations.execution.worker import Tasks
+from simulations.models.model import Scenario
 from simulations.study import Cell, Record, Results, Study
 from simulations.user.fingerprint import contents
 
@@ -54,6 +55,7 @@ class Runner:
         self.seed, self.journal, self.on_progress = seed, journal, on_progress
         self.jobs = jobs or get_active_backend()[1] or -1
         self.records: dict[Cell, Record] = {}
+        self.models: dict[str, Scenario] = {}  # by label, all that it has drawn from
         # A failure may have been the machine's doing, such as a lack of memory, so it is retried.
         stored = journal.load() if journal else {}
         self._stored = {cell: record for cell, record in stored.items() if not record.failure}
@@ -62,6 +64,7 @@ class Runner:
     def run(self, study: Study) -> Results:
         """Compute the cells of `study` that this run does not have yet."""
         require_memory(study, self.jobs)
+        self.models |= {model.label: model for model in study.models}
         blanks, codes = self._blank_records(study)
         self._adopt_stored(study, blanks, codes)
         done, missing = {}, {}

@@ -69,9 +69,9 @@ class _Session:
 
 
 def _close(process: Any) -> None:
+    with suppress(subprocess.TimeoutExpired, ValueError):  # it ends once its input is closed
+        process.communicate(timeout=2)
     process.kill()
-    with suppress(BrokenPipeError), process:
-        pass
 
 
 def _without_conditions(lines: list[list[str]]) -> list[list[str]]:

@@ -116,7 +116,7 @@ def test_the_replicates_follow_from_the_region():
 
 def test_an_inconclusive_result_says_how_many_replicates_would_decide():
     experiment = Coverage(
-        lambda s: uniform(s) < 0.6, "linear", 3, least=0.5, most=1, replicates=100
+        lambda s: uniform(s) < 0.6, "linear", 3, least=0.55, most=1, replicates=100
     )
     short = outcome(experiment, [1])
     assert short.verdict == "inconclusive"
@@ -125,7 +125,7 @@ def test_an_inconclusive_result_says_how_many_replicates_would_decide():
     lows = [
         replace(estimate, trials=round(k * needed)).interval(short.alpha)[0] for k in (0.6, 1.4)
     ]
-    assert lows[0] < 0.5 < lows[1]
+    assert lows[0] < 0.55 < lows[1]
 
 
 @pytest.mark.parametrize("formula", [r"a\le b\nonesuch", r"\frac{1}{2", "$x$"])

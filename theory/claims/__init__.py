@@ -4,27 +4,30 @@ from importlib import import_module
 
 from theory.typesetting import trusted_formulas
 
-_MODULES = (
-    "rcls_paper.population_level",
-    "rcls_paper.perturbation",
-    "rcls_paper.index_rates",
-    "rcls_paper.distribution",
-    "rcls_paper.constants",
-    "rcls_paper.proxy",
-    "rcls_paper.regression",
-    "rcls_paper.regression_bounds",
-    "rcls_paper.baselines",
-    "rcls_paper.concentration",
-    "rcls_paper.approximation",
-    "rcls_paper.errata",
-    "kdr_slides.operators",
-    "kdr_slides.consistency",
-    "rivals",
-    "own.reference",
-    "own.fused",
-    "own.refined",
-    "own.inference",
-)
+_PAPER, _SLIDES, _OURS = "The RCLS paper", "The KDR slides", "This project's methods"
+_MODULES = {
+    "rcls_paper.population_level": (_PAPER, "Slopes in the population"),
+    "rcls_paper.perturbation": (_PAPER, "Perturbation bounds"),
+    "rcls_paper.index_rates": (_PAPER, "Rates of the index space"),
+    "rcls_paper.distribution": (_PAPER, "The law of the error, and its constants"),
+    "rcls_paper.constants": (_PAPER, "The law of the error, and its constants"),
+    "rcls_paper.proxy": (_PAPER, "The proxy for the error"),
+    "rcls_paper.regression": (_PAPER, "Regression on the index"),
+    "rcls_paper.regression_bounds": (_PAPER, "Regression on the index"),
+    "rcls_paper.baselines": (_PAPER, "The classical methods of Table 1"),
+    "rcls_paper.concentration": (_PAPER, "Concentration"),
+    "rcls_paper.approximation": (_PAPER, "Approximation"),
+    "rcls_paper.errata": (_PAPER, "Errata, and their repairs"),
+    "kdr_slides.operators": (_SLIDES, "The operators"),
+    "kdr_slides.consistency": (_SLIDES, "Consistency"),
+    "rivals": ("Later methods", "What each finds, and where it is blind"),
+    "own.reference": (_OURS, "RCLS and FusedRCLS"),
+    "own.fused": (_OURS, "RCLS and FusedRCLS"),
+    "own.refined": (_OURS, "RefinedRCLS"),
+    "own.inference": (_OURS, "Tests and intervals"),
+}
 with trusted_formulas():
-    _loaded = [import_module(f"{__name__}.{name}") for name in _MODULES]
-CLAIMS = tuple(claim for module in _loaded for claim in module.CLAIMS)
+    _claims = {name: import_module(f"{__name__}.{name}").CLAIMS for name in _MODULES}
+CLAIMS = tuple(claim for claims in _claims.values() for claim in claims)
+# The source and the section of each claim, by id.
+PLACES = {claim.id: _MODULES[name] for name, claims in _claims.items() for claim in claims}
