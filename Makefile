@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 
-.PHONY: report test lint bench
+.PHONY: report test lint docs bench
 
 report: .venv/product
 	$(BIN)/rcls check
@@ -15,6 +15,9 @@ lint: .venv/tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+docs: .venv/tools
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs docs/_build
+
 bench: .venv/tools
 	$(ONE_THREAD) $(BIN)/pytest -q tests/benchmarks/bench_*.py
 
@@ -24,5 +27,5 @@ bench: .venv/tools
 	touch $@
 
 .venv/tools: .venv/product
-	$(BIN)/pip install --quiet --editable ".[test,cluster,data]"
+	$(BIN)/pip install --quiet --editable ".[test,cluster,data,docs]"
 	touch $@

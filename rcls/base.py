@@ -52,7 +52,7 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        """The variates (X - mean_) @ directions_.T, uncorrelated and of variance 1 in training.
+        """The variates ``(X - mean_) @ directions_.T``, uncorrelated with variance 1 in training.
 
         Parameters
         ----------

@@ -99,6 +99,13 @@ class FusedRCLS(Reducer):
     partition_sizes_, partition_weights_ : ndarray
         The number of usable slices in each partition, and its weight, at most 1.
 
+    References
+    ----------
+    The method is this project's, and the manual derives it. It builds on:
+
+    T. Klock, A. Lanteri and S. Vigogna (2021). Estimating multi-index models with
+    response-conditional least squares. *Electronic Journal of Statistics* 15, 589–629.
+
     Examples
     --------
     >>> X = np.random.default_rng(0).normal(size=(4000, 5))

@@ -26,6 +26,11 @@ class PHD(Reducer):
     candidate_matrix_, eigenvalues_ : ndarray
         In the coordinates ``(X - mean_) @ whitening_``. The eigenvalues keep their signs, and
         are ordered by size.
+
+    References
+    ----------
+    K.-C. Li (1992). On principal Hessian directions for data visualization and dimension reduction.
+    *JASA* 87, 1025–1039.
     """
 
     def __init__(self, n_components: int | str = 1, residuals: bool = False) -> None:
@@ -59,6 +64,11 @@ class IHT(Reducer):
         Orthonormal rows; and rows that give uncorrelated variates, the strongest first.
     candidate_matrix_, eigenvalues_ : ndarray
         In the coordinates ``(X - mean_) @ whitening_``, largest eigenvalue first.
+
+    References
+    ----------
+    R. D. Cook and B. Li (2002). Dimension reduction for conditional mean in regression.
+    *The Annals of Statistics* 30, 455–474.
     """
 
     abilities = Abilities(permutable=False)

@@ -8,7 +8,7 @@ from rcls.sliced import SlicedReducer
 from rcls.subspace import Array
 from rcls.validation import TooManyComponentsError
 
-_REFERENCE = """
+_DETAILS = """
 
     Parameters
     ----------
@@ -34,7 +34,16 @@ _REFERENCE = """
         In the coordinates ``(X - mean_) @ whitening_``, largest eigenvalue first.
     slice_weights_, slice_sizes_, slice_covariances_ : ndarray
         The share, row count and covariance of each slice.
+
+    References
+    ----------
     """
+_LI = "K.-C. Li (1991). Sliced inverse regression for dimension reduction. *JASA* 86, 316–327."
+_COOK = "R. D. Cook and S. Weisberg (1991). Comment on Li (1991). *JASA* 86, 328–332."
+_LI_AND_WANG = (
+    "B. Li and S. Wang (2007). On directional regression for dimension reduction. "
+    "*JASA* 102, 997–1008."
+)
 
 
 class InverseRegression(SlicedReducer):
@@ -63,7 +72,7 @@ def _mean_square(slices: Slices, matrices: Array) -> Array:
 
 
 class SIR(InverseRegression):
-    __doc__ = "Sliced inverse regression: Cov(E[Z | Y])." + _REFERENCE
+    __doc__ = "Sliced inverse regression: Cov(E[Z | Y])." + _DETAILS + _LI
 
     def candidate(self, slices: Slices) -> Array:
         """Cov(E[Z | Y])."""
@@ -71,7 +80,7 @@ class SIR(InverseRegression):
 
 
 class SIRII(InverseRegression):
-    __doc__ = "SIR II: E(Cov(Z | Y) - E Cov(Z | Y))²." + _REFERENCE
+    __doc__ = "SIR II: E(Cov(Z | Y) - E Cov(Z | Y))²." + _DETAILS + _LI
 
     def candidate(self, slices: Slices) -> Array:
         """E(Cov(Z | Y) - E Cov(Z | Y))²."""
@@ -80,7 +89,7 @@ class SIRII(InverseRegression):
 
 
 class SAVE(InverseRegression):
-    __doc__ = "Sliced average variance estimation: E(I - Cov(Z | Y))²." + _REFERENCE
+    __doc__ = "Sliced average variance estimation: E(I - Cov(Z | Y))²." + _DETAILS + _COOK
 
     def candidate(self, slices: Slices) -> Array:
         """E(I - Cov(Z | Y))²."""
@@ -88,7 +97,9 @@ class SAVE(InverseRegression):
 
 
 class DR(InverseRegression):
-    __doc__ = "Directional regression: E(2I - E[(Z - Z')(Z - Z')ᵀ | Y, Y'])²." + _REFERENCE
+    __doc__ = (
+        "Directional regression: E(2I - E[(Z - Z')(Z - Z')ᵀ | Y, Y'])²." + _DETAILS + _LI_AND_WANG
+    )
 
     def candidate(self, slices: Slices) -> Array:
         """Li and Wang's sum over pairs of slices, expanded into sums over single slices."""

@@ -60,6 +60,11 @@ class RCLS(SlicedReducer):
     proxy_ : float
         The proxy (19) for the error.
 
+    References
+    ----------
+    T. Klock, A. Lanteri and S. Vigogna (2021). Estimating multi-index models with
+    response-conditional least squares. *Electronic Journal of Statistics* 15, 589–629.
+
     Examples
     --------
     >>> X = np.random.default_rng(0).normal(size=(2000, 3))

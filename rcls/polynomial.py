@@ -46,6 +46,11 @@ class PiecewisePolynomial(RegressorMixin, BaseEstimator):
     bounds_ : tuple of float
         The clipping interval.
 
+    References
+    ----------
+    T. Klock, A. Lanteri and S. Vigogna (2021). Estimating multi-index models with
+    response-conditional least squares. *Electronic Journal of Statistics* 15, 589–629.
+
     Examples
     --------
     >>> z = np.linspace(-1, 1, 200)[:, None]

@@ -54,6 +54,11 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
     radius_ : float
         R, or infinity.
 
+    References
+    ----------
+    T. Klock, A. Lanteri and S. Vigogna (2021). Estimating multi-index models with
+    response-conditional least squares. *Electronic Journal of Statistics* 15, 589–629.
+
     Examples
     --------
     >>> X = np.random.default_rng(0).normal(size=(2000, 5))

@@ -22,6 +22,11 @@ class CUME(Reducer):
         Orthonormal rows; and rows that give uncorrelated variates, the strongest first.
     candidate_matrix_, eigenvalues_ : ndarray
         In the coordinates ``(X - mean_) @ whitening_``, largest eigenvalue first.
+
+    References
+    ----------
+    L.-P. Zhu, L.-X. Zhu and Z.-H. Feng (2010). Dimension reduction in regressions through
+    cumulative slicing estimation. *JASA* 105, 1455–1466.
     """
 
     def __init__(self, n_components: int | str = 1) -> None:
@@ -37,7 +42,7 @@ class SCR(Reducer):
     """Simple contour regression (Li, Zha and Chiaromonte, 2005).
 
     The directions are those in which pairs of rows with close responses differ least: the last
-    eigenvectors of K = E[(Z - Z')(Z - Z')ᵀ | |Y - Y'| ≤ c]. The candidate matrix is 2I - K,
+    eigenvectors of K = E[(Z - Z')(Z - Z')ᵀ | ``|Y - Y'|`` ≤ c]. The candidate matrix is 2I - K,
     shifted to be positive. Sums over the sorted rows stand in for the pairs, so time is N log N.
 
     Parameters
@@ -53,6 +58,11 @@ class SCR(Reducer):
         Orthonormal rows; and rows that give uncorrelated variates, the strongest first.
     candidate_matrix_, eigenvalues_ : ndarray
         In the coordinates ``(X - mean_) @ whitening_``, largest eigenvalue first.
+
+    References
+    ----------
+    B. Li, H. Zha and F. Chiaromonte (2005). Contour regression: a general approach to dimension
+    reduction. *The Annals of Statistics* 33, 1580–1616.
     """
 
     def __init__(self, n_components: int | str = 1, share: float = 0.05) -> None:

@@ -1,11 +1,15 @@
 """The command line. Heavy libraries load only once a command runs, so that --help is quick."""
 
+import codecs
+import os
 import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
+
+from reports.spelling import spell_out
 
 app = typer.Typer(
     help="Check the theory of sufficient dimension reduction by experiment.",
@@ -54,6 +58,7 @@ Replicates = Annotated[
 ]
 Width = Annotated[float, typer.Option(help="Of the figures, in inches.")]
 Style = Annotated[str | None, typer.Option(help="A matplotlib style for them, by name or file.")]
+EveryRow = Annotated[bool, typer.Option("--all", help="Print every row, and not the summary.")]
 ESTIMATOR_HELP = "A built-in name such as rcls or sir, FILE.py:NAME, FILE.R:NAME or MODULE:NAME."
 
 
@@ -72,6 +77,7 @@ def check(
     claims: Annotated[
         str | None, typer.Option(metavar="FILE.py:NAME", help="Check your own claims instead.")
     ] = None,
+    every_row: EveryRow = False,
     profile: Profile = Effort.quick,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -85,7 +91,7 @@ def check(
 
         raise typer.Exit(list_claims(patterns, claims))
     common = seed, jobs, out, resume, scheduler, profile
-    _run("check", *common, patterns=patterns, claims=claims)
+    _run("check", *common, patterns=patterns, claims=claims, every_row=every_row)
 
 
 @app.command()
@@ -108,6 +114,7 @@ def verify(
     time_limit: Annotated[
         float | None, typer.Option(min=0, help="Seconds after which no more fits start.")
     ] = None,
+    every_row: EveryRow = False,
     profile: Profile = Effort.quick,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -117,7 +124,7 @@ def verify(
 ) -> None:
     """Find out whether an estimator of the index space is right."""
     common = seed, jobs, out, resume, scheduler, profile
-    limits = {"max_n": max_n, "timeout": timeout, "time_limit": time_limit}
+    limits = {"max_n": max_n, "timeout": timeout, "time_limit": time_limit, "every_row": every_row}
     _run(
         "verify",
         *common,
@@ -278,11 +285,12 @@ def compare(
 def report(
     folder: Annotated[Path, typer.Argument(help="The folder of a run.")],
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Render into a copy.")] = None,
+    every_row: EveryRow = False,
 ) -> None:
     """Render a stored run again, computing nothing."""
     from reports.running import report_command
 
-    raise typer.Exit(report_command(folder, out))
+    raise typer.Exit(report_command(folder, out, every_row))
 
 
 @app.command()
@@ -301,6 +309,8 @@ def replay(
 
 def main() -> None:
     """The entry point of the `rcls` command."""
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"  # Apple's Accelerate takes no limit once loaded
+    codecs.register_error("spell out", spell_out)
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    app(prog_name="rcls")
+        stream.reconfigure(errors="spell out")  # type: ignore[union-attr]
+    app(prog_name="rcls", windows_expand_args=False)  # patterns name claims, and never files

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from reports.views.lessons import lessons_of
 from reports.views.plan import Plan, versions
 from simulations.summaries import Estimate
 from theory import Claim, Report, Result
+from theory.claims import PLACES
 from theory.grid import Score
 from theory.verdicts import ERROR_BUDGET, Outcome
 
@@ -43,12 +45,13 @@ def as_document(report: Report, plan: Plan, settings: Document) -> Document:
             "title": report.title,
             "budget": ERROR_BUDGET,
         }
-        | {"results": list(map(_result, report)), "exhibits": exhibits}
+        | {"results": [_result(result, plan) for result in report], "exhibits": exhibits}
+        | {"lessons": lessons_of(report) if plan.is_catalogue else []}
         | {"warnings": report.warnings, "failures": report.failures}
     )
 
 
-def _result(result: Result) -> Document:
+def _result(result: Result, plan: Plan) -> Document:
     check, entry = result.check, {"id": result.id, "title": result.check.title}
     names = "verdict", "expected", "message", "reproduce"
     control = None
@@ -58,7 +61,8 @@ def _result(result: Result) -> Document:
     claim = (
         {name: getattr(check, name) for name in CLAIM_TEXT} if isinstance(check, Claim) else None
     )
-    parts = {"claim": claim, "evidence": _evidence(result.outcome), "control": control}
+    parts: Document = {"claim": claim, "evidence": _evidence(result.outcome), "control": control}
+    parts |= {"place": PLACES[result.id]} if plan.is_catalogue else {}
     return entry | {name: getattr(result, name) for name in names} | parts
 
 
@@ -70,6 +74,7 @@ def _evidence(outcome: Outcome) -> Document:
             "theory": judged.finding.theory,
             "verdict": judged.verdict,
             "where": judged.finding.where,
+            "replicates": judged.finding.estimate.replicates,
         }
         for judged in outcome.findings
     ]
@@ -78,6 +83,7 @@ def _evidence(outcome: Outcome) -> Document:
         "findings": findings,
         "alpha": outcome.alpha,
         "looks": outcome.looks,
+        "is_refusal": outcome.is_refusal,
         "traceback": outcome.traceback,
         "failed_replicate": str(outcome.failed_cell or ""),
     }

@@ -17,8 +17,10 @@ from joblib import parallel_config
 from reports import migration
 from reports.document import as_document
 from reports.folder import JOURNAL, environment, load, make_folder, render, store
+from reports.invocation import command_line
 from reports.render import formatting, terminal
 from reports.views import check
+from reports.views.design import appendix
 from reports.views.plan import Plan
 from simulations.execution.journal import Journal, RefusedError, StorageError
 from simulations.execution.memory import require_memory
@@ -72,6 +74,7 @@ def run_command(
     resume: bool,
     scheduler: str | None,
     profile: str,
+    every_row: bool = False,
     **arguments: Any,
 ) -> int:
     """Run a command that simulates, and return its exit status."""
@@ -100,18 +103,22 @@ def run_command(
                     runner = Runner(seed, jobs, journal, on_progress)
                     report = plan.run(runner, on_result)
                     on_progress("writing the report", 0, 1)
-                    document = as_document(report, plan, fixed)
+                    stated: dict[str, Any] = {
+                        "repeat": command_line(command, arguments | {"seed": seed})
+                    }
+                    stated |= {} if plan.journal else appendix(runner.models.values(), plan.methods)
+                    document = as_document(report, plan, fixed | stated)
                     store(folder, document, runner.records)
                     render(folder, document, -1 if scheduler else runner.jobs)
             except KeyboardInterrupt:
                 print(f"Interrupted. To go on, add: --out {folder} --resume", file=sys.stderr)
                 return 130
-    terminal.show(document, folder)
+    terminal.show(document, folder, every_row)
     return report.exit_status
 
 
 @_without_traceback
-def report_command(folder: Path, out: Path | None) -> int:
+def report_command(folder: Path, out: Path | None, every_row: bool) -> int:
     """Render a stored run again, in its folder or in a copy, and return the run's exit status."""
     document = load(folder)
     if out is not None and out.resolve() != folder.resolve():
@@ -122,7 +129,7 @@ def report_command(folder: Path, out: Path | None) -> int:
             (out / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(folder / file, out / file)
     render(out or folder, document)
-    terminal.show(document, out or folder)
+    terminal.show(document, out or folder, every_row)
     return formatting.status(document)
 
 

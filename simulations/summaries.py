@@ -27,11 +27,12 @@ class Estimate:
     df: float = np.inf
     log: bool = False
     unseen: float = field(default=0.0, kw_only=True)
+    groups: int = field(default=1, kw_only=True)  # each of whose means cost a degree of freedom
 
     @property
     def replicates(self) -> int | None:
         """The number of independent draws behind it, or None if it is exact."""
-        return round(self.df) + 1 if self.df < np.inf else None
+        return round(self.df) + self.groups if self.df < np.inf else None
 
     @property
     def absolute_error(self) -> float:

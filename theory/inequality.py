@@ -29,9 +29,7 @@ def worst_ratio(ratios: Any, note: str = "") -> Evidence:
     values = np.sort(np.ravel(ratios))  # NaN sorts last
     quantity = "the ratio of the left side to the right"
     if len(values) > 1:
-        quantity = (
-            f"the largest ratio of the left side to the right, over {len(values):,} instances"
-        )
+        quantity = f"the largest ratio of the left side to the right over {len(values):,} instances"
     finding = Finding(quantity, Estimate(float(values[-1])), at_most(1 + ROUNDING))
     shown = np.minimum(values[~np.isnan(values)], 2)
     if len(shown) < 2:

@@ -36,6 +36,8 @@ SEVERITY = [Verdict.ERROR, Verdict.VIOLATED, Verdict.INCONCLUSIVE, Verdict.HOLDS
 class NotApplicableError(Exception):
     """Raised by an experiment whose assumption is not met. The message says which."""
 
+    is_refusal = False  # the estimator declines the data
+
 
 class UndecidableError(Exception):
     """Raised by an experiment that the user's limits leave without the power to decide."""
@@ -117,6 +119,7 @@ class Outcome:
     failed_cell: Cell | None = None
     alpha: float | None = None  # of each interval
     looks: int = 0
+    is_refusal: bool = False
 
     @property
     def deciding(self) -> Judged:
@@ -130,7 +133,7 @@ class Outcome:
 def room(verdict: str, interval: Sequence[float], region: Sequence[float]) -> tuple[int, float]:
     """Orders findings: the worst verdict first, and then the least room inside the region."""
     (low, high), (floor, ceiling) = interval, region
-    margin = min(low - floor, ceiling - high) / max(high - low, 1e-12)
+    margin = min(low - floor, ceiling - high) / (high - low if high > low else 1e-12)
     return SEVERITY.index(Verdict(verdict)), margin
 
 
@@ -197,7 +200,7 @@ def decide(
     except RefusedError:
         raise
     except NotApplicableError as reason:
-        return Outcome(Verdict.NOT_APPLICABLE, message=str(reason))
+        return Outcome(Verdict.NOT_APPLICABLE, message=str(reason), is_refusal=reason.is_refusal)
     except UndecidableError as reason:
         return replace(outcome, message=str(reason))
     except OutOfTimeError:

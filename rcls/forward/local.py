@@ -92,8 +92,8 @@ class OPG(Reducer):
 
     Parameters
     ----------
-    n_components : int, default=1
-        The dimension d.
+    n_components : int or "auto", default=1
+        The dimension d. "auto" takes it from `select_dimension`.
     n_rounds : int, default=8
         Rounds of local linear fits, each with a narrower kernel.
 
@@ -103,11 +103,16 @@ class OPG(Reducer):
         Orthonormal rows; and rows that give uncorrelated variates, the strongest first.
     candidate_matrix_, eigenvalues_ : ndarray
         In the coordinates ``(X - mean_) @ whitening_``.
+
+    References
+    ----------
+    Y. Xia, H. Tong, W. K. Li and L.-X. Zhu (2002). An adaptive estimation of dimension reduction
+    space. *Journal of the Royal Statistical Society B* 64, 363–410.
     """
 
     abilities = Abilities(candidate=False, nested=False, largest_d=4, largest_n=10_000)
 
-    def __init__(self, n_components: int = 1, n_rounds: int = 8) -> None:
+    def __init__(self, n_components: int | str = 1, n_rounds: int = 8) -> None:
         self.n_components = n_components
         self.n_rounds = n_rounds
 
@@ -128,8 +133,8 @@ class MAVE(Reducer):
 
     Parameters
     ----------
-    n_components : int, default=1
-        The dimension d.
+    n_components : int or "auto", default=1
+        The dimension d. "auto" takes it from `select_dimension`.
     n_slices : int, optional
         By default it finds the directions of the mean of y. With slices it regresses the
         standardised indicators of y below each edge, and finds the central space (after Wang and
@@ -143,13 +148,20 @@ class MAVE(Reducer):
     components_, directions_ : ndarray of shape (d, D)
         Orthonormal rows; and rows that give uncorrelated variates, the strongest first.
     n_iter_ : int
+
+    References
+    ----------
+    Y. Xia, H. Tong, W. K. Li and L.-X. Zhu (2002). An adaptive estimation of dimension reduction
+    space. *Journal of the Royal Statistical Society B* 64, 363–410.
+
+    H. Wang and Y. Xia (2008). Sliced regression for dimension reduction. *JASA* 103, 811–821.
     """
 
     abilities = OPG.abilities
 
     def __init__(
         self,
-        n_components: int = 1,
+        n_components: int | str = 1,
         n_slices: int | None = None,
         max_iter: int = 30,
         tol: float = 2e-3,

@@ -51,6 +51,13 @@ class RefinedRCLS(Reducer):
     n_iter_ : int
     working_model_ : {"location-scale", "rank means"}
 
+    References
+    ----------
+    The method is this project's, and the manual derives it. It builds on:
+
+    T. Klock, A. Lanteri and S. Vigogna (2021). Estimating multi-index models with
+    response-conditional least squares. *Electronic Journal of Statistics* 15, 589–629.
+
     Examples
     --------
     >>> rng = np.random.default_rng(0)

@@ -26,8 +26,8 @@ class KDR(Reducer):
 
     Parameters
     ----------
-    n_components : int, default=1
-        The dimension d.
+    n_components : int or "auto", default=1
+        The dimension d. "auto" takes it from `select_dimension`.
     width_x : float or "auto", default="auto"
         c for the reduced predictors. "auto" is 4d times their mean variance.
     width_y : float or "auto", default="auto"
@@ -54,6 +54,11 @@ class KDR(Reducer):
     width_x_, epsilon_ : float
         The values used.
 
+    References
+    ----------
+    K. Fukumizu, F. R. Bach and M. I. Jordan (2009). Kernel dimension reduction in regression.
+    *The Annals of Statistics* 37, 1871–1905.
+
     Examples
     --------
     >>> rng = np.random.default_rng(0)
@@ -67,7 +72,7 @@ class KDR(Reducer):
 
     def __init__(
         self,
-        n_components: int = 1,
+        n_components: int | str = 1,
         width_x: float | str = "auto",
         width_y: float | str = "auto",
         epsilon: float | str = "auto",

@@ -36,6 +36,7 @@ STYLE: Any = {
     "svg.hashsalt": "rcls",
     "text.usetex": False,
 }
+SMALL = "summary-"  # begins the id of a figure that has only the first panel of a claim
 PANEL_WIDTH, PANEL_HEIGHT, LEGEND_LINE = 3.7, 2.9, 0.165  # inches
 
 
@@ -46,6 +47,12 @@ def panels_of(document: Document) -> dict[str, list[Plot]]:
         controls = result["control"]["plots"] if result["control"] else ()
         titled = [{**plot, "title": f"Control: {plot['title']}".strip(": ")} for plot in controls]
         figures[result["id"]] = [*result["evidence"]["plots"], *titled]
+    for lesson in document.get("lessons", ()):
+        id = lesson["claims"][0]
+        (result,) = (one for one in document["results"] if one["id"] == id)
+        figures[f"{SMALL}{id}"] = [
+            {**plot, "title": ""} for plot in result["evidence"]["plots"][:1]
+        ]
     return {id: list(map(_as_plot, panels)) for id, panels in figures.items() if panels}
 
 

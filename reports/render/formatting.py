@@ -74,16 +74,58 @@ def interval(finding: Document) -> str:
     return "" if low == high or finding["value"] is None else f"[{number(low)}, {number(high)}]"
 
 
+def _in_words(finding: Document) -> str:
+    low, high = _ends(finding["region"])
+    if low == -math.inf:
+        return f"at most {number(high, 4)}"
+    return (
+        f"at least {number(low, 4)}"
+        if high == math.inf
+        else f"between {number(low, 4)} and {number(high, 4)}"
+    )
+
+
 def headline(result: Document) -> str:
-    """The worst finding of a result: if all hold, the one nearest to its edge."""
+    """A sentence on the worst finding of a result: if all hold, the one nearest to its edge."""
     if not result["evidence"]["findings"]:
         return result["message"]
     finding = min(
         result["evidence"]["findings"],
         key=lambda one: room(one["verdict"], _ends(one["interval"]), _ends(one["region"])),
     )
-    value = f"{measured(finding)} {interval(finding)}".strip()
-    return f"{finding['quantity']}: {value}; region {region(finding)}"
+    name = finding["quantity"]
+    subject = f"T{name[1:]}" if name.startswith("the ") else f"The quantity “{name}”"
+    sentence = f"{subject} is {measured(finding)}"
+    if interval(finding):
+        sentence += ", with an interval of {} to {}".format(
+            *map(number, _ends(finding["interval"]))
+        )
+    if count := finding.get("replicates"):
+        sentence += f" from {count:,} replicates"
+    return f"{sentence}. To hold, it must be {_in_words(finding)}."
+
+
+def control_label(result: Document) -> str:
+    """What the control did, in the light of what it is for."""
+    verdict = result["control"]["verdict"]
+    if {verdict, result["expected"]} == {"holds", "violated"}:
+        return "fails as it should" if verdict == "violated" else "holds as it should"
+    words = {"holds": "does not fail", "violated": "does not hold", "error": "ends in an error"}
+    return words.get(verdict, f"is {verdict.replace('_', ' ')}")
+
+
+def is_erratum(result: Document) -> bool:
+    """Whether it shows a statement of a source to be false as printed."""
+    is_false = result["verdict"] == result["expected"] == "violated"
+    return is_false and result["id"].endswith(".printed")
+
+
+def sections(document: Document) -> dict[tuple[str, ...], list[Document]]:
+    """The results by source and section. Without those, they are one group."""
+    groups: dict[tuple[str, ...], list[Document]] = {}
+    for result in document["results"]:
+        groups.setdefault(tuple(result.get("place", ())), []).append(result)
+    return groups
 
 
 def is_surprise(result: Document) -> bool:
@@ -94,7 +136,7 @@ def is_surprise(result: Document) -> bool:
 def verdict_label(result: Document) -> str:
     """The verdict, marked where a violation is the expected one."""
     expected = result["verdict"] == result["expected"] == "violated"
-    return "violated (expected)" if expected else str(result["verdict"])
+    return "violated (expected)" if expected else result["verdict"].replace("_", " ")
 
 
 def status(document: Document) -> int:
@@ -106,6 +148,7 @@ def status(document: Document) -> int:
 def tally(document: Document) -> str:
     """How many results have each verdict."""
     counts = Counter(map(verdict_label, document["results"]))
+    counts = Counter({"hold" if (k, n > 1) == ("holds", True) else k: n for k, n in counts.items()})
     parts = ", ".join(f"{count} {label}" for label, count in counts.most_common())
     endings = {0: "All as expected.", 3: "Nothing is wrong, but not all is decided."}
     return f"{parts}. {endings.get(status(document), 'Something is wrong.')}"

@@ -25,6 +25,7 @@ def render_page(
         lstrip_blocks=True,
     )
     environment.filters["uri"] = lambda svg: f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
+    environment.tests |= {"surprise": formatting.is_surprise, "erratum": formatting.is_erratum}
     return environment.get_template("page.html").render(
         report=document,
         figures=figures,

@@ -15,6 +15,14 @@ from reports.document import Document
 from reports.render import formatting
 from theory import Result
 
+FEW = 12  # results, which are listed even in a summary
+SIGHTS = {
+    "solves": "It solves",
+    "weak": "It is weak on",
+    "blind": "It is blind to",
+    "failed": "It fails on",
+    "refused": "It refuses",
+}
 Grid = partial(Table, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
 
 
@@ -43,11 +51,70 @@ def progress(
         yield on_progress, lambda result: bars.advance(results)
 
 
-def show(document: Document, folder: Path) -> None:
+def show(document: Document, folder: Path, every_row: bool = False) -> None:
     """Print the tables, the verdicts, what went wrong, and where the page is."""
     console, results = Console(markup=False, highlight=False, emoji=False), document["results"]
-    if not console.is_terminal:
-        console.width = 180  # a log has no right margin
+    is_brief = not every_row and len(results) > FEW and document["command"] in ("check", "verify")
+    if is_brief:
+        console.width = min(console.width, 80)
+        _summary(console, document)
+    else:
+        console.width = console.width if console.is_terminal else 180  # a log has no right margin
+        _in_full(console, document)
+    for result in filter(formatting.is_surprise, results):
+        console.print(f"\n{result['id']}: {result['verdict']}", style="bold")
+        console.print(result["message"] or formatting.headline(result), soft_wrap=not is_brief)
+        commands = [result["reproduce"]] if result["reproduce"] else []
+        if cell := result["evidence"]["failed_replicate"]:
+            commands.append(f'Its traceback: rcls replay {folder} "{cell}"')
+        for command in commands:
+            console.print(command, soft_wrap=True)
+    console.print()
+    for warning in document["warnings"]:
+        console.print(f"Note: {warning}", style="yellow", soft_wrap=not is_brief)
+    if document["failures"]:
+        console.print(f"For a traceback: rcls replay {folder}", soft_wrap=True)
+    if results:
+        console.print(formatting.tally(document), style="bold")
+    if is_brief:
+        console.print(f"Every row: rcls report {folder} --all", soft_wrap=True)
+    console.print(f"Report: {folder / 'index.html'}", soft_wrap=True)
+
+
+def _summary(console: Console, document: Document) -> None:
+    """What fits one screen."""
+    for lesson in document.get("lessons", ()):
+        console.print(Text.assemble((f"{lesson['topic']}. ", "bold"), lesson["sentence"]))
+        if lesson["value"] is not None:
+            console.print(f"  {formatting.number(lesson['value'])}: {lesson['caption']}")
+    if errata := [
+        r["claim"]["covers"][0]
+        for r in document["results"]
+        if r["claim"] and formatting.is_erratum(r)
+    ]:
+        console.print(Text.assemble(("Errata, each with a repair. ", "bold"), ", ".join(errata)))
+    if document["command"] == "verify":
+        _of_an_estimator(console, document)
+    elif not document.get("lessons"):
+        for place, results in formatting.sections(document).items():
+            expected = sum(not formatting.is_surprise(result) for result in results)
+            console.print(f"{expected:>3} of {len(results):<3} as expected  {': '.join(place)}")
+
+
+def _of_an_estimator(console: Console, document: Document) -> None:
+    console.print(document["title"], style="bold")
+    sights = [t["rows"] for e in document["exhibits"] for t in e["tables"] if t["name"] == "map"]
+    groups: dict[str, list[str]] = {}
+    for family, sight, *_ in sights[0] if sights else ():
+        groups.setdefault(SIGHTS[sight], []).append(family)
+    for result in document["results"]:
+        if result["evidence"].get("is_refusal"):
+            groups.setdefault("It refuses the data of", []).append(result["id"])
+    for words, names in groups.items():
+        console.print(f"{words} {', '.join(names)}.")
+
+
+def _in_full(console: Console, document: Document) -> None:
     for exhibit in document["exhibits"]:
         if exhibit["tables"]:
             console.print(exhibit["title"], style="bold")
@@ -56,21 +123,8 @@ def show(document: Document, folder: Path) -> None:
             console.print(table["title"])
             for grid in _grids(table, console.width):
                 console.print(grid)
-    if results:
-        console.print(_verdicts(results, with_evidence=console.width >= 120))
-    for result in filter(formatting.is_surprise, results):
-        console.print(f"{result['id']}: {result['verdict']}", style="bold")
-        details = [result["message"] or formatting.headline(result), result["reproduce"]]
-        if cell := result["evidence"]["failed_replicate"]:
-            details.append(f'Its traceback: rcls replay {folder} "{cell}"')
-        console.print("\n".join(filter(None, details)) + "\n", soft_wrap=True)
-    for warning in document["warnings"]:
-        console.print(f"Note: {warning}", style="yellow", soft_wrap=True)
-    if document["failures"]:
-        console.print(f"For a traceback: rcls replay {folder}", soft_wrap=True)
-    if results:
-        console.print(formatting.tally(document), style="bold")
-    console.print(f"Report: {folder / 'index.html'}", soft_wrap=True)
+    if document["results"]:
+        console.print(_verdicts(document["results"], with_evidence=console.width >= 120))
 
 
 def _grids(table: Document, room: int) -> Iterator[Table]:
@@ -100,7 +154,7 @@ def _verdicts(results: list[Document], with_evidence: bool) -> Table:
         label = Text(
             formatting.verdict_label(result), alarm if formatting.is_surprise(result) else "blue"
         )
-        control = [str(result["control"]["verdict"])] if result["control"] else []
+        control = [formatting.control_label(result)] if result["control"] else []
         evidence = [formatting.headline(result)] if with_evidence else []
         table.add_row(result["id"], label, *control, *evidence)
     return table

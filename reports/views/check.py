@@ -6,6 +6,7 @@ from typing import Any
 
 from reports.views.plan import OnResult, Plan
 from simulations import Runner
+from simulations.user.estimators import BUILT_IN, as_estimators
 from simulations.user.fingerprint import UserCode
 from simulations.user.loading import load_named
 from theory import Claim, Report, check
@@ -44,4 +45,6 @@ def plan(patterns: list[str] | None, claims: str | None, profile: str) -> Plan:
         run,
         fixed={"source of the claims": claims, **fixed},
         steps=len(select(patterns or (), chosen)),
+        methods=() if code else as_estimators(list(BUILT_IN)),
+        is_catalogue=code is None,
     )

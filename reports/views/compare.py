@@ -30,7 +30,11 @@ def plan(
     ).hexdigest()[:16]
     fixed = {"checksum of the data": digest, "--log-target": log_target, **code_of(estimators)}
     return Plan(
-        lambda runner, _: comparison.report(runner), _describe, fixed, largest=comparison.study
+        lambda runner, _: comparison.report(runner),
+        _describe,
+        fixed,
+        largest=comparison.study,
+        methods=estimators,
     )
 
 

@@ -2,12 +2,19 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from reports.render.latex import as_formula
+from simulations.data.prediction import Splits
+from simulations.models.model import Scenario
 from simulations.study import Results
 from theory.grid import described_model
 
+_RANDOM = (
+    "Y is a sum of 2d tanh units of a random index space, scaled to deviation 1, plus normal noise "
+    "of 0.05 to 3. d is 1 to 3, D is 5 to 16, and X is normal or uniform on a ball. {} gives one."
+)
 TITLES = {
     "algorithm-1": "Algorithm 1",
     "fused-rcls": "Fused RCLS",
@@ -35,13 +42,31 @@ def _listed(items: Any) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
-def _method(estimator: Any) -> str:
-    thing, label = estimator.load(), label_of(estimator)
-    settings = thing.get_params() if estimator.is_built_in else {}
+def described_method(estimator: Any) -> str:
+    """Its label, with all its settings if it is ours."""
+    label = label_of(estimator)
+    settings = estimator.load().get_params() if estimator.is_built_in else {}
     shown = ", ".join(
         f"{key} = {value}" for key, value in settings.items() if key != "n_components"
     )
     return f"{label} [{shown}]" if shown else label
+
+
+def appendix(models: Iterable[Scenario], methods: Sequence[Any]) -> dict[str, list[list[str]]]:
+    """The name and definition of each model that a run drew from, and of each method."""
+    drawn = [model for model in models if not isinstance(model, Splits)]  # those are data
+    random = [model for model in drawn if getattr(model, "origin", "")]
+    rows = [
+        [model.label, described_model(model).removeprefix(f"In {model.title}, ")]
+        for model in drawn
+        if not getattr(model, "origin", "")
+    ]
+    if random:
+        rows.append([f"{len(random)} random models", _RANDOM.format(random[0].origin)])  # type: ignore[attr-defined]
+    return {
+        "models": sorted(rows),
+        "methods": [[e.name, described_method(e) if e.is_built_in else e.spec] for e in methods],
+    }
 
 
 def paragraph(results: Results, seed: int, versions: dict[str, str]) -> str:
@@ -53,7 +78,7 @@ def paragraph(results: Results, seed: int, versions: dict[str, str]) -> str:
         f"We drew {study.replicates:,} independent samples of size "
         f"{_listed(f'{n:,}' for n in study.sizes)} from each model.",
         *(described_model(model, as_formula) for model in study.models),
-        f"The methods are {_listed(map(_method, methods.values()))}.",
+        f"The methods are {_listed(map(described_method, methods.values()))}.",
         "All saw the same samples and were given the true "
         f"dimension{f', but for {_listed(choosing)}' if choosing else ''}.",
     ]

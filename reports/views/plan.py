@@ -44,6 +44,8 @@ class Plan:
     steps: int = 0
     largest: Study | None = None
     journal: dict[str, Any] | None = None  # the width and style, if its output is for a journal
+    methods: Sequence[Estimator] = ()  # to be stated on the page, unless its own text does that
+    is_catalogue: bool = False  # its results are our own claims, which have places and lessons
 
 
 def code_of(estimators: Sequence[Estimator]) -> dict[str, Any]:

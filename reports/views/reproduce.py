@@ -1,6 +1,7 @@
 """`rcls reproduce`."""
 
 from reports.views.plan import Plan, Section, section
+from simulations.user.estimators import BUILT_IN, as_estimators
 from theory.evidence import Summary
 from theory.reproduction import choose, reproduce
 from theory.verdicts import Look
@@ -86,7 +87,10 @@ CAPTIONS = {
 def plan(names: list[str] | None, profile: str) -> Plan:
     """The work that the arguments ask for."""
     chosen = choose(names or ())
-    return Plan(lambda runner, _: reproduce(chosen, Look(runner, profile)), _describe)
+    methods = as_estimators(list(BUILT_IN))
+    return Plan(
+        lambda runner, _: reproduce(chosen, Look(runner, profile)), _describe, methods=methods
+    )
 
 
 def _describe(summary: Summary) -> Section:

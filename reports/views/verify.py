@@ -5,11 +5,12 @@ from typing import Any
 from reports.views.plan import OnResult, Plan, Section, code_of, section
 from simulations import Runner, Study
 from simulations.models.families import FAMILIES
-from simulations.user.estimators import as_estimator
+from simulations.user.estimators import as_estimator, as_estimators
 from simulations.user.models import as_models
 from theory import Report, verify
 from theory.evidence import Summary
 from theory.verification import CHECKS
+from theory.verification.assumptions import SHOWN
 from theory.verification.look import LARGEST_N
 
 
@@ -23,7 +24,12 @@ def plan(estimator: str, families: list[str] | None = None, **options: Any) -> P
     sizes = [options["max_n"] or LARGEST_N]
     largest = Study("verify", [FAMILIES["monotone-1"]], sizes, 100, {loaded.name: loaded})
     return Plan(
-        run, _describe, {"estimator": loaded.name, **code_of([loaded])}, len(CHECKS), largest
+        run,
+        _describe,
+        {"estimator": loaded.name, **code_of([loaded])},
+        len(CHECKS),
+        largest,
+        methods=[loaded, *as_estimators(SHOWN)],
     )
 
 
@@ -37,8 +43,7 @@ def _assumptions(summary: Summary) -> Section:
         "{replicates} draws of N = {n:,}, of the sine of the worst angle to the true space. 0 is "
         "exact, and 1 misses a direction. This is information, and no verdict."
     )
-    definitions = "In the first twelve, the estimator sees the columns in another order."
-    return section(summary, "What it assumes", text.format(**summary.facts), "", definitions)
+    return section(summary, "What it assumes", text.format(**summary.facts))
 
 
 def _accuracy(summary: Summary) -> Section:

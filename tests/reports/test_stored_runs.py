@@ -53,7 +53,14 @@ def test_a_released_folder_opens_whole(folder, status, monkeypatch):
     old, new = (undated(one.pop("index.html")) for one in (before, after))
     assert before.keys() <= after.keys()
     assert all(after[name] == before[name] for name in before if not name.endswith(".tex"))
-    for text in re.findall(r">([^<]+)<|(?:alt|src)=\"([^\"]+)", old.partition("<body>")[2]):
+    # Before its first section, the old page has only a summary of what follows.
+    warnings = re.findall(r'<p class="message">.*?</p>', old, re.S)
+    content = re.sub(
+        "<h3>Control: .*?</h3>", "", "".join([*warnings, old.partition("<section")[2]])
+    )
+    for text in re.findall(
+        r">([^<]+)<|(?:alt|src)=\"([^\"]+)", content.replace("not_app", "not app")
+    ):
         assert "".join(text).strip() in new
 
 

@@ -17,8 +17,18 @@ from theory.evidence import ERROR, Evidence, Finding, Plot, at_least, at_most, e
 from theory.verdicts import Look
 
 SYMMETRIC = FAMILIES["symmetric-1"]
-SPREAD = Model("spread only", Gaussian(6), 1, no_mean, 1.0, Spread(lambda z: 1 + (z[:, 0] > 0) / 2))
-CURVED = Model("curved-2", Gaussian(6), 2, lambda z: z[:, 0] * (1 + z[:, 1]), 0.3)
+SPREAD = Model(
+    "spread only",
+    Gaussian(6),
+    1,
+    no_mean,
+    1.0,
+    Spread(lambda z: 1 + (z[:, 0] > 0) / 2),
+    formula="(1 + [z₁ > 0]/2) ε",
+)
+CURVED = Model(
+    "curved-2", Gaussian(6), 2, lambda z: z[:, 0] * (1 + z[:, 1]), 0.3, formula="z₁(1 + z₂) + σε"
+)
 
 
 def _errors(name: str, model: Model, look: Look) -> tuple[Array, Plot]:
@@ -34,15 +44,26 @@ def _lands(name: str, model: Model, look: Look) -> Evidence:
     errors, plot = _errors(name, model, look)
     slope, where = fit_rate(plot.curves[0].x, errors, explosion=1), {"model": model.label}
     last = Finding(
-        "error at the larger N", geometric_mean(errors[:, -1]), at_most(0.3), where=where
+        "the typical error at the larger N",
+        geometric_mean(errors[:, -1]),
+        at_most(0.3),
+        where=where,
     )
-    return Evidence([Finding("slope in N", slope, at_most(-0.25), -0.5, where), last], [plot])
+    return Evidence(
+        [Finding("the log-log slope of the error in N", slope, at_most(-0.25), -0.5, where), last],
+        [plot],
+    )
 
 
 def _is_blind(name: str, model: Model, look: Look) -> Evidence:
     errors, plot = _errors(name, model, look)
     return Evidence(
-        [Finding("error at the larger N", geometric_mean(errors[:, -1]), at_least(0.4))], [plot]
+        [
+            Finding(
+                "the typical error at the larger N", geometric_mean(errors[:, -1]), at_least(0.4)
+            )
+        ],
+        [plot],
     )
 
 
@@ -87,11 +108,23 @@ CLAIMS = [
         "mave-slices",
         "Wang and Xia (2008)",
         sees=(
-            replace(SPREAD, name="wide spread", noise=Spread(lambda z: np.exp(1.5 * z[:, 0]))),
+            replace(
+                SPREAD,
+                name="wide spread",
+                noise=Spread(lambda z: np.exp(1.5 * z[:, 0])),
+                formula="exp(1.5z₁) ε",
+            ),
             _SPREAD[1],
         ),
         misses=(
-            Model("ripple", Gaussian(6), 1, lambda z: np.sin(12 * z[:, 0]), 0.1),
+            Model(
+                "ripple",
+                Gaussian(6),
+                1,
+                lambda z: np.sin(12 * z[:, 0]),
+                0.1,
+                formula="sin(12z₁) + σε",
+            ),
             "a link that is finer than its kernel",
         ),
     ),

@@ -29,6 +29,8 @@ REPLICATES = 16
 class RefusalError(NotApplicableError):
     """The estimator declines every draw of some kind of data, with a clear error."""
 
+    is_refusal = True
+
     def __init__(self, failure: ReplicateFailedError, twin: str) -> None:
         where = f"{failure.cell.model} {TWINS[twin].wording}"
         super().__init__(f"It refuses {where}, which is no wrong answer: {failure.record.cause}")

@@ -48,7 +48,7 @@ from theory.verdicts import Look, Verdict
 
 SIZES = (100, 400, 1600)
 ANGLES = np.arange(8) * np.pi / 8
-PLANE = Model("kdr-plane", Gaussian(2), 1, first_index, 0.5)
+PLANE = Model("kdr-plane", Gaussian(2), 1, first_index, 0.5, formula="z₁ + σε")
 SKEWED = replace(PLANE, name="kdr-correlated", design=Gaussian(4), mixing=correlation_root(4))
 Schedule = Callable[[int], float]
 

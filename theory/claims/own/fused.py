@@ -87,12 +87,15 @@ def _accuracy(method: str, look: Look) -> Evidence:
         points[group].append((errors["best"].mean(), errors[method].mean()))
         findings.append(
             Finding(
-                f"÷ best J, {label}", geometric_mean(ratios[group][-1]), at_most(1.1), where=where
+                f"the error over that at the best J, on {label}",
+                geometric_mean(ratios[group][-1]),
+                at_most(1.1),
+                where=where,
             )
         )
     overall = [
         Finding(
-            f"÷ best J, over {group}",
+            f"the error over that at the best J, on {group}",
             geometric_mean(np.hstack(values)),
             at_most(0.8 if look.paper else 1),
         )

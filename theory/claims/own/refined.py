@@ -55,7 +55,11 @@ def _against_mave(name: str, look: Look) -> Evidence:
     relative = np.array([one.standard_error / one.value for one in means.values()])
     df = sum(one.df for one in means.values())
     overall = Estimate(
-        float(np.exp(logs.mean())), float(np.linalg.norm(relative)) / len(logs), df, log=True
+        float(np.exp(logs.mean())),
+        float(np.linalg.norm(relative)) / len(logs),
+        df,
+        log=True,
+        groups=len(logs),
     )
     findings = [
         Finding("error ÷ MAVE's, over all models", overall, at_most(0.8 if look.paper else 1))

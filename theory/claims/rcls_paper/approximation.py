@@ -70,7 +70,7 @@ def _scaled_risk(clip: float | None, sample: Sample) -> dict[str, float]:
 
 
 def _theorem_17(clip: float | None, look: Look) -> Evidence:
-    model = Model("pure noise on a line", Cube(1), 1, lambda z: 0 * z[:, 0], 1.0)
+    model = Model("pure noise on a line", Cube(1), 1, lambda z: 0 * z[:, 0], 1.0, formula="ε")
     sizes = [DIMENSION * factor for factor in (2, 8, 32)]
     method = {f"clip {clip}": partial(_scaled_risk, clip)}
     risks = look.simulate("theorem-17", [model], sizes, 40, method).values("risk")

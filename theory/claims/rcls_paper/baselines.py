@@ -28,14 +28,22 @@ def _third_moment_only(z: Array, rng: np.random.Generator) -> Array:
     return (rng.random(len(z)) < 0.5 + bias / 3).astype(float)
 
 
-CURVED = Model("curved", Gaussian(6), 1, lambda z: z[:, 0] + z[:, 0] ** 2, 0.3)
+_third_moment_only.wording = "1 with probability ½ + (sin(2z₁) − 2 exp(−1.5) sin(z₁))/3, or else 0"  # type: ignore[attr-defined]
+
+CURVED = Model(
+    "curved", Gaussian(6), 1, lambda z: z[:, 0] + z[:, 0] ** 2, 0.3, formula="z₁ + z₁² + σε"
+)
 CURVED_T = replace(CURVED, name="curved, t design", design=StudentT(6))
 BALL = (
-    Model("curved, on a ball", Ball(3), 1, lambda z: z[:, 0] ** 2, 0.05),
+    Model("curved, on a ball", Ball(3), 1, lambda z: z[:, 0] ** 2, 0.05, formula="z₁² + σε"),
     "X is uniform on a ball, where the variance across the index depends on it.",
 )
-SIGN = replace(LINEAR, name="sign of linear", link=lambda z: np.sign(z[:, 0]), sigma=0.0)
-COIN = Model("third moment only", Gaussian(5), 1, lambda z: 0 * z[:, 0], 1.0, _third_moment_only)
+SIGN = replace(
+    LINEAR, name="sign of linear", link=lambda z: np.sign(z[:, 0]), sigma=0.0, formula="sign(z₁)"
+)
+COIN = Model(
+    "third moment only", Gaussian(5), 1, lambda z: 0 * z[:, 0], 1.0, _third_moment_only, formula="ε"
+)
 
 
 @dataclass(frozen=True)

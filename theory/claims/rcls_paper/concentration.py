@@ -86,7 +86,7 @@ def _three_choices_of_j(sample: Sample) -> dict[str, float]:
 
 
 def _remark_9(choice: str, look: Look) -> Evidence:
-    model = Model("noiseless exp", Cube(5), 1, lambda z: np.exp(z[:, 0]), 0.0)
+    model = Model("noiseless exp", Cube(5), 1, lambda z: np.exp(z[:, 0]), 0.0, formula="exp(z₁)")
     results = look.simulate("remark-9", [model], SIZES, 40, {"rcls": _three_choices_of_j})
     errors = results.values(choice)
     evidence = rates([Series(choice, SIZES, errors, -1)], y_label=ERROR)

@@ -35,7 +35,7 @@ def _chooses(pick: Callable[..., Array], look: Look) -> Evidence:
     runs = [paths(look, link) for link in SMOOTH_LINKS]
     findings = [
         Finding(
-            f"error at the chosen ÷ best J, {run.link}",
+            f"the error at the chosen J over that at the best, on {run.link}",
             run.regret(pick),
             at_most(1.5),
             where={"model": run.model.label},
@@ -86,7 +86,12 @@ def _bounded(links: Sequence[str], look: Look) -> Evidence:
         largest = least(map(geometric_mean, run.looseness.T), len(run.n_slices))
         where = {"model": run.model.label, "N": run.n}
         findings.append(
-            Finding(f"largest over J, {run.link}", largest, at_most(np.sqrt(2)), where=where)
+            Finding(
+                f"the largest ratio of the error to the scaled proxy, on {run.link}",
+                largest,
+                at_most(np.sqrt(2)),
+                where=where,
+            )
         )
     curves = [error_curve(run.link, run.n_slices, run.looseness) for run in runs]
     ceiling = level_guide("√2", [1, runs[0].n_slices[-1]], np.sqrt(2))
@@ -100,8 +105,18 @@ def _tightness(look: Look) -> Evidence:
         for run in runs:
             label, where = f"{run.link}, {name}", {"model": run.model.label, "method": name}
             in_j = fit_rate(run.n_slices, run.looseness, EXPLOSION if literal else 1)
-            findings.append(Finding(f"level, {label}", _level(run), _TIGHT, 1, where))
-            findings.append(Finding(f"slope in J, {label}", in_j, flat, 0, where))
+            findings.append(
+                Finding(
+                    f"the ratio of the error to the scaled proxy, on {label}",
+                    _level(run),
+                    _TIGHT,
+                    1,
+                    where,
+                )
+            )
+            findings.append(
+                Finding(f"the slope of that ratio in J, on {label}", in_j, flat, 0, where)
+            )
         curves = [error_curve(run.link, run.n_slices, run.looseness) for run in runs]
         plots.append(
             Plot("$J$", _LOOSENESS, [*curves, level_guide("tight", run.n_slices, 1)], title=name)
@@ -110,7 +125,16 @@ def _tightness(look: Look) -> Evidence:
 
 
 def _sharp_at_high_noise(look: Look) -> Evidence:
-    return Evidence([Finding("level", _level(paths(look, NOISY_LINE.name)), _TIGHT, 1)])
+    return Evidence(
+        [
+            Finding(
+                "the ratio of the error to the scaled proxy",
+                _level(paths(look, NOISY_LINE.name)),
+                _TIGHT,
+                1,
+            )
+        ]
+    )
 
 
 _TIGHT = Region(1 / 3, 3)

@@ -30,6 +30,8 @@ def _lacunary(s: float, first: int, scale: float, z: Array) -> Array:
 W_ONE = partial(_lacunary, 1, 0, 1 / 2)
 W_HALF = partial(_lacunary, 0.5, 0, 1 - 2**-0.5)
 V_HALF = partial(_lacunary, 0.5, -3, 0.1)
+_W = "Σ(j from {} to 11) 2^(−{}j) cos(2ʲπz₁ + j)"
+_W_HALF = f"0.293 {_W.format(0, 0.5)}"
 
 
 def _square(z: Array) -> Array:
@@ -82,8 +84,16 @@ def _with_noise(*settings: Regression) -> list[Regression]:
     ]
 
 
-KNN_ONE = Regression(name="kNN, s = 1, d = 3", s=1, d=3, D=10, link=W_ONE, sizes=(500, 4000, 32000))
-KNN_HALF = replace(KNN_ONE, name="kNN, s = ½, d = 2", s=0.5, d=2, link=W_HALF)
+KNN_ONE = Regression(
+    name="kNN, s = 1, d = 3",
+    s=1,
+    d=3,
+    D=10,
+    link=W_ONE,
+    g=f"{_W.format(0, 1)}/2",
+    sizes=(500, 4000, 32000),
+)
+KNN_HALF = replace(KNN_ONE, name="kNN, s = ½, d = 2", s=0.5, d=2, link=W_HALF, g=_W_HALF)
 UNPROJECTED = replace(
     KNN_ONE, name="unprojected", sizes=(500, 2000, 8000), options={"reducer": FunctionTransformer()}
 )
@@ -93,6 +103,7 @@ KNN_TILT_ONE = _TILTED(
     s=1,
     d=3,
     link=first_index,
+    g="z₁",
     deltas=(0.1, 0.2, 0.4),
     options={"n_neighbors": 50},
 )
@@ -101,16 +112,18 @@ KNN_TILT_HALF = _TILTED(
     s=0.5,
     d=2,
     link=V_HALF,
+    g=f"0.1 {_W.format(-3, 0.5)}",
     deltas=(0.025, 0.07, 0.2),
     options={"n_neighbors": 10},
 )
 KNN_NOISE = replace(
-    KNN_ONE, name="pure noise", D=4, link=lambda z: 0 * z[:, 0], sizes=[2000], sigma=1
+    KNN_ONE, name="pure noise", D=4, link=lambda z: 0 * z[:, 0], g="0", sizes=[2000], sigma=1
 )
 KNN_WHOLE = replace(
     KNN_HALF,
     name="RCLS and kNN, s = ½, d = 2",
     link=lambda z: (z[:, 0] + (z[:, 1] + 1) ** 2 / 2 + W_HALF(z) / 2 - 1) / 2.5,
+    g=f"(z₁ + (z₂ + 1)²/2 + {_W_HALF}/2 − 1)/2.5",
     D=5,
     sizes=(2000, 8000, 32000),
     options={"reducer": RCLS(2, 10), "split": True},
@@ -118,8 +131,12 @@ KNN_WHOLE = replace(
 
 # The ceiling in l makes a staircase, so N steps by 2^(2s + d).
 _POLYNOMIAL = partial(Regression, method="polynomial", d=1, D=3)
-CONSTANT = _POLYNOMIAL(name="degree 0, s = 1", s=1, link=first_index, sizes=(512, 4096, 32768))
-LINEAR_PIECES = _POLYNOMIAL(name="degree 1, s = 2", s=2, link=_square, sizes=(128, 4096, 131072))
+CONSTANT = _POLYNOMIAL(
+    name="degree 0, s = 1", s=1, link=first_index, g="z₁", sizes=(512, 4096, 32768)
+)
+LINEAR_PIECES = _POLYNOMIAL(
+    name="degree 1, s = 2", s=2, link=_square, g="z₁²", sizes=(128, 4096, 131072)
+)
 POLY_TILT_TWO = replace(
     LINEAR_PIECES,
     name="polynomial, s = 2",
@@ -128,12 +145,19 @@ POLY_TILT_TWO = replace(
     options={"level": 4},
 )
 POLY_TILT_HALF = replace(
-    POLY_TILT_TWO, name="polynomial, s = ½", s=0.5, link=V_HALF, sizes=[50000], options={"level": 9}
+    POLY_TILT_TWO,
+    name="polynomial, s = ½",
+    s=0.5,
+    link=V_HALF,
+    g=f"0.1 {_W.format(-3, 0.5)}",
+    sizes=[50000],
+    options={"level": 9},
 )
 POLY_WHOLE = replace(
     LINEAR_PIECES,
     name="RCLS and degree 1, s = 2",
     link=lambda z: np.sin(1.5 * z[:, 0]),
+    g="sin(1.5z₁)",
     sizes=(256, 8192, 262144),
     sigma=0.1,
     options={"reducer": RCLS(1, 10), "split": True},
@@ -153,6 +177,7 @@ def _constants_on_coarse_cubes(look: Look) -> Evidence:
             CONSTANT,
             name=f"degree 0, l = {level}",
             link=_square,
+            g="z₁²",
             sizes=[n],
             options={"level": level},
         )

@@ -24,7 +24,16 @@ def _link(z: Array) -> Array:
     return (np.sin(2 * z[:, 0]) + np.cos(z[:, 1:].sum(axis=1))) / 2
 
 
-_JOINT = partial(Regression, name="joint", s=1, D=5, link=_link, design=Gaussian, deltas=DELTAS)
+_JOINT = partial(
+    Regression,
+    name="joint",
+    s=1,
+    D=5,
+    link=_link,
+    g="(sin(2z₁) + cos(the sum of the other z))/2",
+    design=Gaussian,
+    deltas=DELTAS,
+)
 KNN = _JOINT(d=3, sizes=(250, 2000, 16000))
 # The ceiling in l makes a staircase, so N steps by 2^(2s + d).
 POLYNOMIAL = _JOINT(
@@ -56,7 +65,10 @@ def _joint(base: Regression, stuck: dict[str, Any], look: Look) -> Evidence:
         where = {"model": name, "D": D, "noise": sigma}
         findings.append(
             Finding(
-                f"largest MSE ÷ bound, {name}", least(cells, len(cells)), at_most(2), where=where
+                f"the largest ratio of the MSE to its bound, for {name}",
+                least(cells, len(cells)),
+                at_most(2),
+                where=where,
             )
         )
         curves = [

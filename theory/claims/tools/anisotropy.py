@@ -14,7 +14,14 @@ FIGURE_1_SLICES = (5, 10, 15)
 
 def logistic_disc(sigma: float) -> Model:
     """The model of Figure 1, with noise."""
-    return Model(f"logistic-{sigma:g}", Ball(2), 1, lambda z: expit(z[:, 0]), sigma)
+    return Model(
+        f"logistic-{sigma:g}",
+        Ball(2),
+        1,
+        lambda z: expit(z[:, 0]),
+        sigma,
+        formula="1/(1 + exp(−z₁)) + σε",
+    )
 
 
 def _inverse_variances(sample: Sample) -> dict[str, list[float]]:

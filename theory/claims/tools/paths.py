@@ -30,7 +30,7 @@ from theory.verdicts import Look
 PAPER_SLICES = (4, 5, 6, 8, 11, 14, 19, 25, 33, 44, 58, 76, 100)
 QUICK_SLICES = (4, 6, 10, 16, 25, 40, 64)
 # Where noise dominates, the slopes of many slices would be mostly noise, so these have few.
-NOISY_LINE = Model("noisy line", Gaussian(10), 1, first_index, 1.0)
+NOISY_LINE = Model("noisy line", Gaussian(10), 1, first_index, 1.0, formula="z₁ + σε")
 _SINGLE_INDEX = {model.name: model for model in (NOISY_LINE, BENT)}
 
 
@@ -100,7 +100,7 @@ def tracks(runs: Sequence[Paths], proxy: str) -> Evidence:
     """Whether a proxy is correlated with the error, over J."""
     findings = [
         Finding(
-            f"correlation, {r.link}",
+            f"the correlation of proxy and error, on {r.link}",
             r.correlation(proxy),
             at_least(0.5),
             None,

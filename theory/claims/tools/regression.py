@@ -27,6 +27,7 @@ class Regression:
     d: int
     D: int
     link: Link
+    g: str  # the link as a formula
     method: str = "knn"
     sizes: Sequence[int]
     sigma: float = 0.0
@@ -49,7 +50,9 @@ class Regression:
 
     def run(self, look: Look, replicates: int) -> Array:
         """The MSE, of shape (replicates, sizes, tilts)."""
-        model = Model(self.name, self.design(self.D), self.d, self.link, self.sigma)
+        model = Model(
+            self.name, self.design(self.D), self.d, self.link, self.sigma, formula=f"{self.g} + σε"
+        )
         methods = {self.method: self.squared_errors}
         return look.simulate("regression", [model], self.sizes, replicates, methods).values("mse")
 
