@@ -28,9 +28,9 @@ def _size(draw: st.DrawFn, size: Size) -> int:
     return size if isinstance(size, int) else draw(size)
 
 
-def _matrix(draw: st.DrawFn, rows: int, columns: int) -> Array:
+def _matrix(draw: st.DrawFn, rows: int, columns: int, dimension: Size) -> Array:
     """A corner of a matrix of fixed size, so that its shape shrinks without moving its entries."""
-    size = max(rows, columns, 6)
+    size = columns if isinstance(dimension, int) else max(columns, 6)
     return draw(arrays(float, (size, size), elements=_ENTRIES))[:rows, :columns]
 
 
@@ -100,7 +100,7 @@ def subspaces(draw: st.DrawFn, dimension: Size = SMALL, d: Size | None = None) -
     """
     D = _size(draw, dimension)
     count = _size(draw, d or st.integers(1, max(D - 1, 1)))
-    rows = np.eye(count, D) + _matrix(draw, count, D)
+    rows = np.eye(count, D) + _matrix(draw, count, D, dimension)
     assume(np.linalg.matrix_rank(rows) == count)
     return orthonormal_rows(rows)
 
@@ -122,7 +122,7 @@ def symmetric_pairs(
     strategy of (ndarray, ndarray)
     """
     D = _size(draw, dimension)
-    first, second = _matrix(draw, D, D), _matrix(draw, D, D)
+    first, second = _matrix(draw, D, D, dimension), _matrix(draw, D, D, dimension)
     if step := draw(st.sampled_from([0, 1, 2**-4, 2**-12])):
         second = first + step * second
     scale = draw(st.sampled_from([1, 2**-4, 2**4, 2**-12]))  # for sides of different degree

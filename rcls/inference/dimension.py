@@ -112,7 +112,8 @@ def select_dimension(
             break
         gain = fits.gain(B) if m < LARGEST_FITTED else np.nan
         evidence.append([statistic, threshold, pvalue, gain])
-        is_seen = statistic > threshold or (gain > 0 and fits.is_near(B))
+        is_rounding = statistic < 1e-9 * threshold
+        is_seen = statistic > threshold or (gain > 0 and fits.is_near(B) and not is_rounding)
         if not is_seen or (m > 0 and gain <= 0):
             break
         dimension = m + 1

@@ -116,7 +116,10 @@ MUTANTS = {
         "proxy.py", "self.eta * self.eta_perp", "self.eta**2", "proxy"
     ),
     "distance without its √2": Mutant(
-        "metrics.py", "np.vstack(residuals)", "residuals[0]", "davis-kahan.lemma-22"
+        "metrics.py",
+        "residual) for residual in residuals))\n    return",
+        "residual) for residual in residuals[:1]))\n    return",
+        "davis-kahan.lemma-22",
     ),
     "k from the wrong exponent": Mutant(
         "regression.py", "2 * s / (2 * s + d)", "s / (2 * s + d)", "knn.level"

@@ -78,7 +78,7 @@ def test_memory_is_linear_in_n():
 
 
 @pytest.mark.parametrize(
-    "options", [{"epsilon": 0}, {"width_x": "median"}, {"n_components": "auto"}]
+    "options", [{"epsilon": 0}, {"width_x": "median"}, {"n_components": "two"}]
 )
 def test_bad_parameters_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):

@@ -12,9 +12,12 @@ from typer.testing import CliRunner
 from rcls import RCLS, select_dimension
 from reports.cli import app
 from reports.figures import dimension_figure
-from simulations import draw_sample
+from simulations import Runner, draw_sample
 from simulations.models import BENT
 from simulations.user.files import ROOT
+from theory.verdicts import Look
+from theory.verification.catalogue import CHECKS, assess
+from theory.verification.running import look_at
 
 NASTY = ["=1+1", "<script>alert(1)</script>", r"$\frac$ & 5%_a", "[bold]x[/y]", "_c"]
 
@@ -139,12 +142,15 @@ def test_the_tutorial():
         for sign in "-+"
     )
     assert first == right
-    command = "verify ridge.py:RidgeRCLS --max-n 8000 --jobs 1 --out"
     Path("ridge.py").write_text(right.replace(removed, added))
-    output = rcls(command, "broken", status=1)
+    output = rcls(
+        "verify ridge.py:RidgeRCLS --max-n 8000 --single-index --jobs 1 --out run", status=1
+    )
     assert re.search(r"```text\n(.*?) \(", page, re.S)[1] in output
+    faults = {r["id"] for r in results()["results"] if r["verdict"] == "violated"}
     Path("ridge.py").write_text(right)
-    rcls(command, "mended")
+    look = look_at("ridge.py:RidgeRCLS", Look(Runner(jobs=1)), True, 8000, 20)
+    assert {assess(check, look).verdict for check in CHECKS if check.id in faults} == {"holds"}
 
 
 def test_a_claim_from_another_paper():

@@ -21,7 +21,7 @@ from simulations.user.files import ROOT
 from theory import Verdict, check
 from theory.claims import CLAIMS
 
-PATTERNS = "weyl davis-kahan *.printed lemma-2*"
+PATTERNS = "weyl davis-kahan lemma-2[056]* cume"
 FOLLOW = """<script>
 document.querySelector(".card a").click();
 const target = document.querySelector(":target"), page = document.documentElement;
@@ -71,8 +71,8 @@ def test_the_page_opens_on_what_was_learned_and_states_how_to_repeat_it(run):
         "models",
     ]
     assert "The control fails as it should" in page
-    assert re.search(r"with an interval of \S+ to \S+ from 8 replicates", page)
-    assert "rcls check weyl davis-kahan '*.printed' 'lemma-2*' --seed 2" in page
+    assert re.search(r"with an interval of \S+ to \S+ from 40 replicates", page)
+    assert "rcls check weyl davis-kahan 'lemma-2[056]*' cume --seed 2" in page
     assert "Y = z₁ + (z₂ + 1)²/2 + σε" in page
     assert "g(z)" not in page.partition('id="models"')[2]
 

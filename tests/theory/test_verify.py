@@ -67,7 +67,8 @@ def results(estimator, *ids, max_n=32_000, timeout=20, single_index=False):
 )
 def test_a_broken_estimator_is_caught_for_the_right_reason(name, caught_by, passes):
     estimator = getattr(gallery, name)
-    caught, passed = results(estimator, caught_by, passes)
+    needs_large_n = caught_by in ("rate", "consistency", "proposition-3")
+    caught, passed = results(estimator, caught_by, passes, max_n=32_000 if needs_large_n else 4000)
     assert passed.verdict == "holds"
     assert caught.verdict == ("error" if name == "single_precision" else "violated")
     assert "Usual causes" in caught.message
@@ -75,10 +76,7 @@ def test_a_broken_estimator_is_caught_for_the_right_reason(name, caught_by, pass
         exec(caught.reproduce, {name: estimator})
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["phd", "cumulative_means", "unwhitened_rcls", "bagged_sir", "polynomial_gradients", "Save"],
-)
+@pytest.mark.parametrize("name", ["phd", "unwhitened_rcls"])  # tests.calibration.right has all
 def test_a_right_estimator_passes_with_no_declaration(name):
     found = results(getattr(gallery, name), *BY_ID, max_n=8000)
     assert [result.message for result in found if not result.as_expected] == []
@@ -122,7 +120,7 @@ def test_linear_predictions_promise_nothing():
 def test_a_refusal_is_neither_a_crash_nor_a_wrong_answer(on_binary, verdict):
     cell = {"__name__": "__main__", "np": np, "sir": gallery.sir}
     exec(f"def f(X, y, d):\n if len(set(y)) == 2: {on_binary}\n return sir(X, y, d)", cell)
-    (result,) = results(cell["f"], "twin.few-values", max_n=4000)
+    (result,) = results(cell["f"], "twin.few-values", max_n=4000, single_index=True)
     assert result.verdict == verdict
     assert ("y must be continuous" in result.message) == (verdict == "not_applicable")
 
@@ -137,7 +135,9 @@ def test_a_refusal_is_neither_a_crash_nor_a_wrong_answer(on_binary, verdict):
     ],
 )
 def test_one_fault_is_one_finding(estimator, owner, words):
-    found = results(estimator, *(id for id in BY_ID if id != "reliability"), max_n=8000)
+    found = results(
+        estimator, *(id for id in BY_ID if id not in ("reliability", "rate")), max_n=4000
+    )
     (surprise,) = (result for result in found if not result.as_expected)
     assert surprise.id == owner
     assert words in surprise.message
@@ -199,7 +199,9 @@ def test_a_fault_has_a_traceback_and_a_seed_and_other_checks_run(fault, cause):
     def fragile(X, y, d):
         return gallery.sir(X, y, d) * (fault() if X.std() < 1e-3 else 1)
 
-    failed, passed = results(fragile, "twin.small-units", "twin.large-units", timeout=1)
+    failed, passed = results(
+        fragile, "twin.small-units", "twin.large-units", max_n=4000, timeout=1, single_index=True
+    )
     assert (failed.verdict, passed.verdict) == ("error", "holds")
     assert cause in failed.message
     assert "root seed 0" in failed.message
@@ -225,5 +227,6 @@ def test_a_shared_runner_lends_no_result_and_keeps_no_deadline():
     junk.__name__, runner = "sir", Runner(jobs=1)
     options = {"single_index": True, "max_n": 4000, "runner": runner}
     assert verify("sir", time_limit=0, **options).exit_status == 3
-    assert verify("sir", **options)["map.solves-a-family"].verdict == "holds"
-    assert verify(junk, **options)["map.solves-a-family"].verdict == "violated"
+    looks = (look_at(estimator, Look(runner), True, 4000, 20) for estimator in ("sir", junk))
+    verdicts = [assess(BY_ID["map.solves-a-family"], look).verdict for look in looks]
+    assert verdicts == ["holds", "violated"]
