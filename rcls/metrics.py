@@ -46,19 +46,21 @@ def subspace_distance(
             f"The rows of A have {U.shape[1]} entries and those of B have {V.shape[1]}. "
             "Rows span the spaces: transpose a basis that is held in columns."
         )
-    overlap = U @ V.T
-    residuals = U - overlap @ V, V - overlap.T @ U
+    overlap = U.dot(V.T)
+    residuals = U - overlap.dot(V), V - overlap.T.dot(U)
     if norm == "fro":
         return math.sqrt(sum(np.vdot(residual, residual) for residual in residuals))
     return float(max(np.linalg.norm(residual, 2) for residual in residuals))
 
 
 def _is_orthonormal(rows: Array) -> bool:
-    return abs(rows).max() <= 1 and abs(rows @ rows.T - np.eye(len(rows))).max() < 5e-16
+    if not abs(np.vdot(rows, rows) - len(rows)) < 5e-16 * len(rows):  # also if there is a NaN
+        return False
+    return len(rows) == 1 or abs(rows @ rows.T - np.eye(len(rows))).max() < 5e-16
 
 
 def _basis(rows: ArrayLike, name: str) -> Array:
-    rows = np.atleast_2d(np.asarray(rows, dtype=float))
+    rows = np.array(rows, dtype=float, ndmin=2)
     if rows.ndim == 2 and rows.size and _is_orthonormal(rows):  # as most are, which saves time
         return rows
     if rows.ndim != 2 or rows.size == 0 or not np.isfinite(rows).all():

@@ -22,6 +22,7 @@ from simulations.user.live import capture
 
 CHUNK_ROWS = 750_000  # a fraction of a second of work, so that workers finish together
 CELL_ROWS = 5000  # the fixed cost of a cell, in rows
+MANY = 20_000  # cells
 Codes = Mapping[str, tuple[UserCode, ...]]  # for each method, the users' code that its cells call
 
 
@@ -125,5 +126,7 @@ def _chunks(cells: list[Cell], workers: int) -> list[list[Cell]]:
     draws = [list(group) for _, group in groupby(cells, lambda cell: cell[1:4])]
     draws.sort(key=lambda draw: (draw[0].n, draw[0].model))
     rounds = math.ceil(sum(cell.n + CELL_ROWS for cell in cells) / (workers * CHUNK_ROWS))
+    if len(cells) > MANY:  # each chunk ends in a write to the journal, which is slow
+        rounds = math.ceil(rounds / 8)
     count = min(len(draws), workers * rounds)
     return [[cell for draw in draws[i::count] for cell in draw] for i in range(count)]

@@ -6,9 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from simulations.study import Cell, Record
 
-_encode = json.JSONEncoder(default=lambda array: array.tolist(), check_circular=False).encode
+_encode = json.JSONEncoder(check_circular=False).encode
+_PLAIN_FIELDS = [name for name in Record.__slots__ if name != "basis"]
 
 
 class RefusedError(Exception):
@@ -90,8 +93,11 @@ class Journal:
 
 
 def _as_json(record: Record) -> str:
-    fields = {name: getattr(record, name) for name in Record.__slots__}
-    return _encode(fields)
+    """Most fields are empty, and those are left to their defaults."""
+    fields = {name: value for name in _PLAIN_FIELDS if (value := getattr(record, name))}
+    return _encode(
+        fields if record.basis is None else fields | {"basis": np.asarray(record.basis).tolist()}
+    )
 
 
 def _difference(name: str, old: Any, new: Any) -> str:

@@ -97,7 +97,10 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _finite(values: Any) -> dict[str, Any]:
-    plain = {name: np.asarray(value, dtype=float).tolist() for name, value in values.items()}
+    plain = {
+        name: value if type(value) is float else np.asarray(value, dtype=float).tolist()
+        for name, value in values.items()
+    }
     for name, value in plain.items():
         if not (math.isfinite(value) if isinstance(value, float) else np.isfinite(value).all()):
             raise FloatingPointError(f"{name} is NaN or infinite")
