@@ -113,10 +113,13 @@ def select_dimension(
         gain = fits.gain(B) if m < LARGEST_FITTED else np.nan
         evidence.append([statistic, threshold, pvalue, gain])
         is_rounding = statistic < 1e-9 * threshold
-        is_seen = statistic > threshold or (gain > 0 and fits.is_near(B) and not is_rounding)
-        if not is_seen or (m > 0 and gain <= 0):
+        is_near = gain > 0 and fits.is_near(B) and not is_rounding
+        is_stronger = statistic > threshold and dimension == m
+        is_needed = gain > 0 or m == 0 or m >= LARGEST_FITTED
+        if is_needed and (is_stronger or is_near):
+            dimension = m + 1
+        elif not gain > 0:  # if y needs it, go on: two directions may be clear where one is not
             break
-        dimension = m + 1
     return DimensionSelection(dimension, *np.transpose(evidence))
 
 

@@ -85,7 +85,7 @@ def _inference(summary: Summary, rows: int, d: int | None, needed: list[str]) ->
     return section(
         summary,
         title,
-        f"{text} The tests assume that the rows are independent, as in a time series they are not.",
+        f"{text} The tests assume independent rows, so they do not suit a time series.",
         "A direction is kept if its gain, the log likelihood that it adds less a penalty, is above "
         "0; within about 5 of that, the decision is close. The p-value tests that the directions "
         "before it are enough. It can be small for a direction too weak to pay its penalty.",

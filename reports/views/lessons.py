@@ -30,7 +30,7 @@ LESSONS = [
     ),
     Lesson(
         "The perturbation bounds",
-        "Nothing broke Weyl's, or Davis and Kahan's.",
+        "No search broke Weyl's or Davis–Kahan's bound.",
         [
             "rcls.davis-kahan.fits",
             "rcls.davis-kahan.first",

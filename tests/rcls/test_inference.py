@@ -21,6 +21,7 @@ from rcls import (
     predictor_test,
     select_dimension,
 )
+from simulations import draw_sample
 from simulations.user.files import ROOT
 from tests.rcls.test_ordinary_data import WELL_POSED, case
 
@@ -127,6 +128,11 @@ def test_one_index_is_found_in_ordinary_data(name):
         selection = select_dimension(estimator, *case(name, seed)[:2], n_permutations=9)
         assert selection.dimension == 1
         assert selection.gains[1] < 0 < selection.gains[0]
+
+
+def test_two_directions_are_found_where_either_could_be_the_first():
+    sample = draw_sample("xia-sign-log", 400, 0)
+    assert select_dimension(RefinedRCLS(), sample.X, sample.y).dimension == 2
 
 
 @pytest.mark.parametrize("cls", [RefinedRCLS, MAVE])
