@@ -45,6 +45,11 @@ class Equations:
             *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
         )
 
+    @property
+    def bread(self) -> Array:
+        """The inverse information, which stays finite along what the data do not determine."""
+        return np.linalg.inv(self.information + 1e-3 * np.eye(len(self.score)))
+
     def step(self) -> Array:
         """Fisher scoring. The unit matrix keeps it short along what the data do not determine."""
         return np.linalg.solve(self.information + 4 * np.eye(len(self.score)), self.score)
@@ -67,7 +72,7 @@ class Fit:
     @property
     def covariance(self) -> Array:
         """Of Δ, by the sandwich formula."""
-        bread = np.linalg.inv(self.equations.information + 1e-3 * np.eye(len(self.equations.score)))
+        bread = self.equations.bread
         return bread @ self.equations.variance @ bread
 
     @property

@@ -12,6 +12,7 @@ from rcls.subspace import Array, leading, polar
 from rcls.validation import require_integer, require_positive
 
 RIDGE = 0.01  # per effective neighbour
+HALF_WEIGHT = 50  # effective neighbours, with which a plane counts half in MAVE
 WIDE = 0.7  # the first bandwidth, for distances whose mean square is 2
 BLOCK = 100  # points whose weights are held at once
 
@@ -26,6 +27,11 @@ def kernel_weights(U: Array) -> Iterator[tuple[slice, Array]]:
         yield block, W / W.sum(axis=1, keepdims=True)
 
 
+def neighbours(W: Array) -> Array:
+    """The effective number of rows behind each row of weights."""
+    return 1 / np.sum(W**2, axis=1)
+
+
 def local_slopes(X: Array, Y: Array, U: Array) -> Array:
     """The slope of Y on X around each row, weighted by the kernel in U: (n, D, responses)."""
     n, D = X.shape
@@ -37,7 +43,7 @@ def local_slopes(X: Array, Y: Array, U: Array) -> Array:
         covariance = np.empty((len(W), D, D))
         covariance[:, pairs[0], pairs[1]] = covariance[:, pairs[1], pairs[0]] = xx
         # The ridge flattens the plane of a point that has hardly any neighbours.
-        covariance += np.eye(D) * (RIDGE * np.sum(W**2, axis=1))[:, None, None] - _outer(x, x)
+        covariance += np.eye(D) * (RIDGE / neighbours(W))[:, None, None] - _outer(x, x)
         slopes.append(np.linalg.solve(covariance, xy.reshape(len(W), D, -1) - _outer(x, y)))
     return np.concatenate(slopes)
 
@@ -64,7 +70,10 @@ def outer_product_of_gradients(Z: Array, Y: Array, d: int, rounds: int) -> Array
 
 
 def mave_step(Z: Array, Y: Array, B: Array, h: float) -> Array:
-    """Fit the planes given B, then the B that minimises Σ wᵢⱼ (yᵢ - aⱼ - bⱼᵀBᵀ(xᵢ - xⱼ))²."""
+    """Fit the planes given B, then the B that minimises Σ ρⱼ wᵢⱼ (yᵢ - aⱼ - bⱼᵀBᵀ(xᵢ - xⱼ))².
+
+    ρⱼ trims the planes that have few neighbours, whose slopes are mostly noise.
+    """
     (n, D), d, U = Z.shape, B.shape[1], Z @ B / h
     b = local_slopes(Z @ B, Y, U)
     bb = (b @ b.transpose(0, 2, 1)).reshape(n, -1)
@@ -72,6 +81,9 @@ def mave_step(Z: Array, Y: Array, B: Array, h: float) -> Array:
     x, y, pooled = np.empty_like(Z), np.empty_like(Y), np.zeros((n, d * d + b[0].size))
     for block, W in kernel_weights(U):
         x[block], y[block] = W @ Z, W @ Y
+        rho = 1 / (1 + HALF_WEIGHT / neighbours(W))
+        b[block] *= rho[:, None, None]
+        bb[block] *= rho[:, None]
         pooled += W.T @ np.hstack([bb[block], b[block].reshape(len(W), -1)])
     left = Z.T @ _outer(Z, pooled[:, : d * d]).reshape(n, -1) - x.T @ _outer(x, bb).reshape(n, -1)
     left = left.reshape(D, D, d, d).transpose(0, 2, 1, 3).reshape(D * d, D * d)
@@ -129,7 +141,8 @@ class OPG(Reducer):
 class MAVE(Reducer):
     """Minimum average variance estimation (Xia, Tong, Li and Zhu, 2002), started from OPG.
 
-    Its time is quadratic, so it takes at most 10,000 rows.
+    Rows with few neighbours are trimmed smoothly. Its time is quadratic, so it takes at most
+    10,000 rows.
 
     Parameters
     ----------

@@ -31,10 +31,9 @@ class SamplingError:
     def of(cls, fit: Fit, whitening: Whitening) -> "SamplingError":
         """The sandwich, with two corrections that matter at a few dozen rows for each loading."""
         variance, p = fit.equations.variance, len(fit.equations.score)
-        bread = np.linalg.inv(fit.equations.information + 1e-3 * np.eye(p))
         if fit.rows is None or p == 0:  # the rows are too many for either to matter
-            return cls(fit.B, fit.complement, bread @ variance @ bread, 1e9, whitening)
-        efficient, scores = fit.rows
+            return cls(fit.B, fit.complement, fit.covariance, 1e9, whitening)
+        (efficient, scores), bread = fit.rows, fit.equations.bread
         terms = np.einsum("ik,kip->ip", scores, efficient)
         # The fit has shrunk each row's score, by the row's leverage on the index.
         leverage = np.sum(efficient @ bread * efficient, axis=(0, 2)).clip(max=0.9)

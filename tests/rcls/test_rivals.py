@@ -5,7 +5,7 @@ import pytest
 
 from rcls import CUME, IHT, MAVE, OPG, SCR, subspace_distance
 from rcls._engine.whitening import whiten_rows
-from rcls.forward.local import RIDGE, local_slopes, mave_step
+from rcls.forward.local import HALF_WEIGHT, RIDGE, local_slopes, mave_step
 
 RNG = np.random.default_rng(0)
 Z = whiten_rows(RNG.normal(size=(130, 4)))[0]
@@ -57,8 +57,9 @@ def test_a_step_of_mave_minimises_its_double_sum():
     rows, targets = [], []
     for j in range(len(Z)):
         w = weights(Z @ B / 0.5, j)
-        rows.append(np.sqrt(w)[:, None] * np.kron(Z - w @ Z, plane(Z @ B, w)))
-        targets.append(np.sqrt(w) * (Y - w @ Y))
+        root = np.sqrt(w / (1 + HALF_WEIGHT * (w @ w)))
+        rows.append(root[:, None] * np.kron(Z - w @ Z, plane(Z @ B, w)))
+        targets.append(root * (Y - w @ Y))
     expected = np.linalg.lstsq(np.vstack(rows), np.hstack(targets))[0].reshape(4, 2)
     assert subspace_distance(mave_step(Z, Y[:, None], B, 0.5).T, expected.T) < 1e-6
 

@@ -143,7 +143,8 @@ class Beats:
             room = max(abs(pilot.mean() - np.log(self.ratio)), 0.05)
             pairs = self._pairs(look, model, replicates_for(pilot, room, look.alpha / len(models)))
             ratio = geometric_mean(np.exp(_logs(pairs) @ [1, -1]))
-            label, where = f"{ours} ÷ {theirs}, on {model.title}", {"model": model.label}
+            label = f"the ratio of {ours} to {theirs} on {model.title}"
+            where = {"model": model.label}
             findings.append(Finding(label, ratio, at_most(self.ratio), where=where))
             curves.append(scatter(model.title, pairs[:200, 1], pairs[:200, 0]))
             rows.append([model.title, *map(geometric_mean, pairs.T), ratio])

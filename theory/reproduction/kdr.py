@@ -98,7 +98,9 @@ def tables(look: Look) -> list[Summary]:
 
 def _as_good_as_printed(look: Look) -> Evidence:
     findings = [
-        Finding(f"{name}, {label}", ours, at_most(value + 2 * error + 0.005), value)
+        Finding(
+            f"the error of “{name}” on {label}", ours, at_most(value + 2 * error + 0.005), value
+        )
         for label, _, name, ours, value, error in _cells(look)
         if name in ("KDR", "KDR, X rotated")
     ]

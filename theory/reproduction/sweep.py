@@ -174,12 +174,14 @@ def figure_5a(look: Look) -> list[Summary]:
 def _best_on_four(look: Look) -> Evidence:
     sweep = Sweep.run(look)
     fourth = least((sweep.against_best_rival(link)[1] for link in LINKS), 4)
-    return Evidence([Finding("error ÷ best rival's, on its fourth best link", fourth, at_most(1))])
+    label = "the ratio of its error to the best rival's on its fourth best link"
+    return Evidence([Finding(label, fourth, at_most(1))])
 
 
 def _poor_on_hinge(look: Look) -> Evidence:
     ratio = Sweep.run(look).against_best_rival("hinge")[1]
-    return Evidence([Finding("error ÷ best rival's", ratio, at_least(1), where={"model": "hinge"})])
+    label = "the ratio of its error to the best rival's"
+    return Evidence([Finding(label, ratio, at_least(1), where={"model": "hinge"})])
 
 
 def _tied(look: Look) -> Evidence:
@@ -191,7 +193,7 @@ def _tied(look: Look) -> Evidence:
     return Evidence(
         [
             Finding(
-                f"error ÷ that of {name}",
+                f"the ratio of its error to that of {name}",
                 geometric_mean(values),
                 Region(1 / 1.5, 1.5),
                 1,
@@ -215,7 +217,7 @@ def _rate_is_seen(look: Look) -> Evidence:
     return Evidence(
         [
             Finding(
-                f"steepest slope, {name} on {link}",
+                f"the steepest log-log slope of {name} on {link}",
                 _steepest(sweep, name, link),
                 at_most(-0.4),
                 -0.5,
@@ -232,7 +234,7 @@ def _faster_decay(look: Look) -> Evidence:
     return Evidence(
         [
             Finding(
-                f"steepest slope, {link}",
+                f"the steepest log-log slope on {link}",
                 _steepest(sweep, "RCLS", link),
                 at_most(-0.5),
                 where={"model": link},
@@ -245,7 +247,8 @@ def _faster_decay(look: Look) -> Evidence:
 def _best_j_grows(look: Look) -> Evidence:
     sweep = Sweep.run(look)
     fourth = least((fit_rate(sweep.sizes, sweep.best_j(link)) for link in LINKS), 3)
-    return Evidence([Finding("slope of the best J in N, fourth largest", fourth, at_least(0))])
+    label = "the fourth largest log-log slope of the best J in N"
+    return Evidence([Finding(label, fourth, at_least(0))])
 
 
 ON_FIGURE_3 = [

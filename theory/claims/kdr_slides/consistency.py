@@ -76,7 +76,10 @@ def _objective(ridge_factor: float, look: Look) -> Evidence:
         gaps.append(abs(epsilon * fit.objective_ / trace - 1))
         dense = kdr_objective(X_POINTS[x], Y_POINTS[y], fit.components_.T, 1, 1, epsilon)
         dense_gaps.append(abs(fit.objective_ / dense - 1))
-    findings = {"largest relative gap": gaps, "the same to the dense formula": dense_gaps}
+    findings = {
+        "the largest relative gap between the objective and the operator's trace": gaps,
+        "the largest relative gap between the objective and its dense formula": dense_gaps,
+    }
     return Evidence([identity(name, max(values), 1e-3) for name, values in findings.items()])
 
 
@@ -122,7 +125,7 @@ def _gaps(quantity: str, schedule: Schedule, look: Look) -> np.ndarray:
 
 def _lemma_10(quantity: str, schedule: Schedule, look: Look) -> Evidence:
     return rates(
-        [Series("largest gap", SIZES, _gaps(quantity, schedule, look), -0.25)],
+        [Series("the largest gap", SIZES, _gaps(quantity, schedule, look), -0.25)],
         "$n$",
         "gap",
         explosion=1,
@@ -131,7 +134,9 @@ def _lemma_10(quantity: str, schedule: Schedule, look: Look) -> Evidence:
 
 def _falls(label: str, errors: np.ndarray) -> Evidence:
     """A limit of 0 comes with no rate, so ask for any clear decay."""
-    finding = Finding("slope in n", fit_rate(SIZES, errors, 1), at_most(-0.1))
+    finding = Finding(
+        "the log-log slope of the error in n", fit_rate(SIZES, errors, 1), at_most(-0.1)
+    )
     return Evidence([finding], [Plot("$n$", label, [error_curve("measured", SIZES, errors)])])
 
 
@@ -188,7 +193,10 @@ def _near_the_truth(printed: bool, look: Look) -> Evidence:
         gaps = _gaps("at e1", shrinking, look)
     truth = gaussian_trace(0)
     finding = Finding(
-        f"gap ÷ true trace at n = {sizes[-1]:,}", mean(gaps[:, -1] / truth), at_most(0.5), 0
+        f"the relative error of the trace at n = {sizes[-1]:,}",
+        mean(gaps[:, -1] / truth),
+        at_most(0.5),
+        0,
     )
     curves = [curve("gap at e₁", sizes, map(mean, gaps.T)), level_guide("true trace", sizes, truth)]
     return Evidence([finding], [Plot("$n$", "gap to the true trace", curves, log="x")])

@@ -46,7 +46,9 @@ def _proposition_2(epsilon: float, look: Look) -> Evidence:
             target = (PSI @ g)[y] * root
             least = np.sum((target - design @ np.linalg.lstsq(design, target, 1e-11)[0]) ** 2)
             gaps.append(abs(g @ lattice_operators(points, kernel).conditional(epsilon) @ g - least))
-    return Evidence([identity("largest gap to weighted least squares", max(gaps))])
+    return Evidence(
+        [identity("the largest gap to the residual of weighted least squares", max(gaps))]
+    )
 
 
 def _proposition_3(kernel: Kernel, look: Look) -> Evidence:
@@ -55,14 +57,16 @@ def _proposition_3(kernel: Kernel, look: Look) -> Evidence:
         p * np.cov(PSI.T, aweights=row, ddof=0) for p, row in zip(P_X, given, strict=True)
     )
     gap = lattice_operators(X_POINTS, kernel).conditional() - variance
-    return Evidence([identity("trace norm of the difference", norm(gap, "nuc"))])
+    return Evidence(
+        [identity("the trace norm of the difference of the two sides", norm(gap, "nuc"))]
+    )
 
 
 def _theorem_4_order(kernel: Kernel, look: Look) -> Evidence:
     whole = lattice_operators(X_POINTS, kernel).conditional()
     gaps = [lattice_operators(projected(angle)).conditional() - whole for angle in LATTICE_ANGLES]
     least = Estimate(float(np.linalg.eigvalsh(gaps).min()))
-    return Evidence([Finding("least eigenvalue of the difference", least, at_least(-1e-10))])
+    return Evidence([Finding("the least eigenvalue of the difference", least, at_least(-1e-10))])
 
 
 def _theorem_4_equality(k_y: Kernel, look: Look) -> Evidence:
@@ -72,8 +76,12 @@ def _theorem_4_equality(k_y: Kernel, look: Look) -> Evidence:
         - whole
         for degrees in (0, 45, 90)
     }
-    findings = [identity("trace gap at e₁", abs(gaps[0]))] + [
-        Finding(f"trace gap at {degrees}°", Estimate(float(gaps[degrees])), at_least(1e-8))
+    findings = [identity("the gap between the traces at the true direction", abs(gaps[0]))] + [
+        Finding(
+            f"the gap between the traces {degrees}° away",
+            Estimate(float(gaps[degrees])),
+            at_least(1e-8),
+        )
         for degrees in (45, 90)
     ]
     points = Curve("lattice directions", list(gaps), np.round(list(gaps.values()), 12).tolist())
@@ -93,7 +101,7 @@ def _proposition_5(with_constants: bool, look: Look) -> Evidence:
     return Evidence(
         [
             Finding(
-                f"kernels, of {len(random) + 3}, on which they differ",
+                f"the number of kernels, of {len(random) + 3}, with one property but not the other",
                 Estimate(int(disagreements)),
                 at_most(0),
             )
@@ -129,7 +137,8 @@ def _vanishing(
 ) -> Evidence:
     """A gap that tends to 0 must, over three decades, fall to a twentieth of its first value."""
     gaps = [max(gap(x), 1e-17) for x in grid]
-    finding = Finding(f"{label}, last ÷ first", Estimate(gaps[-1] / gaps[0]), at_most(0.05), 0)
+    quantity = f"the share of the {label} that is left after three decades"
+    finding = Finding(quantity, Estimate(gaps[-1] / gaps[0]), at_most(0.05), 0)
     return Evidence([finding], [Plot(x_label, label, [Curve(label, grid, gaps)])])
 
 

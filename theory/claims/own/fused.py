@@ -87,7 +87,7 @@ def _accuracy(method: str, look: Look) -> Evidence:
         points[group].append((errors["best"].mean(), errors[method].mean()))
         findings.append(
             Finding(
-                f"the error over that at the best J, on {label}",
+                f"the ratio of its error to that at the best J on {label}",
                 geometric_mean(ratios[group][-1]),
                 at_most(1.1),
                 where=where,
@@ -95,7 +95,7 @@ def _accuracy(method: str, look: Look) -> Evidence:
         )
     overall = [
         Finding(
-            f"the error over that at the best J, on {group}",
+            f"the ratio of its error to that at the best J on {group}",
             geometric_mean(np.hstack(values)),
             at_most(0.8 if look.paper else 1),
         )
@@ -112,9 +112,13 @@ def _calibration(method: str, look: Look) -> Evidence:
         if errors["estimate"].mean() < 0.3:
             pooled.append(errors["estimate"] / errors[method])
             ratio, label = ratio_of_means(errors["estimate"], errors[method]), _label(where)
-            findings.append(Finding(f"estimate ÷ error, {label}", ratio, around(1, 0.25), 1, where))
+            quantity = f"the ratio of the estimated to the true error on {label}"
+            findings.append(Finding(quantity, ratio, around(1, 0.25), 1, where))
     overall = Finding(
-        "estimate ÷ error, all models", geometric_mean(np.hstack(pooled)), Region(2 / 3, 3 / 2), 1
+        "the ratio of the estimated to the true error over all models",
+        geometric_mean(np.hstack(pooled)),
+        Region(2 / 3, 3 / 2),
+        1,
     )
     return Evidence(
         findings if look.paper else [overall],
@@ -146,7 +150,12 @@ def _attained(share: float, look: Look) -> Evidence:
             (information_bound(model, n) or 0) ** 2
         )
         findings.append(
-            Finding(f"mean square error ÷ bound, {model.name}", mean(ratios), around(1, 0.2), 1)
+            Finding(
+                f"the ratio of the mean square error to its bound on {model.name}",
+                mean(ratios),
+                around(1, 0.2),
+                1,
+            )
         )
         curves.append(
             Curve(model.name, np.linspace(0, 1, len(ratios)).tolist(), np.sort(ratios).tolist())

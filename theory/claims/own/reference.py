@@ -33,7 +33,7 @@ def _equal(whiten: bool, look: Look) -> Evidence:
                 [in_matrix, in_space, fit.proxy_ / reference.proxy(X, y, d, level_sets) - 1]
             )
     worst = zip(["M̂", "the space", "the proxy"], np.abs(gaps).max(axis=0), strict=True)
-    return Evidence([identity(f"largest gap in {name}", gap, 1e-4) for name, gap in worst])
+    return Evidence([identity(f"the largest gap in {name}", gap, 1e-4) for name, gap in worst])
 
 
 CLAIMS = [

@@ -45,7 +45,9 @@ def _chain_rule(transposed: bool, look: Look) -> Evidence:
         )
         formula = reduce(lambda T, i: T @ (W[i] if transposed else W[:, i]), axes, tensor)
         gaps.append(abs(differences - formula) / (1 + abs(differences)))
-    return Evidence([identity("largest relative gap, of 100", max(gaps))])
+    return Evidence(
+        [identity("the largest relative gap between the sides in 100 draws", max(gaps))]
+    )
 
 
 def _quadratic(rng: Any) -> tuple[Array, Array]:
@@ -75,7 +77,12 @@ def _theorem_17(clip: float | None, look: Look) -> Evidence:
     method = {f"clip {clip}": partial(_scaled_risk, clip)}
     risks = look.simulate("theorem-17", [model], sizes, 40, method).values("risk")
     findings = [
-        Finding(f"MSE · N/(dim + log N), N = {n:,}", geometric_mean(risk), at_most(2), 1)
+        Finding(
+            f"the mean square error at N = {n:,}, in units of (dim + log N)/N,",
+            geometric_mean(risk),
+            at_most(2),
+            1,
+        )
         for n, risk in zip(sizes, risks.T, strict=True)
     ]
     curves = [error_curve("measured", sizes, risks), level_guide("fixed design", sizes, 1)]

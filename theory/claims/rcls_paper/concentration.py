@@ -64,7 +64,7 @@ def _slope_variance(residual: bool, look: Look) -> Evidence:
     scaled = _slope_study(look).values("scaled")[:, 1:].mean(axis=1)
     findings = [
         Finding(
-            f"÷ its limit, {name} slices",
+            f"the ratio of the slope's variance to its limit on the {name} slices",
             mean(np.mean((scaled / limit)[:, pair], axis=1)),
             around(1, 0.2),
             1,
@@ -93,7 +93,7 @@ def _remark_9(choice: str, look: Look) -> Evidence:
     rivals = {name: results.values(name) for name in ("J = 5", "least squares") if name != choice}
     gains = [
         Finding(
-            f"slope of its error ÷ that of {name}",
+            f"the log-log slope in N of its error relative to that of {name}",
             fit_rate(SIZES, errors / other),
             at_most(-0.3),
             -0.5,

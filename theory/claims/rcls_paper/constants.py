@@ -60,14 +60,16 @@ def _findings(rows: Callable[[int], float], look: Look) -> Evidence:
     for quantity, name in NAMES.items():
         limits = _limits(models, quantity).max(axis=1)
         C, where = float(limits.max()), models[limits.argmax()].where
-        findings.append(Finding(f"least C, {name}", Estimate(C), at_most(1), where=where))
+        findings.append(
+            Finding(f"the least constant C for {name}", Estimate(C), at_most(1), where=where)
+        )
         ready = [
             models[i]
             for i in np.argsort(-limits)
             if models[i].laws.applies_from[quantity] <= SIZES[-1]
         ]
         above = _simulated(look, ready[:NEAREST], quantity, rows, 12)[:, :, -1] > C
-        label = f"share of fits above the bound with that C and u = 1, {name}"
+        label = f"the share of fits above {name} with its least C and u = 1"
         findings.append(
             Finding(label, proportion(above), at_most(np.exp(-1)), where={"N": SIZES[-1]})
         )

@@ -74,9 +74,15 @@ def _limit_law(is_control: bool, look: Look) -> Evidence:
     for one, n, errors in _errors("error", look):
         law = _law_without_the_fit(one) if is_control else one.laws.of["error"]
         ranks.append(law.cdf(n * errors**2))
-        label, where = f"{one.model.label}, d = {one.model.d}", one.where | {"N": n}
+        label, where = f"{one.model.label} (d = {one.model.d})", one.where | {"N": n}
         findings.append(
-            Finding(f"mean rank in the law, {label}", mean(ranks[-1]), Region(0.3, 0.7), 0.5, where)
+            Finding(
+                f"the error's mean rank in its limit law on {label}",
+                mean(ranks[-1]),
+                Region(0.3, 0.7),
+                0.5,
+                where,
+            )
         )
         curves.append(
             scatter(
@@ -88,7 +94,13 @@ def _limit_law(is_control: bool, look: Look) -> Evidence:
         if one.model.label == LINEAR.label:
             ratio = mean(n * errors**2 / law.mean)
             findings.append(
-                Finding(f"mean square ÷ the law's, {label}", ratio, around(1, 0.15), 1, where)
+                Finding(
+                    f"the ratio of the mean square error to its limit on {label}",
+                    ratio,
+                    around(1, 0.15),
+                    1,
+                    where,
+                )
             )
     for level, slack in [
         (0.1, 0.05),
@@ -100,7 +112,9 @@ def _limit_law(is_control: bool, look: Look) -> Evidence:
     ]:
         below, region = proportion(np.hstack(ranks) <= level), Region(level - slack, level + slack)
         findings.append(
-            Finding(f"share below the law's {level:.0%} point, all models", below, region, level)
+            Finding(
+                f"the share of all errors below their law's {level:.0%} point", below, region, level
+            )
         )
     equal = Curve("equal", [0.1, 4], [0.1, 4], role="theory")
     plot = Plot(
@@ -118,11 +132,16 @@ def _tail(quantity: str, look: Look) -> Evidence:
     excess, grid = np.hstack(scaled), [1, 2, 3, 4]
     shares = [proportion(excess > u) for u in grid]
     findings = [
-        Finding(f"share above the bound for u = {u}", share, at_most(np.exp(-u)), where={"u": u})
+        Finding(
+            f"the share of fits above the bound for u = {u}",
+            share,
+            at_most(np.exp(-u)),
+            where={"u": u},
+        )
         for u, share in zip(grid, shares, strict=True)
     ]
     gross = Finding(
-        "share of gross failures", proportion(np.hstack(errors) > GROSS), at_most(0.006), 0
+        "the share of gross failures", proportion(np.hstack(errors) > GROSS), at_most(0.006), 0
     )
     limit = Curve("exp(-u)", grid, np.exp(-np.array(grid)).tolist(), role="theory")
     seen = Curve("simulated", grid, [max(share.value, 1 / len(excess)) for share in shares])
@@ -167,12 +186,13 @@ def _in_j(most: int, look: Look) -> Evidence:
         bounds = np.array([[s.terms.bound(quantity, n, 1) for s in row] for row in truths.values()])
         to_law, to_bound = (np.vstack(errors / x[:, None]) for x in (np.sqrt(laws), bounds))
         for J, column in zip(N_SLICES, to_law.T, strict=True):
-            label = f"{SOURCES[quantity]}: error ÷ exact law at J = {J}"
+            label = f"the ratio of {SOURCES[quantity]}'s error to its exact law at J = {J}"
             findings.append(
                 Finding(label, geometric_mean(column), Region(0.6, 1 / 0.6), 1, {"J": J})
             )
         largest = least(map(geometric_mean, to_bound.T), len(N_SLICES))
-        findings.append(Finding(f"{SOURCES[quantity]}: largest error ÷ bound", largest, at_most(1)))
+        label = f"the largest ratio of error to bound in {SOURCES[quantity]}"
+        findings.append(Finding(label, largest, at_most(1)))
         curves += [
             error_curve(SOURCES[quantity], N_SLICES, ratios) for ratios in (to_law, to_bound)
         ]

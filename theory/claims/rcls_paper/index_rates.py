@@ -50,6 +50,7 @@ from theory.evidence import (
     in_n,
     rates,
 )
+from theory.kit import Rate, claim
 from theory.verdicts import Look
 
 SIZES = (1000, 4000, 16000, 64000)
@@ -95,7 +96,9 @@ def _tight(model: Model, look: Look) -> Evidence:
     # Logarithms forgive a rare gross failure, and squares do not.
     squares = results.values("error") ** 2
     slope = jackknife(lambda means: np.polyfit(np.log(SIZES), np.log(means) / 2, 1)[0], squares)
-    finding = Finding("slope of the root mean square", slope, typical.findings[0].region, -0.5)
+    finding = Finding(
+        "the log-log slope of the root mean square error", slope, typical.findings[0].region, -0.5
+    )
     return combine(typical, Evidence([finding]))
 
 
@@ -115,32 +118,27 @@ def _in_d(method: Method, look: Look) -> Evidence:
     return rates(series, "$D-1$", "left side", explosion=1)
 
 
-def _default_error(sample: Sample) -> dict[str, float]:
-    return {"error": sample.error(RCLS(len(sample.basis), 10).fit(sample.X, sample.y).components_)}
+def error_with_ten_slices(sample: Sample) -> float:
+    """The error of RCLS with its safeguards."""
+    return sample.error(RCLS(len(sample.basis), 10).fit(sample.X, sample.y).components_)
 
 
-def _left_whitened(sample: Sample) -> dict[str, float]:
+def left_whitened(sample: Sample) -> float:
+    """The same, if it forgets to undo its whitening."""
     fit = RCLS(len(sample.basis), 10).fit(sample.X, sample.y)
-    return {"error": sample.error(np.linalg.solve(fit.whitening_, fit.components_.T).T)}
+    return sample.error(np.linalg.solve(fit.whitening_, fit.components_.T).T)
 
 
-def _slow_default(sample: Sample) -> dict[str, float]:
-    return _default_error(sample.head(2000 * (len(sample.y) / 2000) ** 0.4))
+def _with_defaults(power: float, sample: Sample) -> dict[str, float]:
+    return {"error": error_with_ten_slices(sample.head(2000 * (len(sample.y) / 2000) ** power))}
 
 
-def _with_defaults(models: Sequence[Model], method: str, replicates: int, look: Look) -> Evidence:
+def _on_links(links: Sequence[str], power: float, look: Look) -> Evidence:
     sizes = (2000, 8000, 64000 if look.paper else 32000)
-    methods = {"rcls": _default_error, "left-whitened": _left_whitened, "slow": _slow_default}
-    runs = [
-        look.simulate("rate-defaults", [m], sizes, replicates, {method: methods[method]})
-        for m in models
-    ]
+    method = {"rcls" if power == 1 else "slow": partial(_with_defaults, power)}
+    runs = [look.simulate("rate-defaults", [ball_model(link)], sizes, 24, method) for link in links]
     # The safeguards leave thin slices out, so nothing explodes.
     return rates([in_n(run, "error")[0] for run in runs], y_label=ERROR, explosion=1)
-
-
-def _on_links(links: Sequence[str], method: str, look: Look) -> Evidence:
-    return _with_defaults([ball_model(link) for link in links], method, 24, look)
 
 
 _CORRELATED = replace(FAMILIES["monotone-2"], name="monotone-D10", design=Gaussian(10)).correlated()
@@ -208,23 +206,18 @@ CLAIMS = [
         statement=[COROLLARY_8],
         assumptions=f"{_ASSUMED} The sixth link, hinge, has not reached its rate by N = 64,000.",
         experiment="RCLS with ten quantile slices on the ball of dimension 20.",
-        run=partial(_on_links, SMOOTH_LINKS, "rcls"),
-        control=Control(SLOW, partial(_on_links, ["ratio"], "slow")),
+        run=partial(_on_links, SMOOTH_LINKS, 1),
+        control=Control(SLOW, partial(_on_links, ["ratio"], 0.4)),
         unchecked="Algorithm 1 on these links; the link hinge.",
     ),
-    Claim(
-        id="rcls.rate.correlated",
-        title="The rate holds with correlated, shifted predictors",
+    claim(
+        "rcls.rate.correlated",
+        "The rate holds with correlated, shifted predictors",
+        COROLLARY_8,
+        Rate(error_with_ten_slices, _CORRELATED, "N", [2000, 32000], exponent=-0.5),
+        control=("The directions are left in whitened coordinates.", {"statistic": left_whitened}),
         covers=["Corollary 8"],
-        statement=[COROLLARY_8],
         assumptions=f"{_ASSUMED} (A2) holds after whitening.",
-        experiment="RCLS with ten slices on a monotone link with d = 2 and D = 10, a rotated "
-        "index space, neighbouring columns correlated 0.7, and unequal means.",
-        run=partial(_with_defaults, [_CORRELATED], "rcls", 60),
-        control=Control(
-            "The directions are left in whitened coordinates.",
-            partial(_with_defaults, [_CORRELATED], "left-whitened", 16),
-        ),
         unchecked="Other covariances.",
     ),
 ]

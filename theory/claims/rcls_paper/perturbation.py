@@ -90,7 +90,7 @@ def _davis_kahan_on_fits(look: Look) -> Evidence:
         f"{second.size:,} fits; on the others its right side is infinite, which is no evidence."
     )
     informative = worst_ratio(second[second > 0]).findings[0]
-    step = replace(informative, quantity=f"second inequality alone: {informative.quantity}")
+    step = replace(informative, quantity=f"{informative.quantity} of the second inequality")
     return combine(_on_fits("davis-kahan", look), Evidence([step], note=note))
 
 

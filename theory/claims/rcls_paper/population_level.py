@@ -57,15 +57,17 @@ def _exhaustive(cases: Sequence[tuple[Case, int]], look: Look) -> Evidence:
         fills = rank == model.d
         findings += [
             Finding(
-                f"λ_d, {model.name}", Estimate(gap), at_least(ZERO) if fills else at_most(ZERO)
+                f"the d-th eigenvalue of M on {model.name}",
+                Estimate(gap),
+                at_least(ZERO) if fills else at_most(ZERO),
             ),
             identity(
-                f"sine of Im M from Im A, {model.name}",
+                f"the largest sine from Im M to Im A on {model.name}",
                 sines_to_space(image, model.basis).max(),
                 ZERO,
             ),
             Finding(
-                f"distance of Im M and Im A, {model.name}",
+                f"the distance between Im M and Im A on {model.name}",
                 distance,
                 at_most(ZERO) if fills else at_least(1 - ZERO),
             ),
@@ -93,7 +95,9 @@ def _exact(bend: float, look: Look) -> Evidence:
         sample = _finite_law(model, rng, bend)
         fit = RCLS(1, n_slices=len(model.edges) + 1).fit(sample.X, sample.y)
         sines.append(sines_to_space(np.vstack([fit.slopes_, fit.components_]), sample.basis).max())
-    finding = identity("largest sine of a slope or direction", max(sines))
+    finding = identity(
+        "the largest sine between a slope or direction and the index space", max(sines)
+    )
     where = random_models(look)[int(np.argmax(sines))].where
     points = scatter("", range(len(sines)), np.maximum(sines, 1e-17))
     return Evidence(

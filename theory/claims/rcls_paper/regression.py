@@ -70,7 +70,8 @@ def _levels(predicted: Sequence[tuple[Regression, float]], look: Look) -> Eviden
     findings, curves = [], []
     for one, level in predicted:
         ratios = one.run(look, 60)[:, 0, 0] / level
-        findings.append(Finding(f"MSE ÷ its formula, {one.name}", mean(ratios), around(1, 0.2), 1))
+        label = f"the ratio of the mean square error to its formula ({one.name})"
+        findings.append(Finding(label, mean(ratios), around(1, 0.2), 1))
         counts = np.unique(np.geomspace(4, len(ratios), 12).astype(int)).tolist()
         curves.append(curve(one.name, counts, (mean(ratios[:count]) for count in counts)))
     guide = level_guide("formula", counts, 1)

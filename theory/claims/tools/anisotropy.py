@@ -38,8 +38,8 @@ def anisotropy(sigma: float, look: Look) -> Evidence:
     )
     along, across = (results.values(part)[:, 0] for part in ("along", "across"))
     findings = [
-        Finding("slope of ‖PΣ†P‖ in J", fit_rate(J, along, 1), at_least(1.6), 2),
-        Finding("slope of ‖QΣ†Q‖ in J", fit_rate(J, across, 1), Region(-0.4, 0.4), 0),
+        Finding("the log-log slope of ‖PΣ†P‖ in J", fit_rate(J, along, 1), at_least(1.6), 2),
+        Finding("the log-log slope of ‖QΣ†Q‖ in J", fit_rate(J, across, 1), Region(-0.4, 0.4), 0),
     ]
     curves = [error_curve("along the index", J, along), error_curve("across it", J, across)]
     return Evidence(

@@ -61,7 +61,11 @@ def _vanishes(
         estimate = Bracket(float(fine.max()), radius=float(np.abs(fine - coarse).max()))
         findings.append(
             Finding(
-                f"largest {label}, {model.name}", estimate, at_most(ZERO), 0, {"model": model.label}
+                f"the largest {label} on {model.name}",
+                estimate,
+                at_most(ZERO),
+                0,
+                {"model": model.label},
             )
         )
         curves.append(Curve(model.name, range(1, len(fine) + 1), np.maximum(fine, 1e-17).tolist()))
@@ -69,5 +73,5 @@ def _vanishes(
     return Evidence(findings, [Plot("slice", label, [*curves, edge], log="y")])
 
 
-slopes_in_index = partial(_vanishes, _slope_sines, "sine of a slope")
+slopes_in_index = partial(_vanishes, _slope_sines, "sine between a slope and the index space")
 lemma_4_holds = partial(_vanishes, _lemma_4_terms, "mixed moment")

@@ -48,12 +48,12 @@ def against_the_laws(quantity: str, look: Look) -> Evidence:
     steady = np.flatnonzero(degrees >= 3)  # a few fits tell too little of any other
     ratios = [Estimate(float(np.exp(logs[i].mean())), errors[i], log=True) for i in steady]
     worst = ready[steady[logs[steady].mean(axis=1).argmax()]]
-    label = f"error ÷ exact law, worst of {len(steady)} models ({worst.model.label})"
+    label = f"the largest ratio of error to exact law in {len(steady)} models ({worst.model.label})"
     where = worst.where | {"N": n}
     findings = [Finding(label, least(ratios, len(ratios)), at_most(6), 1, where)]
     dimensions = np.array([one.model.d for one in ready])
     for d in np.unique(dimensions).tolist():
         if len(pooled := np.exp(logs[dimensions == d]).ravel()) >= 30:
-            label, where = f"error ÷ exact law, d = {d}", {"d": d, "N": n}
+            label, where = f"the ratio of the error to its exact law for d = {d}", {"d": d, "N": n}
             findings.append(Finding(label, geometric_mean(pooled), Region(0.5, 1.5), 1, where))
     return Evidence(findings)
