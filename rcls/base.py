@@ -22,7 +22,6 @@ class Abilities:
     vectors: bool = False  # y may have several columns
     candidate: bool = True  # its directions are the leading eigenvectors of a matrix
     nested: bool = True  # that matrix does not depend on d, so one fit gives every d
-    permutable: bool = True  # with normal X, a permutation test of its eigenvalues keeps its level
     sliced: bool = False  # it is tuned by n_slices, which `fit_path` can vary
     largest_d: float = np.inf  # the largest that is worth trying in a search
     largest_n: float = np.inf  # the most rows that it takes, if its time is quadratic

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rcls._engine.whitening import whiten_rows
-from rcls.base import Abilities, Reducer
+from rcls.base import Reducer
 from rcls.subspace import Array
 
 
@@ -70,8 +70,6 @@ class IHT(Reducer):
     R. D. Cook and B. Li (2002). Dimension reduction for conditional mean in regression.
     *The Annals of Statistics* 30, 455–474.
     """
-
-    abilities = Abilities(permutable=False)
 
     def __init__(self, n_components: int | str = 1) -> None:
         self.n_components = n_components

@@ -32,6 +32,11 @@ class WhiteData:
         return cls(Z, response, is_labels, whitening)
 
     @property
+    def has_many_classes(self) -> bool:
+        """Whether y has more than two unordered classes, so that no curve can be fitted to it."""
+        return bool(self.is_labels and self.y.max() > 1)
+
+    @property
     def response(self) -> Any:
         """y as an estimator takes it."""
         return np.char.add("class ", self.y.astype(str)) if self.is_labels else self.y

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from rcls.base import Abilities
 from rcls.forward.refined import RefinedRCLS
 from rcls.inference import classical, resampling
 from rcls.inference.data import WhiteData, column_axes
@@ -73,8 +72,7 @@ def dimension_test(
     estimator : estimator
         `SIR` and `SAVE` get their classical tests, which need conditions on X, and `RefinedRCLS`
         one that needs none. Any other whose directions are eigenvectors gets a permutation test.
-        That keeps its level for normal X only, so other X is refused beyond m = 0. So is
-        `IHT`, with which it does not.
+        That keeps its level for normal X only, so other X is refused beyond m = 0.
     X : array-like of shape (N, D)
     y : array-like of shape (N,)
     max_dimension : int, default=3
@@ -116,15 +114,17 @@ def dimension_test(
         method, test = _OF_DIMENSION[type(estimator)]
         statistics, pvalues = test(estimator, data, count)
         return Significance(method, names[: len(pvalues)], statistics, pvalues)
-    is_permutable = getattr(estimator, "abilities", Abilities()).permutable or count == 1
-    if not (resampling.has_strengths(estimator) and is_permutable):
+    if not resampling.has_strengths(estimator):
         raise ValueError(
             f"{type(estimator).__name__} has no test of the dimension that keeps its level. "
             "Use RefinedRCLS."
         )
     if count > 1:
         _require_normal(estimator, data, " The test of d = 0 is exact: pass max_dimension=0.")
-    tests = [resampling.dimension_draws(estimator, data, m, rng) for m in range(count)]
+    tests = [
+        resampling.dimension_draws(estimator, data, m, rng, resampling.best_directions(data, m))
+        for m in range(count)
+    ]
     return by_permutation(names, tests, n_permutations)
 
 
@@ -183,7 +183,7 @@ def rows_needed(columns: int) -> int:
 
 
 def _require_smoothable(data: WhiteData) -> None:
-    if data.is_labels and data.y.max() > 1:
+    if data.has_many_classes:
         raise ValueError("RefinedRCLS needs a numeric or binary y. SIR and SAVE take class labels.")
     if len(data.Z) < (needed := rows_needed(data.Z.shape[1])):
         raise ValueError(

@@ -1,5 +1,6 @@
 """Permutation tests, which shuffle the directions that a hypothesis calls idle."""
 
+import warnings
 from collections.abc import Iterator
 from itertools import repeat
 from typing import Any
@@ -7,7 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import stats
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
+from rcls.forward.refined import RefinedRCLS
 from rcls.inference.data import WhiteData
 from rcls.subspace import Array, orthonormal_rows, other_columns
 from rcls.validation import TooManyComponentsError
@@ -49,17 +52,26 @@ def shuffles(Z: Array, idle: Array, rng: np.random.Generator) -> Iterator[Array]
 
 
 def dimension_draws(
-    estimator: Any, data: WhiteData, m: int, rng: np.random.Generator
+    estimator: Any, data: WhiteData, m: int, rng: np.random.Generator, kept: Array | None = None
 ) -> tuple[float, Iterator[float]]:
-    """The strength of direction m + 1, and its strengths once all after the first m are shuffled.
+    """The strength of direction m + 1, and its strengths once all but m directions are shuffled.
 
-    This is a variant of the test of Cook and Yin (2001), who sum the remaining eigenvalues.
+    Those are the rows of `kept`, or else the estimator's first m. This is a variant of the test of
+    Cook and Yin (2001), who sum the remaining eigenvalues.
     """
     trial, y = with_dimension(estimator, m + 1), data.response
     if not (observed := strength(trial, data.Z, y)):
         return 0.0, repeat(0.0)
-    idle = other_columns(trial.components_[:m].T)
+    idle = other_columns((trial.components_[:m] if kept is None else kept).T)
     return observed, (strength(trial, Z, y) for Z in shuffles(data.Z, idle, rng))
+
+
+def best_directions(data: WhiteData, m: int) -> Array | None:
+    """RefinedRCLS's, where y allows. A direction missed here would be shuffled, and cost level."""
+    if m == 0 or data.has_many_classes:
+        return None
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # if m > d
+        return RefinedRCLS(m).fit(data.Z, data.y).components_
 
 
 def predictor_draws(

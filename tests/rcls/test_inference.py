@@ -22,6 +22,7 @@ from rcls import (
     select_dimension,
 )
 from simulations import draw_sample
+from simulations.models.families import FAMILIES
 from simulations.user.files import ROOT
 from tests.rcls.test_ordinary_data import WELL_POSED, case
 
@@ -104,7 +105,6 @@ def test_other_estimators_are_permuted_on_normal_x():
     [
         (dimension_test, DR(), np.exp(X), "not normal"),
         (predictor_test, RCLS(), X**3, "not normal"),
-        (dimension_test, IHT(), X, "keeps its level"),
         (dimension_test, KDR(), X, "keeps its level"),
         (predictor_test, SIR(), X[:, [0, 1, 1]], "collinear"),
         (dimension_test, RefinedRCLS(), X[:40], "need 60 rows"),
@@ -113,6 +113,13 @@ def test_other_estimators_are_permuted_on_normal_x():
 def test_what_would_not_keep_its_level_is_refused(test, estimator, data, cause):
     with pytest.raises(ValueError, match=cause):
         test(estimator, data, Y[: len(data)])
+
+
+def test_the_shuffles_spare_a_direction_that_the_estimator_misses():
+    # IHT's second direction is poor here. With that one held fixed, half of these are rejected.
+    samples = [draw_sample(FAMILIES["mixed-2"], 400, replicate) for replicate in range(16)]
+    tests = [dimension_test(IHT(), s.X, s.y, max_dimension=2, n_permutations=19) for s in samples]
+    assert sum(test.pvalues[2] <= 0.05 for test in tests) <= 3
 
 
 def test_class_labels_are_the_slices_of_a_test():

@@ -7,14 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 from rcls import RCLS, select_dimension
-from reports.cli import app
 from reports.figures import dimension_figure
 from simulations import Runner, draw_sample
 from simulations.models import BENT
 from simulations.user.files import ROOT
+from tests.commands import rcls
 from theory.verdicts import Look
 from theory.verification.catalogue import CHECKS, assess
 from theory.verification.running import look_at
@@ -22,15 +21,7 @@ from theory.verification.running import look_at
 NASTY = ["=1+1", "<script>alert(1)</script>", r"$\frac$ & 5%_a", "[bold]x[/y]", "_c"]
 
 
-@pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def rcls(command, *more, status=0):
-    result = CliRunner().invoke(app, [*command.split(), *map(str, more)], catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
+pytestmark = pytest.mark.usefixtures("elsewhere")
 
 
 def results(folder="run"):

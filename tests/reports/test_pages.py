@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -13,11 +12,10 @@ from pathlib import Path
 import nbformat
 import pytest
 from nbclient import NotebookClient
-from typer.testing import CliRunner
 
-from reports.cli import app
 from reports.views.lessons import LESSONS, lessons_of
 from simulations.user.files import ROOT
+from tests.commands import rcls
 from theory import Verdict, check
 from theory.claims import CLAIMS
 
@@ -30,12 +28,6 @@ document.title = JSON.stringify({
   overflow: page.scrollWidth - page.clientWidth,
   broken: [...document.images].filter(image => image.complete && !image.naturalWidth).length});
 </script>"""
-
-
-def rcls(command, status=0):
-    result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
 
 
 @pytest.fixture(scope="module")

@@ -12,18 +12,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
-from reports.cli import app
 from simulations import Runner
+from tests.commands import rcls
 
 FORMAT_1 = {"check": 0, "own-claim": 0, "verify": 1, "rates": 1, "reproduce": 0, "compare": 0}
-
-
-def rcls(*arguments, status=0):
-    result = CliRunner().invoke(app, list(arguments), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
 
 
 def files(folder):

@@ -1,6 +1,5 @@
 import json
 import re
-import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,12 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from typer.testing import CliRunner
 
 from reports import study
-from reports.cli import app
 from reports.render.journal import journal_figure
 from simulations.user.files import ROOT
+from tests.commands import rcls
 from theory.evidence import Curve, Plot
 from theory.grid import scores
 
@@ -38,15 +36,7 @@ def second(X, y, d):
 """
 
 
-@pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def rcls(command, status=0):
-    result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
+pytestmark = pytest.mark.usefixtures("elsewhere")
 
 
 def assert_compiles_and_fits(folder, name="report.tex"):

@@ -1,7 +1,6 @@
 """Code as researchers write it, each in a way that once went wrong in a run."""
 
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -9,14 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
-from reports.cli import app
 from simulations import Runner, Study
 from simulations.execution import memory
 from simulations.execution.journal import RefusedError
 from simulations.models import LINEAR
 from simulations.user.estimators import as_estimator
+from tests.commands import rcls
 
 RIGHT, WRONG = {0.0}, {1.414}
 AXES = "import numpy as np\nRIGHT, WRONG = np.eye(5)[:2]\n"
@@ -51,12 +49,6 @@ def errors(estimator):
 def imported(monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
     return __import__("mine")
-
-
-def rcls(command, status=0):
-    result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
 
 
 FILES = {
@@ -162,7 +154,7 @@ def test_a_setting_in_another_file_leaves_no_stale_number(source, status):
     write("cap.json", "100")
     rcls(f"{command} run")
     write("cap.json", "1000")
-    output = rcls(f"{command} run", status)
+    output = rcls(f"{command} run", status=status)
     if status:
         assert "now gives another result" in output
     else:

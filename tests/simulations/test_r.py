@@ -1,18 +1,16 @@
-import shlex
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 from rcls import SIR, subspace_distance
-from reports.cli import app
 from simulations import Runner, Study, draw_sample
 from simulations.models import LINEAR
 from simulations.user.estimators import as_estimator
 from simulations.user.files import ROOT
+from tests.commands import rcls
 from theory.testing import parametrize_with_checks
 from theory.verdicts import Look
 from theory.verification.catalogue import CHECKS, assess
@@ -22,15 +20,7 @@ needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not insta
 EXAMPLE = ROOT / "docs/examples/sir.R"
 
 
-@pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def rcls(command, status=0):
-    result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
+pytestmark = pytest.mark.usefixtures("elsewhere")
 
 
 def records(body, replicates=3, jobs=1, top="", **options):

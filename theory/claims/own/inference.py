@@ -9,7 +9,7 @@ import numpy as np
 from rcls import PHD, SAVE, SIR, RefinedRCLS, dimension_test, predictor_test
 from rcls.inference.data import WhiteData, column_axes
 from rcls.inference.hypotheses import by_permutation, wald_tests
-from rcls.inference.resampling import dimension_draws, predictor_draws
+from rcls.inference.resampling import best_directions, dimension_draws, predictor_draws
 from simulations import Gaussian, Model, Sample, StudentT
 from simulations.models.designs import Design, Exponential, Parabola
 from simulations.models.families import FAMILIES
@@ -65,7 +65,10 @@ def permuted(sample: Sample) -> dict[str, float]:
     """The same by 19 permutations, past the refusal of X that is not normal."""
     data, rng = WhiteData.of(sample.X, sample.y), np.random.default_rng(sample.seed)
     estimator, axis = PHD(len(sample.basis)), column_axes(data.whitening)[IDLE]
-    tests = [dimension_draws(estimator, data, 1, rng), predictor_draws(estimator, data, axis, rng)]
+    tests = [
+        dimension_draws(estimator, data, 1, rng, best_directions(data, 1)),
+        predictor_draws(estimator, data, axis, rng),
+    ]
     test = by_permutation([DIMENSION, COLUMN], tests, 19)
     return dict(zip(test.hypotheses, test.pvalues, strict=True))
 
