@@ -5,6 +5,7 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "numpydoc"]
 exclude_patterns = ["_build"]
 html_theme = "furo"
 html_show_copyright = False
+smartquotes = False  # they turn default="auto" into default=”auto”
 default_role = "code"
 myst_heading_anchors = 3
 autodoc_typehints = "none"

@@ -78,11 +78,9 @@ def _in_words(finding: Document) -> str:
     low, high = _ends(finding["region"])
     if low == -math.inf:
         return f"at most {number(high, 4)}"
-    return (
-        f"at least {number(low, 4)}"
-        if high == math.inf
-        else f"between {number(low, 4)} and {number(high, 4)}"
-    )
+    if high == math.inf:
+        return f"at least {number(low, 4)}"
+    return f"between {number(low, 4)} and {number(high, 4)}"
 
 
 def headline(result: Document) -> str:

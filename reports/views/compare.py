@@ -79,7 +79,7 @@ def _inference(summary: Summary, rows: int, d: int | None, needed: list[str]) ->
             f"columns that are not collinear. There are {rows:,} such rows."
         )
         return section(summary, title, text)
-    text = f"On {rows:,} rows that share no group, RefinedRCLS finds d = {d}."
+    text = f"On {rows:,} distinct rows, RefinedRCLS finds d = {d}."
     if d:
         text += f" At a joint level of 5%, it needs: {', '.join(needed) or 'no single column'}."
     return section(

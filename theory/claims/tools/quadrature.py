@@ -73,5 +73,5 @@ def _vanishes(
     return Evidence(findings, [Plot("slice", label, [*curves, edge], log="y")])
 
 
-slopes_in_index = partial(_vanishes, _slope_sines, "sine between a slope and the index space")
+slopes_in_index = partial(_vanishes, _slope_sines, "sine of a slope to Im A")
 lemma_4_holds = partial(_vanishes, _lemma_4_terms, "mixed moment")
