@@ -17,9 +17,9 @@ from hypothesis.extra.numpy import arrays
 from rcls.subspace import Array, orthonormal_rows
 from simulations import Model, Sample, draw_sample
 from simulations.models.random import random_model
-from theory.inequality import ROUNDING
 
 Size = int | st.SearchStrategy[int]
+SLACK = 1e-6  # a root turns rounding of 1e-16 into 1e-8
 SMALL = st.integers(2, 6)
 _ENTRIES = st.integers(-4, 4).map(float) | st.integers(-256, 256).map(lambda k: k / 64)
 
@@ -159,12 +159,32 @@ def _shown(item: Any) -> str:
     return np.array2string(item, precision=6) if isinstance(item, np.ndarray) else repr(item)
 
 
+def _exceeds(left: float, right: float) -> bool:
+    return left > right + SLACK * max(abs(right), 1)
+
+
+def _survives_rounding(sides: Callable[..., Any], instance: tuple[Any, ...], gap: float) -> bool:
+    """A real gap stays when the last digits of the input change. One made by cancellation jumps."""
+    for ulps in (3, -5, 7, -11, 13, -17):
+        factor = 1 + ulps * np.finfo(float).eps
+        nudged = [
+            item * factor if isinstance(item, np.ndarray) and item.dtype == float else item
+            for item in instance
+        ]
+        if not np.isclose(np.subtract(*sides(*nudged)), gap, rtol=0.01, atol=0):
+            return False
+    return True
+
+
 def refute(
     sides: Callable[..., tuple[float, float]],
     instances: st.SearchStrategy[Any],
     max_examples: int = 1000,
 ) -> Counterexample | None:
     """Search for a counterexample to left ≤ right, shrink it, and print it.
+
+    So that rounding refutes nothing, the excess must be over a millionth of the right side and of
+    1, and must stay when the last digits of the instance's arrays change.
 
     Parameters
     ----------
@@ -190,7 +210,7 @@ def refute(
             raise ValueError("A side is NaN on:\n" + "\n".join(map(_shown, instance)))
         if np.isfinite(closeness := (left - right) / (abs(left) + abs(right) + 1e-12)):
             target(closeness)  # steers the search towards the edge
-        return left > right + ROUNDING * max(abs(right), 1)
+        return _exceeds(left, right) and _survives_rounding(sides, instance, left - right)
 
     search = settings(
         max_examples=max_examples,

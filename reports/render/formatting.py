@@ -92,7 +92,9 @@ def headline(result: Document) -> str:
         key=lambda one: room(one["verdict"], _ends(one["interval"]), _ends(one["region"])),
     )
     name = finding["quantity"]
-    subject = f"T{name[1:]}" if name.startswith("the ") else f"The quantity “{name}”"
+    subject = f"The quantity “{name}”"
+    if name.startswith("the "):
+        subject = f"T{name[1:]}," if ", on " in name or ", in " in name else f"T{name[1:]}"
     sentence = f"{subject} is {measured(finding)}"
     if interval(finding):
         sentence += ", with an interval of {} to {}".format(

@@ -10,11 +10,12 @@ import numpy as np
 from rcls.inference.data import WhiteData
 from rcls.inference.resampling import best_directions, dimension_draws
 from simulations import Runner, Study
+from simulations.models import CATALOGUE
+from simulations.models.families import FAMILIES
 from simulations.user.estimators import BUILT_IN
-from simulations.user.models import as_models
 
 ESTIMATORS = ["rcls", "fused-rcls", "sirii", "dr", "phd", "iht", "cume", "scr"]
-MODELS = ["monotone-1", "monotone-2", "mixed-2", "li-rational"]
+MODELS = [*map(FAMILIES.get, ["monotone-1", "monotone-2", "mixed-2"]), CATALOGUE["li-rational"]]
 
 
 def rejections(sample):
@@ -28,5 +29,5 @@ def rejections(sample):
 
 if __name__ == "__main__":
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 400
-    study = Study("permutations", as_models(MODELS), [400], count, {"tests": rejections})
+    study = Study("permutations", MODELS, [400], count, {"tests": rejections})
     print(Runner().run(study).frame.groupby("model")[ESTIMATORS].mean().round(3))

@@ -64,6 +64,20 @@ def test_a_true_inequality_is_not_refuted():
     np.testing.assert_array_equal(found.instance[0], np.eye(2, 3))
 
 
+def test_rounding_refutes_nothing():
+    def determinants(A, B):  # true, but all three are 0, and are computed from large terms
+        return np.linalg.det(A) + np.linalg.det(B), np.linalg.det(A + B)
+
+    def sine(U, V):  # both sides are 0, and the left is the root of a difference
+        return np.sqrt(abs(1 - (U @ V.T).item() ** 2)), np.linalg.norm(U.T @ U - V.T @ V, 2)
+
+    factors = 100 * np.random.default_rng(0).normal(size=(20, 6, 5))
+    pairs = [(L @ L.T, L @ L.T) for L in factors]
+    assert any(np.subtract(*determinants(*pair)) > 1e-6 for pair in pairs)
+    assert refute(determinants, st.sampled_from(pairs)) is None
+    assert refute(sine, subspaces(3, 1).map(lambda U: (U, U)), 50) is None
+
+
 @given(data=st.data(), sample=datasets())
 def test_sir_on_any_partition_is_the_covariance_of_the_slice_means(data, sample):
     edges = data.draw(partitions(sample.y))

@@ -78,7 +78,7 @@ def _theorem_17(clip: float | None, look: Look) -> Evidence:
     risks = look.simulate("theorem-17", [model], sizes, 40, method).values("risk")
     findings = [
         Finding(
-            f"the mean square error at N = {n:,}, in units of (dim + log N)/N,",
+            f"the mean square error at N = {n:,}, in units of (dim + log N)/N",
             geometric_mean(risk),
             at_most(2),
             1,
