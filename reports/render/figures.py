@@ -22,8 +22,9 @@ from reports.document import Document
 from reports.render.formatting import number
 from theory.evidence import Curve, Plot
 
-# The palette of Okabe and Ito. Markers repeat the distinction, for print in grey.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C")
+# The palette of Okabe and Ito, and three more. Markers repeat the distinction, for print in grey.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+COLOURS += ["#882255", "#999933", "#8C8C8C"]
 MARKERS = "os^DvPX<>"
 STYLE: Any = {
     "font.size": 10,

@@ -70,7 +70,7 @@ def appendix(models: Iterable[Scenario], methods: Sequence[Any]) -> dict[str, li
 
 
 def paragraph(results: Results, seed: int, versions: dict[str, str]) -> str:
-    """With its formulas marked, for `reports.render.latex`."""
+    """A sentence a line, with its formulas marked for `reports.render.latex`."""
     study, records = results.study, results.records
     methods: dict[str, Any] = dict(study.methods)
     choosing = [label_of(one) for one in methods.values() if one.chooses_d]
@@ -92,4 +92,4 @@ def paragraph(results: Results, seed: int, versions: dict[str, str]) -> str:
             f"Of {len(records) // len(methods):,} samples, {_listed(parts)}." if parts else none
         )
     software = _listed(f"{name} {version}" for name, version in versions.items())
-    return " ".join([*sentences, f"The root seed is {seed}, and the software is {software}."])
+    return "\n".join([*sentences, f"The root seed is {seed}, and the software is {software}."])

@@ -5,7 +5,9 @@ import pytest
 from simulations import Runner
 from simulations.data.published import TABLE_2, MissingDataError
 from simulations.summaries import Estimate
-from theory.reproduction import real_data, reproduce
+from theory.claim import Check
+from theory.evidence import Evidence, Finding, at_most
+from theory.reproduction import REPRODUCTIONS, Reproduction, real_data, reproduce
 from theory.reproduction.printed import agreement
 from theory.verdicts import Look
 
@@ -64,3 +66,14 @@ def test_the_data_analyses_of_the_slides(published):
     (_, correlation, *_), (_, _, line, parabola) = evaporation.tables[0].rows
     assert correlation == pytest.approx(0.91, abs=0.01)
     assert parabola > line + 0.1
+
+
+def test_a_violation_comes_with_its_limits(monkeypatch):
+    def run(value):
+        evidence = Evidence([Finding("the gap", Estimate(value), at_most(1))])
+        remark = Check("remark", "It is small", lambda look: evidence)
+        monkeypatch.setitem(REPRODUCTIONS, "figure-4", Reproduction([], [remark]))
+        return reproduce(["figure-4"], Look(Runner()))
+
+    assert not run(0).warnings
+    assert "no charge against the paper" in run(2).warnings[0]

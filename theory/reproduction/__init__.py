@@ -9,7 +9,12 @@ from simulations.study import ReplicateFailedError
 from theory.claim import Check, Report, evaluate
 from theory.evidence import Evidence, Summary
 from theory.reproduction import kdr, pictures, real_data, sweep
-from theory.verdicts import Look, UndecidableError
+from theory.verdicts import Look, UndecidableError, Verdict
+
+NO_CHARGE = (
+    "A violation here means only that our reproduction does not show what the paper remarks. It "
+    "is no charge against the paper, whose sample sizes and captions are missing from our copy."
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,8 @@ def reproduce(names: Sequence[str], look: Look) -> Report:
             checks.append(Check(f"{name}.data", "The published data are at hand", stop))
     among = sum(len(one.remarks) for one in REPRODUCTIONS.values())
     results = [evaluate(check, look, among) for check in checks]
-    return Report("The papers' experiments", look.runner.seed, results, summaries)
+    notes = [NO_CHARGE] if any(result.verdict is Verdict.VIOLATED for result in results) else []
+    return Report("The papers' experiments", look.runner.seed, results, summaries, notes)
 
 
 def _stop(error: Exception, look: Look) -> Evidence:
