@@ -14,7 +14,7 @@ def table():
         [
             ", ".join(c.covers) or "Our own",
             f"`{c.id}`",
-            f"**{c.title}.** {c.experiment}",
+            f"**{c.title}.** " + c.experiment.replace("\n", " "),
             c.unchecked,
         ]
         for c in CLAIMS

@@ -94,8 +94,8 @@ def models_of(models: Any) -> list[Scenario]:
 
 
 def stated(models: Any) -> str:
-    """Models in full."""
-    return " ".join(map(described_model, models_of(models)))
+    """Models in full, each on a new line."""
+    return "".join(f"\n{described_model(model)}" for model in models_of(models))
 
 
 def trials_for(share: float, region: Region, alpha: float) -> int:

@@ -39,7 +39,7 @@ class TailBound:
     def __str__(self) -> str:
         return (
             f"The share of draws of N = {self.n:,} on which {label_of(self.statistic)} exceeds "
-            f"{', '.join(f'{t:g}' for t in self.thresholds)}. {stated(self.model)}"
+            f"{', '.join(f'{t:g}' for t in self.thresholds)}.{stated(self.model)}"
         )
 
     def __call__(self, look: Look) -> Evidence:
@@ -90,7 +90,7 @@ class LimitLaw:
     def __str__(self) -> str:
         return (
             f"The largest gap between the distribution function of {label_of(self.statistic)} at "
-            f"N = {self.n:,} and that of the limit. {stated(self.model)}"
+            f"N = {self.n:,} and that of the limit.{stated(self.model)}"
         )
 
     def __call__(self, look: Look) -> Evidence:

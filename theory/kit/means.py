@@ -70,7 +70,7 @@ class Rate:
         size = "" if self.factor == "N" else f", at N = {self.n:,}"
         return (
             f"The slope of log({label_of(self.statistic)}) in log {self.factor}, over "
-            f"{', '.join(f'{value:,g}' for value in self.values)}{size}. "
+            f"{', '.join(f'{value:,g}' for value in self.values)}{size}."
             f"{stated(self._scenario(self.values[0])[0])}"
         )
 
@@ -133,7 +133,7 @@ class Beats:
     def __str__(self) -> str:
         names = f"{label_of(self.statistic)} ÷ {label_of(self.rival)}"
         draws = f"paired draws of N = {self.n:,}"
-        return f"The geometric mean of {names}, on {draws}. {stated(self.models)}"
+        return f"The geometric mean of {names}, on {draws}.{stated(self.models)}"
 
     def __call__(self, look: Look) -> Evidence:
         models, findings, curves, rows = models_of(self.models), [], [], []

@@ -22,6 +22,7 @@ from theory.evidence import (
 from theory.kit.base import Part, Statistic, draws_of, label_of, models_of, stated, trials_for
 from theory.verdicts import Look
 
+TABLE_LEVELS = (0.01, 0.05, 0.1)
 POOLED = "all the models together"
 
 
@@ -34,10 +35,6 @@ def _by_model(
         parts = [draws_of(look, statistic, model, n, -(-count // len(models))) for model in models]
         return {POOLED: (np.hstack(parts), {})}
     return {m.title: (draws_of(look, statistic, m, n, count), {"model": m.label}) for m in models}
-
-
-def _table(title: str, findings: list[Finding]) -> Table:
-    return Table(title, ["quantity", "share"], [[one.quantity, one.estimate] for one in findings])
 
 
 @dataclass(frozen=True)
@@ -76,14 +73,14 @@ class LevelAndPower:
     def __str__(self) -> str:
         return (
             f"The share of draws of N = {self.n:,} with {label_of(self.pvalue)} at most "
-            f"{self.level:g}. Where the hypothesis is true: {stated(self.nulls)} Where it is "
-            f"false: {stated(self.alternatives)}"
+            f"{self.level:g}.\nThe hypothesis is true on these models.{stated(self.nulls)}\n"
+            f"It is false on these.{stated(self.alternatives)}"
         )
 
     def __call__(self, look: Look) -> Evidence:
         models = models_of(self.nulls) + models_of(self.alternatives)
         alpha = look.alpha / (2 if self.pooled else len(models))
-        findings, curves, levels = [], [], np.linspace(0, 0.3, 16).tolist()
+        findings, curves, rows, levels = [], [], [], np.linspace(0, 0.3, 16).tolist()
         for word, models, share, region in [
             ("false", self.nulls, self.level, at_most(self.most)),
             ("right", self.alternatives, 0.9 + self.power / 10, at_least(self.power)),
@@ -95,11 +92,14 @@ class LevelAndPower:
                 label, rejected = f"the share of {word} rejections on {name}", pvalues <= self.level
                 theory = self.level if word == "false" else None
                 findings.append(Finding(label, proportion(rejected), region, theory, where))
+                truth = "true" if word == "false" else "false"
+                rows.append([name, truth, *(proportion(pvalues <= x) for x in TABLE_LEVELS)])
                 if word == "false":
                     curves.append(curve(name, levels, (proportion(pvalues <= x) for x in levels)))
         curves.append(Curve("nominal", [0, 0.3], [0, 0.3], role="theory"))
         plot = Plot("nominal level", "share of false rejections", curves, log="", math=False)
-        return Evidence(findings, [plot], [_table(f"At the level {self.level:g}", findings)])
+        header = ["model", "hypothesis", *(f"at {x:.0%}" for x in TABLE_LEVELS)]
+        return Evidence(findings, [plot], [Table("The share of rejections", header, rows)])
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ class Coverage:
     def __str__(self) -> str:
         return (
             f"The share of draws of N = {self.n:,} on which {label_of(self.covers)} is true, at "
-            f"the nominal {self.level:g}. {stated(self.models)}"
+            f"the nominal {self.level:g}.{stated(self.models)}"
         )
 
     def __call__(self, look: Look) -> Evidence:
@@ -151,4 +151,5 @@ class Coverage:
             curves.append(curve(name, ends, (proportion(hits[:end]) for end in ends)))
         curves.append(level_guide("nominal", curves[0].x, self.level))
         plot = Plot("replicates", "coverage so far", curves, log="", math=False)
-        return Evidence(findings, [plot], [_table("Coverage", findings)])
+        rows = [[name, self.n, proportion(hits)] for name, (hits, _) in found.items()]
+        return Evidence(findings, [plot], [Table("Coverage", ["model", "N", "share"], rows)])
