@@ -20,7 +20,8 @@ if __name__ == "__main__":
     methods = {
         "SIR": partial(ours.classical, SIR()),
         "SAVE": partial(ours.classical, SAVE()),
-        "pHd, permuted": ours.permuted,
+        "pHd, permuted for d": ours.permuted_dimension,
+        "pHd, permuted for a column": ours.permuted_column,
         "RefinedRCLS, residuals": ours.residuals,
         "RefinedRCLS, Wald": ours.refined,
     }

@@ -61,16 +61,18 @@ def classical(estimator: Any, sample: Sample) -> dict[str, float]:
     }
 
 
-def permuted(sample: Sample) -> dict[str, float]:
-    """The same by 19 permutations, past the refusal of X that is not normal."""
+def permuted_dimension(sample: Sample) -> dict[str, float]:
+    """By 19 permutations, past the refusal of X that is not normal."""
     data, rng = WhiteData.of(sample.X, sample.y), np.random.default_rng(sample.seed)
-    estimator, axis = PHD(len(sample.basis)), column_axes(data.whitening)[IDLE]
-    tests = [
-        dimension_draws(estimator, data, 1, rng, best_directions(data, 1)),
-        predictor_draws(estimator, data, axis, rng),
-    ]
-    test = by_permutation([DIMENSION, COLUMN], tests, 19)
-    return dict(zip(test.hypotheses, test.pvalues, strict=True))
+    draws = dimension_draws(PHD(), data, 1, rng, best_directions(data, 1))
+    return {DIMENSION: by_permutation([DIMENSION], [draws], 19).pvalues[0]}
+
+
+def permuted_column(sample: Sample) -> dict[str, float]:
+    """The same for the idle column."""
+    data, rng = WhiteData.of(sample.X, sample.y), np.random.default_rng(sample.seed)
+    draws = predictor_draws(PHD(len(sample.basis)), data, column_axes(data.whitening)[IDLE], rng)
+    return {COLUMN: by_permutation([COLUMN], [draws], 19).pvalues[0]}
 
 
 def residuals(sample: Sample) -> dict[str, float]:
@@ -190,7 +192,7 @@ CLAIMS = [
     _keeps_level(
         "permutation.dimension",
         "The permutation test of d",
-        Part(permuted, DIMENSION),
+        Part(permuted_dimension, DIMENSION),
         [NORMAL],
         _TAILS,
         _NORMAL,
@@ -199,7 +201,7 @@ CLAIMS = [
     _keeps_level(
         "permutation.predictor",
         "The permutation test of a predictor",
-        Part(permuted, COLUMN),
+        Part(permuted_column, COLUMN),
         [NORMAL],
         _TAILS,
         _NORMAL,
