@@ -71,7 +71,17 @@ class PenalisedFits:
 
     def is_near(self, B: Array) -> bool:
         """Whether every direction of B is close to the best fit of its dimension."""
-        return bool(np.linalg.svd(self._best[B.shape[1]].B.T @ polar(B))[1][-1] > NEAR)
+        B, best = polar(B), self._best[B.shape[1]].B
+        if np.linalg.svd(best.T @ B)[1][-1] > NEAR:
+            return True
+        # Across a gap in z the best angle is hardly determined, so a first direction may also
+        # pass by how much it explains.
+        return B.shape[1] == 1 and self._explained(B) > NEAR**2 * self._explained(best)
+
+    def _explained(self, B: Array) -> float:
+        """The variance of the functions of y that a smooth fit along B predicts."""
+        link = Means.fit(design_on(self.Z @ B), self.F)
+        return float(np.sum(self.F.var(axis=0) - link.deviations**2))
 
     def _improve(self, starts: list[Array]) -> Fit:
         """The best fit so far of the dimension of some starts, after trying those too."""

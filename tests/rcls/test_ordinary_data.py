@@ -7,7 +7,17 @@ import pytest
 from sklearn.datasets import load_diabetes
 from sklearn.linear_model import LinearRegression
 
-from rcls import RCLS, SIR, FusedRCLS, MultiIndexRegressor, RefinedRCLS, subspace_distance
+from rcls import (
+    KDR,
+    OPG,
+    RCLS,
+    SIR,
+    FusedRCLS,
+    MultiIndexRegressor,
+    RefinedRCLS,
+    select_dimension,
+    subspace_distance,
+)
 
 A = np.array([1.0, -1, 0.5, 0, 0])
 
@@ -100,3 +110,10 @@ def test_the_regressor_predicts_in_bounded_memory():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 60e6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_gap_in_the_index_hides_it_neither_from_opg_nor_from_the_choice_of_d(seed):
+    X, y, a = case("rare dummy", seed)
+    assert subspace_distance(OPG().fit(X, y).components_, a[None]) < 0.1
+    assert select_dimension(KDR(), X, y, max_dimension=1).dimension == 1
