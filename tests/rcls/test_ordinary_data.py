@@ -114,6 +114,8 @@ def test_the_regressor_predicts_in_bounded_memory():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_gap_in_the_index_hides_it_neither_from_opg_nor_from_the_choice_of_d(seed):
-    X, y, a = case("rare dummy", seed)
+    rng, a = np.random.default_rng(seed), np.array([1, 1, 0, 0, 0, 8])
+    X = np.c_[rng.normal(size=(2000, 5)), rng.random(2000) < 0.05]
+    y = X @ a + 0.02 * rng.normal(size=2000)
     assert subspace_distance(OPG().fit(X, y).components_, a[None]) < 0.1
     assert select_dimension(KDR(), X, y, max_dimension=1).dimension == 1
