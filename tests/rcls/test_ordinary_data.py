@@ -112,7 +112,7 @@ def test_the_regressor_predicts_in_bounded_memory():
     assert peak < 60e6
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 13])  # on the second, the best fit's angle is far from KDR's
 def test_a_gap_in_the_index_hides_it_neither_from_opg_nor_from_the_choice_of_d(seed):
     rng, a = np.random.default_rng(seed), np.array([1, 1, 0, 0, 0, 8])
     X = np.c_[rng.normal(size=(2000, 5)), rng.random(2000) < 0.05]
