@@ -1,6 +1,7 @@
 """Numbers, regions, findings and table cells of results.json as text."""
 
 import math
+import re
 from collections import Counter
 from typing import Any
 
@@ -94,7 +95,8 @@ def headline(result: Document) -> str:
     name = finding["quantity"]
     subject = f"The quantity “{name}”"
     if name.startswith("the "):
-        subject = f"T{name[1:]}," if ", on " in name or ", in " in name else f"T{name[1:]}"
+        has_aside = re.search(", (at|in|on|up to) ", name)
+        subject = f"T{name[1:]}," if has_aside else f"T{name[1:]}"
     sentence = f"{subject} is {measured(finding)}"
     if interval(finding):
         sentence += ", with an interval of {} to {}".format(

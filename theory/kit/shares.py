@@ -81,20 +81,19 @@ class LevelAndPower:
         models = models_of(self.nulls) + models_of(self.alternatives)
         alpha = look.alpha / (2 if self.pooled else len(models))
         findings, curves, rows, levels = [], [], [], np.linspace(0, 0.3, 16).tolist()
-        for word, models, share, region in [
-            ("false", self.nulls, self.level, at_most(self.most)),
-            ("right", self.alternatives, 0.9 + self.power / 10, at_least(self.power)),
+        for hypothesis, word, models, share, region in [
+            ("true", "false", self.nulls, self.level, at_most(self.most)),
+            ("false", "right", self.alternatives, 0.9 + self.power / 10, at_least(self.power)),
         ]:
             count = trials_for(share, region, alpha)
-            count = (self.replicates or count) if word == "false" else count
+            count = (self.replicates or count) if hypothesis == "true" else count
             found = _by_model(look, self.pvalue, models, self.n, count, self.pooled)
             for name, (pvalues, where) in found.items():
                 label, rejected = f"the share of {word} rejections on {name}", pvalues <= self.level
-                theory = self.level if word == "false" else None
+                theory = self.level if hypothesis == "true" else None
                 findings.append(Finding(label, proportion(rejected), region, theory, where))
-                truth = "true" if word == "false" else "false"
-                rows.append([name, truth, *(proportion(pvalues <= x) for x in TABLE_LEVELS)])
-                if word == "false":
+                rows.append([name, hypothesis, *(proportion(pvalues <= x) for x in TABLE_LEVELS)])
+                if hypothesis == "true":
                     curves.append(curve(name, levels, (proportion(pvalues <= x) for x in levels)))
         curves.append(Curve("nominal", [0, 0.3], [0, 0.3], role="theory"))
         plot = Plot("nominal level", "share of false rejections", curves, log="", math=False)
