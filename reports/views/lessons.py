@@ -11,7 +11,7 @@ from theory import Report
 class Lesson:
     """A sentence that stands only if all its claims do. The first gives its number and figure.
 
-    `key` begins the name of the finding whose value is shown, with `caption` under it.
+    The number is the least of the findings whose names begin with `key`, or else the deciding one.
     """
 
     topic: str
@@ -56,7 +56,8 @@ LESSONS = [
         "The proxy",
         "It follows the error as J varies, but on the paper's links it is loose.",
         ["rcls.proxy.tracks-error", "rcls.proxy.bounded", "rcls.proxy.tightness"],
-        "its correlation with the error, on the least clear link",
+        "its least correlation with the error, on five smooth links",
+        "the correlation",
     ),
     Lesson(
         "The regression bounds",
@@ -82,8 +83,8 @@ def lessons_of(report: Report) -> list[dict[str, Any]]:
             found.append(entry | {"sentence": f"Not confirmed: see {open_ones[0]}."})
             continue
         outcome = results[lesson.claims[0]].outcome
-        named = (j for j in outcome.findings if j.finding.quantity.startswith(lesson.key))
-        value = (next(named) if lesson.key else outcome.deciding).finding.estimate.value
+        named = [j for j in outcome.findings if j.finding.quantity.startswith(lesson.key)]
+        value = min(j.finding.estimate.value for j in (named if lesson.key else [outcome.deciding]))
         found.append(
             entry | {"sentence": lesson.sentence, "caption": lesson.caption, "value": value}
         )

@@ -1,11 +1,11 @@
 """What a study of many cheap fits spends beyond drawing and fitting."""
 
-import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from rcls import SIR
@@ -18,10 +18,13 @@ def run_study(benchmark, program, fits, folder):
     options = f"study sir --model linear --replicates {fits} --jobs 1 --out".split()
 
     def run():
-        process = subprocess.Popen([*program, *options, folder], stdout=subprocess.DEVNULL)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
+        # Sampled, since the kernel's own peak starts from that of this process.
+        process, peak = psutil.Popen([*program, *options, folder], stdout=subprocess.DEVNULL), 0
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
         assert process.returncode == 0
-        return usage.ru_maxrss / 1e3
+        return peak / 1e6
 
     megabytes = benchmark.pedantic(run, rounds=1)
     return benchmark.stats.stats.min, megabytes
