@@ -101,6 +101,12 @@ def test_what_is_offered_is_checked(name, verdicts):
         exec(result.reproduce, {name: estimator})
 
 
+@pytest.mark.parametrize("n_slices", [4, 5])  # the ties then refuse d = 3 always, and at times
+def test_ties_may_leave_too_few_slices_for_a_large_d(n_slices):
+    (result,) = results(f"sir[n_slices={n_slices}]", "twin.sorted-ties", max_n=4000)
+    assert result.verdict == "holds"
+
+
 def test_linear_predictions_promise_nothing():
     (result,) = results(PLSRegression, "offers.predictions", max_n=4000)
     assert result.verdict == "not_applicable"

@@ -7,6 +7,7 @@ import numpy as np
 from simulations import Model
 from simulations.models.twins import TWINS
 from simulations.summaries import geometric_mean
+from simulations.user.failures import REFUSAL
 from theory.evidence import Evidence, Finding, at_most
 from theory.verdicts import NotApplicableError
 from theory.verification.check import EstimatorCheck, described
@@ -57,10 +58,20 @@ def _share_of_allowed(finding: Finding) -> float:
     return finding.estimate.value / finding.region.high
 
 
+def _never_refused(twin: str, models: list[Model], n: int, look: EstimatorLook) -> list[Model]:
+    """Rounding may leave too few slices for a large d. To say so on some draws is no fault."""
+    records = look.fit_twin(twin, models, [n]).records
+    refused = {cell.model for cell, record in records.items() if record.kind == REFUSAL}
+    crashed = {cell.model for cell, r in records.items() if r.failure and r.kind != REFUSAL}
+    return [model for model in models if model.label not in refused - crashed]
+
+
 def twin_findings(name: str, look: EstimatorLook) -> list[Finding]:
     """The error on a twin of each solved family."""
     (models, n), first = solved_families(look), look.with_effort(1)
     reference = (COARSE | TWOFOLD).get(name, "plain")
+    if name in COARSE:
+        models = _never_refused(reference, models, n, first) or models
     if name in HARDER:  # two values of y cannot show most methods two directions
         models = [model for model in models if model.d == min(one.d for one in models)][:3]
     else:
