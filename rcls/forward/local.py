@@ -57,11 +57,12 @@ def bandwidth(n: int, d: int) -> float:
     return 1.15 * (4 / (d + 2) / n) ** (1 / (d + 4))
 
 
-def outer_product_of_gradients(Z: Array, Y: Array, d: int, rounds: int, trend: Array) -> Array:
+def outer_product_of_gradients(Z: Array, Y: Array, d: int, rounds: int) -> Array:
     """The mean of ∇g ∇gᵀ. Round by round, the kernel narrows and turns towards its eigenvectors.
 
-    A slope is that of `trend` along any direction in which its neighbours do not vary.
+    No neighbourhood spans the jump of a strong dummy, so there a slope is that of the linear trend.
     """
+    trend = np.linalg.lstsq(Z, Y, rcond=None)[0]
     (n, D), metric = Z.shape, np.eye(Z.shape[1]) / np.sqrt(Z.shape[1])
     for h in np.geomspace(max(WIDE, bandwidth(n, d)), bandwidth(n, d), rounds):
         slopes = trend + local_slopes(Z, Y - Z @ trend, Z @ metric / h)
@@ -137,8 +138,7 @@ class OPG(Reducer):
         Z, y, whitening = whiten_in_order(X, y)
         self._require_rank(whitening)
         Y = (y[:, None] - y.mean()) / y.std()
-        trend = Z.T @ Y / len(Z)  # no neighbourhood spans the jump of a strong dummy
-        M = outer_product_of_gradients(Z, Y, self.n_components_, self.n_rounds, trend)
+        M = outer_product_of_gradients(Z, Y, self.n_components_, self.n_rounds)
         self._decompose(M, whitening)
 
 
@@ -195,8 +195,7 @@ class MAVE(Reducer):
         self._require_rank(whitening)
         Y, d, h = self._responses(y), self.n_components_, bandwidth(len(y), self.n_components_)
         few = spread_evenly(len(y), max(1000, 50 * Z.shape[1]))
-        flat = np.zeros((Z.shape[1], Y.shape[1]))
-        B = leading(outer_product_of_gradients(Z[few], Y[few], d, rounds=8, trend=flat), d)
+        B = leading(outer_product_of_gradients(Z[few], Y[few], d, rounds=8), d)
         for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
             B, previous = mave_step(Z, Y, B, h), B
             if subspace_distance(B.T, previous.T) < self.tol:

@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression
 
 from rcls import (
     KDR,
+    MAVE,
     OPG,
     RCLS,
     SIR,
@@ -112,10 +113,21 @@ def test_the_regressor_predicts_in_bounded_memory():
     assert peak < 60e6
 
 
-@pytest.mark.parametrize("seed", [0, 13])  # on the second, the best fit's angle is far from KDR's
-def test_a_gap_in_the_index_hides_it_neither_from_opg_nor_from_the_choice_of_d(seed):
-    rng, a = np.random.default_rng(seed), np.array([1, 1, 0, 0, 0, 8])
+def with_a_gap(jump, seed):
+    """X, y and the direction of a linear model in which a rare dummy moves y by `jump`."""
+    rng, a = np.random.default_rng(seed), np.array([1, 1, 0, 0, 0, jump])
     X = np.c_[rng.normal(size=(2000, 5)), rng.random(2000) < 0.05]
-    y = X @ a + 0.02 * rng.normal(size=2000)
-    assert subspace_distance(OPG().fit(X, y).components_, a[None]) < 0.1
+    return X, X @ a + 0.02 * rng.normal(size=2000), a
+
+
+@pytest.mark.parametrize("jump", [8, 50])
+@pytest.mark.parametrize("cls", [OPG, MAVE])
+def test_a_gap_in_the_index_does_not_hide_it_from_local_fits(cls, jump):
+    X, y, a = with_a_gap(jump, 0)
+    assert subspace_distance(cls().fit(X, y).components_, a) < 0.01
+
+
+@pytest.mark.parametrize("seed", [0, 13])  # on the second, the best fit's angle is far from KDR's
+def test_a_gap_in_the_index_does_not_hide_it_from_the_choice_of_d(seed):
+    X, y, _ = with_a_gap(8, seed)
     assert select_dimension(KDR(), X, y, max_dimension=1).dimension == 1
