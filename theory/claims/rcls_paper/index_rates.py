@@ -50,7 +50,7 @@ from theory.evidence import (
     in_n,
     rates,
 )
-from theory.kit import Rate, claim
+from theory.kit import Rate, claim, error_of
 from theory.verdicts import Look
 
 SIZES = (1000, 4000, 16000, 64000)
@@ -118,13 +118,11 @@ def _in_d(method: Method, look: Look) -> Evidence:
     return rates(series, "$D-1$", "left side", explosion=1)
 
 
-def error_with_ten_slices(sample: Sample) -> float:
-    """The error of RCLS with its safeguards."""
-    return sample.error(RCLS(len(sample.basis), 10).fit(sample.X, sample.y).components_)
+error_with_ten_slices = error_of("rcls[n_slices=10]")
 
 
 def left_whitened(sample: Sample) -> float:
-    """The same, if it forgets to undo its whitening."""
+    """The error of RCLS with ten slices, if it forgets to undo its whitening."""
     fit = RCLS(len(sample.basis), 10).fit(sample.X, sample.y)
     return sample.error(np.linalg.solve(fit.whitening_, fit.components_.T).T)
 
@@ -214,7 +212,7 @@ CLAIMS = [
         "rcls.rate.correlated",
         "The rate holds with correlated, shifted predictors",
         COROLLARY_8,
-        Rate(error_with_ten_slices, _CORRELATED, "N", [2000, 32000], exponent=-0.5),
+        Rate(error_with_ten_slices, _CORRELATED, "N", [2000, 8000, 32000], exponent=-0.5),
         control=("The directions are left in whitened coordinates.", {"statistic": left_whitened}),
         covers=["Corollary 8"],
         assumptions=f"{_ASSUMED} (A2) holds after whitening.",
