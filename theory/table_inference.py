@@ -1,5 +1,6 @@
 """What RefinedRCLS infers from a user's table: d, the columns that matter, and the loadings."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -48,6 +49,11 @@ def _adjusted(pvalues: Any) -> list[float]:
     return multipletests(pvalues, method="holm")[1].tolist()
 
 
+def may_be_too_few(d: int, gains: Sequence[float], columns: int) -> bool:
+    """Whether direction d + 1 exists, and either gains or was not tried."""
+    return d < columns and (d == len(gains) or bool(gains[d] > 0))
+
+
 def inference_summary(table: UserTable, study: Study, runner: Runner) -> Summary:
     """Without tables if the rows are too few, or the columns collinear."""
     once = replace(
@@ -65,6 +71,7 @@ def inference_summary(table: UserTable, study: Study, runner: Runner) -> Summary
         [Table("The dimension", header, evidence, name="dimension")],
         int(found["d"]),
     )
+    facts["too_few"] = may_be_too_few(facts["d"], found["gains"], len(table.columns))
     if facts["d"]:
         adjusted = _adjusted(found["of columns"])
         columns = list(zip(table.columns, found["of columns"], adjusted, strict=True))

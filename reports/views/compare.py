@@ -55,7 +55,11 @@ def _prediction(
     beats_mean: bool,
 ) -> Section:
     rows, columns = shape
-    rivals = f"Not clearly worse: {', '.join(close)}." if close else "All others are clearly worse."
+    rivals = (
+        f"It is not clearly better than {' or '.join(close)}."
+        if close
+        else "All others are clearly worse."
+    )
     verdict = (
         f"{best} predicts best. {rivals}"
         if beats_mean
@@ -64,14 +68,16 @@ def _prediction(
     return section(
         summary,
         "Prediction",
-        f"{verdict} {rows:,} rows, {columns} predictors, {splits} splits.",
+        f"{verdict} The errors are from {splits} splits of {rows:,} rows, with D = {columns}.",
         "Each split tests on 15% of the rows. Scaling, and the choice of d, J and k by "
         f"{folds}-fold cross-validation, see the others only. The table has the commonest "
         "choices. Intervals are paired, and widened for the overlap of the splits.",
     )
 
 
-def _inference(summary: Summary, rows: int, d: int | None, needed: list[str]) -> Section:
+def _inference(
+    summary: Summary, rows: int, d: int | None, needed: list[str], too_few: bool = False
+) -> Section:
     title = "The dimension, and the predictors that matter"
     if d is None:
         text = (
@@ -82,13 +88,20 @@ def _inference(summary: Summary, rows: int, d: int | None, needed: list[str]) ->
     text = f"On {rows:,} distinct rows, RefinedRCLS finds d = {d}."
     if d:
         text += f" At a joint level of 5%, it needs: {', '.join(needed) or 'no single column'}."
+    if too_few:
+        text += (
+            " The gains do not rule out a further direction, so d may be too small, and all that "
+            "takes d as given is rough."
+        )
     return section(
         summary,
         title,
         f"{text} The tests assume independent rows, so they do not suit a time series.",
-        "A direction is kept if its gain, the log likelihood that it adds less a penalty, is above "
-        "0; within about 5 of that, the decision is close. The p-value tests that the directions "
-        "before it are enough. It can be small for a direction too weak to pay its penalty.",
+        "The gain is the log likelihood that a direction adds, less a penalty. A direction is kept "
+        "if its gain is above 0, and if RefinedRCLS's estimate lies near the best fit of that "
+        "dimension. Within about 5 of 0, the decision is close. The p-value tests that the "
+        "directions before it are enough. It can be small for a direction too weak to pay its "
+        "penalty.",
         "Each tests that the target does not depend on the column once the others are known, if d "
         "is right. The adjustment is Holm's.",
         "Orthonormal directions, on columns scaled to unit deviation. The intervals take d as "

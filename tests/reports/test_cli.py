@@ -14,6 +14,7 @@ from simulations import Runner, draw_sample
 from simulations.models import BENT
 from simulations.user.files import ROOT
 from tests.commands import rcls
+from theory.table_inference import may_be_too_few
 from theory.verdicts import Look
 from theory.verification.catalogue import CHECKS, assess
 from theory.verification.running import look_at
@@ -171,6 +172,7 @@ def test_compare_keeps_column_names_as_text():
     assert np.abs(directions["direction 1"]).argmax() == 0
     assert len(list(Path("run").glob("directions*.csv"))) == 2
     assert "finds d = 1" in output
+    assert "d may be too small" not in page
     predictors, loadings = (pd.read_csv(f"run/{name}.csv") for name in ("predictors", "loadings"))
     assert predictors.query("adjusted < 0.01").column.tolist() == ["'=1+1"]
     assert (loadings["95% from"] > 0.9).tolist() == [True, False, False, False, False]
@@ -182,6 +184,19 @@ def test_compare_keeps_column_names_as_text():
         pd.read_csv("run/comparison.csv").method.tolist()
         == errors.mean().sort_values().index.tolist()
     )
+
+
+@pytest.mark.parametrize(
+    ("d", "gains", "columns", "expected"),
+    [
+        (1, [90, -8], 8, False),
+        (2, [823, 227, 154, 154], 8, True),  # the Concrete data: two more directions gain
+        (4, [90, 70, 50, 30], 8, True),  # no fifth is tried
+        (3, [90, 70, 50], 3, False),
+    ],
+)
+def test_compare_admits_when_d_may_be_too_small(d, gains, columns, expected):
+    assert may_be_too_few(d, gains, columns) is expected
 
 
 def test_reproduce_without_data_runs_the_rest(monkeypatch):
