@@ -14,23 +14,26 @@ AGREEMENT = (
 CAPTIONS = {
     "figure-1": (
         "Figure 1",
-        "Y = 1/(1 + exp(-X₁)) on the unit disc. Strokes follow the slopes. Below: ‖PΣ†P‖ and "
-        "‖QΣ†Q‖ on each slice.",
+        "Y = 1/(1 + exp(-X₁)) on the unit disc. Colours mark the slices, and strokes their slopes. "
+        "The lower row shows each slice's inverse variance along the index, ‖PΣ†P‖, and across it, "
+        "‖QΣ†Q‖.",
     ),
     "figure-2": (
         "Figure 2",
-        "N = {n:,}, D = {D}, {replicates} repetitions. The proxies are scaled to meet the error at "
-        "the smallest J. Slices of at most 5D rows are left out of M̂ as well as the proxy; "
+        "The error of RCLS and its proxy against the number of slices J, over {replicates} "
+        "repetitions with N = {n:,} and D = {D}. The proxies are scaled to meet the error at the "
+        "smallest J. Slices of at most 5D rows are left out of M̂ as well as the proxy; the claim "
         "rcls.proxy.chooses-j shows what happens otherwise.",
     ),
     "figure-3": (
         "Figure 3",
-        "The ball of dimension 20, uniform slices and {replicates} repetitions. RCLS is "
-        "Algorithm 1. Each sliced method has the J up to 100 with the least mean error, which "
-        "takes the truth. All share one draw and one pass of moments. FusedRCLS, RefinedRCLS and "
-        "MAVE are not in the paper, and have no J.",
+        "The error against N, over {replicates} repetitions, with X uniform on the ball of "
+        "dimension 20. RCLS is Algorithm 1. Each sliced method has slices of equal width, and the "
+        "J up to 100 with the least mean error, which only the true space can tell. FusedRCLS, "
+        "RefinedRCLS and MAVE are not in the paper, and have no J. The last two are slower, and "
+        "have {forward_replicates} repetitions at the smaller sizes.",
         "",
-        "The paper expects -0.5 of all but pHd and SIR, and more of RCLS as J grows.",
+        "The paper expects -0.5 of all but pHd and SIR, and a steeper slope of RCLS as J grows.",
     ),
     "figure-3-honest": (
         "Figure 3, with J chosen without the truth",
@@ -39,23 +42,26 @@ CAPTIONS = {
     ),
     "figure-4": (
         "Figure 4",
-        "Uniform slices of x₂/(1 + (x₁ - 1)²) on the unit disc. Strokes follow the slopes.",
+        "Y = X₂/(1 + (X₁ - 1)²) on the unit disc. Colours mark slices of equal width, and strokes "
+        "their slopes.",
     ),
     "figure-5a": (
         "Figure 5a",
-        "The J of least error for Algorithm 1 on each draw of Figure 3, as a geometric mean.",
+        "The J that gives Algorithm 1 its least error, in geometric mean over Figure 3's draws.",
     ),
     "figure-5b": (
         "Figure 5b",
-        "Algorithm 1 and kNN, with d and k fixed at the rounded values of the printed Table 2.",
+        "The prediction error of Algorithm 1 followed by k nearest neighbours, as J varies. d and "
+        "k are fixed at the rounded values of the printed Table 2.",
         "The paper says that errors vary by up to about 20%: we read a ratio of at most 1.25.",
     ),
     "table-2": (
         "Table 2",
-        "{splits} splits; d, J and k are means of the cross-validated choices. Boston's target is "
-        "LSTAT, not the price, and its column B encodes race, which is why scikit-learn withdrew "
-        "it. 452 Airquality rows keep the missing-value code -200 in CO(GT). Yacht loses its first "
-        "row. We follow the authors' scripts in using five folds and unit variance, where the text "
+        "The root mean square error of prediction on held-out rows, over {splits} splits. d, J and "
+        "k are means of the cross-validated choices. Boston's target is LSTAT, not the price, and "
+        "its column B encodes race, which is why scikit-learn withdrew it. 452 Airquality rows "
+        "keep the missing-value code -200 in CO(GT). Yacht loses its first row.\n"
+        "We follow the authors' scripts in using five folds and unit variance, where the text "
         "says ten folds and [-1, 1]. The quick profile has three folds and coarse grids instead. "
         "RefinedRCLS and MAVE have two folds, d ≤ 4 and at most 3,000 rows for their directions; "
         "in the quick profile, three splits, d = 2 or 3 and 1,000 rows.",

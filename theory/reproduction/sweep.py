@@ -156,8 +156,9 @@ def figure_3(look: Look) -> list[Summary]:
         "Mean error of the forward methods", ["method", "N", *LINKS], rows, name="figure-3-forward"
     )
     oracle = sweep.summary("figure-3", honest=False, forward=forward)
+    facts = {**oracle.facts, "forward_replicates": forward["MAVE"].study.replicates}
     return [
-        replace(oracle, tables=[*oracle.tables, table]),
+        replace(oracle, tables=[*oracle.tables, table], facts=facts),
         sweep.summary("figure-3-honest", honest=True, forward={}),
     ]
 
