@@ -64,7 +64,7 @@ class SlicedReducer(Reducer):
 
     def _fit_slices(self, slices: Slices) -> None:
         advice = (
-            f" It has {len(slices.count)} usable slice(s); more distinct responses, more rows "
+            f" It can use {len(slices.count)} of its slices; more distinct responses, more rows "
             "or more slices give more directions."
         )
         self._decompose(self.candidate(slices), slices.whitening, advice)

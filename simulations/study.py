@@ -123,7 +123,7 @@ class ReplicateFailedError(Exception):
     """A number was asked of a replicate that crashed or gave NaN."""
 
     def __init__(self, cell: Cell, record: Record, count: int) -> None:
-        super().__init__(f"{count} replicate(s) failed. The first was {cell}: {record.cause}")
+        super().__init__(f"{count} of the replicates failed. The first was {cell}: {record.cause}")
         self.cell, self.record, self.count = cell, record, count
 
 

@@ -244,12 +244,12 @@ def incident_notes(results: Results, seed: int) -> list[str]:
         ]
         if failed := [cell for cell in cells if records[cell].failure]:
             notes.append(
-                f"{name} failed on {len(failed)} draw(s), which its summaries leave out. The first "
-                f"is {failed[0]} (root seed {seed}): {records[failed[0]].cause}"
+                f"{name} failed on {len(failed)} of the draws, which its summaries leave out. "
+                f"The first is {failed[0]} (root seed {seed}): {records[failed[0]].cause}"
             )
         if warned := [cell for cell in cells if records[cell].warnings]:
             notes.append(
-                f"{name} warned on {len(warned)} draw(s), first with "
+                f"{name} warned on {len(warned)} of the draws, first with "
                 f"{records[warned[0]].warnings[0]}"
             )
     return notes

@@ -152,8 +152,8 @@ def tally(document: Document) -> str:
     counts = Counter(map(verdict_label, document["results"]))
     counts = Counter({"hold" if (k, n > 1) == ("holds", True) else k: n for k, n in counts.items()})
     parts = ", ".join(f"{count} {label}" for label, count in counts.most_common())
-    endings = {0: "All as expected.", 3: "Nothing is wrong, but not all is decided."}
-    return f"{parts}. {endings.get(status(document), 'Something is wrong.')}"
+    endings = {0: "All as expected.", 3: "No fault was found, but not all is decided."}
+    return f"{parts}. {endings.get(status(document), 'Not all is as expected.')}"
 
 
 def has_scores(table: Document) -> bool:

@@ -72,15 +72,15 @@ def read_table(
             numbers[name] = values
             if len(words):
                 notes.append(
-                    f"{len(words)} value(s) of {name!r} are not numbers, such as "
-                    f"{words.iloc[0]!r}, and count as missing."
+                    f"{name!r} has text such as {words.iloc[0]!r} in {len(words):,} of its cells, "
+                    "which counts as missing."
                 )
     room = min(MAX_COLUMNS, len(cells) // 5) + 1 - len(numbers)
     for name in sorted(categories, key=lambda name: categories[name].nunique()):
         if (room := room - (categories[name].nunique() - 1)) < 0:
             left_out.append(f"{name!r} (no room for its {categories.pop(name).nunique()} levels)")
     if left_out:
-        notes.append(f"Left out {len(left_out)} column(s): {'; '.join(left_out)}.")
+        notes.append(f"We left out {len(left_out)} of the columns: {'; '.join(left_out)}.")
     audit(pd.DataFrame(numbers), target, {_find(names, name) for name in keep or ()})
     frame = pd.DataFrame(numbers | categories, index=cells.index)
     if len(complete := frame.dropna()) < len(frame):
@@ -141,7 +141,9 @@ def _connected(labels: pd.Series, rows: pd.DataFrame, notes: list[str]) -> Array
         np.unique(rows.to_numpy(float), axis=0, return_inverse=True)[1].ravel(),
     )
     if repeated := len(copies) - copies.max() - 1:
-        notes.append(f"{repeated:,} row(s) repeat another. Copies stay on one side of each split.")
+        notes.append(
+            f"Copies make up {repeated:,} of the rows. They stay on one side of each split."
+        )
     size = len(rows)
     graph = coo_array((np.ones(size), (given, size + copies)), shape=(2 * size, 2 * size))
     groups = pd.factorize(connected_components(graph, directed=False)[1][given])[0]

@@ -83,7 +83,7 @@ def test_a_resumed_study_computes_only_what_is_new_and_drops_nothing(tmp_path):
     ]
     counts, output = fits("mine.py:second")
     assert counts == [1, 6]  # one stored fit is repeated as a check
-    assert "second warned on 6 draw(s), first with UserWarning: did not converge" in output
+    assert "second warned on 6 of the draws, first with UserWarning: did not converge" in output
     assert fits("--measure angle --replicates 2")[0] == [1, 1]
     before = pd.read_csv("run/angle.csv")
     assert fits("", power=5)[0] == [1, 6]

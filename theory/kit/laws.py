@@ -62,7 +62,7 @@ class TailBound:
             findings,
             [Plot("threshold", "share above it", curves, log="", math=False)],
             [Table("The tail", ["threshold", "share above", "bound"], rows)],
-            f"At {idle} threshold(s) the bound says nothing." if idle else "",
+            f"At {idle} of the thresholds the bound says nothing." if idle else "",
         )
 
 

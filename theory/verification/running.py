@@ -103,7 +103,8 @@ def _warnings_of(records: list[Record]) -> list[str]:
     for text in (text for record in records for text in record.warnings):
         alike[re.sub(r"\d+", "", text)].append(text)
     return [
-        f"It warned {len(texts):,} time(s) in {len(records):,} fits: {texts[0]}"
+        f"It warned {'once' if len(texts) == 1 else f'{len(texts):,} times'} in {len(records):,} "
+        f"fits: {texts[0]}"
         for texts in sorted(alike.values(), key=len, reverse=True)[:5]
     ]
 
