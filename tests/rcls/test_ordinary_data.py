@@ -120,10 +120,10 @@ def with_a_gap(jump, seed):
     return X, X @ a + 0.02 * rng.normal(size=2000), a
 
 
-@pytest.mark.parametrize("jump", [8, 50])
+@pytest.mark.parametrize(("jump", "seed"), [(8, 0), (8, 13), (50, 0)])
 @pytest.mark.parametrize("cls", [OPG, MAVE])
-def test_a_gap_in_the_index_does_not_hide_it_from_local_fits(cls, jump):
-    X, y, a = with_a_gap(jump, 0)
+def test_a_gap_in_the_index_does_not_hide_it_from_local_fits(cls, jump, seed):
+    X, y, a = with_a_gap(jump, seed)
     assert subspace_distance(cls().fit(X, y).components_, a) < 0.01
 
 

@@ -61,7 +61,7 @@ def test_a_failure_is_recorded_and_costs_no_other_method(cause):
     )
     assert results.values("error", "sound").tolist() == [[1, 1]]
     with pytest.raises(
-        ReplicateFailedError, match=rf"^1 of the.*faults/linear/11/0/faulty.*{cause}"
+        ReplicateFailedError, match=rf"^1 of the replicates.*faults/linear/11/0/faulty.*{cause}"
     ):
         results.values("error", "faulty")
 
