@@ -1,7 +1,7 @@
 """`rcls report` and `rcls replay`, on today's folders and on those of every released format.
 
-format-1.tar.xz holds a folder from each command of commit dd7572f, with the files that they read.
-Their manifests hold the commands.
+format-1.tar.xz and format-2.tar.xz hold a folder from each command of the commits dd7572f and
+ded72d1, with the files that they read. Their manifests hold the commands.
 """
 
 import json
@@ -16,7 +16,8 @@ import pytest
 from simulations import Runner
 from tests.commands import rcls
 
-FORMAT_1 = {"check": 0, "own-claim": 0, "verify": 1, "rates": 1, "reproduce": 0, "compare": 0}
+STATUS = {"check": 0, "own-claim": 0, "verify": 1, "rates": 1, "reproduce": 0, "compare": 0}
+FOLDERS = {1: STATUS, 2: STATUS | {"study": 0}}
 
 
 def files(folder):
@@ -28,23 +29,31 @@ def undated(page):
 
 
 @pytest.fixture(autouse=True)
-def released(tmp_path, monkeypatch):
+def released(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+    name = f"format-{getattr(request, 'param', 2)}.tar.xz"
+    with tarfile.open(Path(__file__).with_name(name)) as archive:
         archive.extractall(filter="data")
 
 
-@pytest.mark.parametrize(("folder", "status"), FORMAT_1.items())
-def test_a_released_folder_opens_whole(folder, status, monkeypatch):
+def reopened(folder, status, monkeypatch):
+    """The files before, and those of a copy that was rendered twice with nothing computed."""
     monkeypatch.setattr(Runner, "run", None)
     before = files(folder)
     rcls("report", folder, "--out", "copy", status=status)
     assert files(folder) == before
     rcls("report", "copy", status=status)
     after = files("copy")
+    assert before.keys() <= after.keys()
+    return before, after
+
+
+@pytest.mark.parametrize("released", [1], indirect=True)
+@pytest.mark.parametrize(("folder", "status"), FOLDERS[1].items())
+def test_a_folder_of_format_1_opens_whole(folder, status, monkeypatch):
+    before, after = reopened(folder, status, monkeypatch)
     assert after["index-format-1.html"] == before["index.html"]
     old, new = (undated(one.pop("index.html")) for one in (before, after))
-    assert before.keys() <= after.keys()
     assert all(after[name] == before[name] for name in before if not name.endswith(".tex"))
     # Before its first section, the old page has only a summary of what follows.
     warnings = re.findall(r'<p class="message">.*?</p>', old, re.S)
@@ -57,7 +66,21 @@ def test_a_released_folder_opens_whole(folder, status, monkeypatch):
         assert "".join(text).strip() in new
 
 
-@pytest.mark.parametrize("folder", FORMAT_1)
+@pytest.mark.parametrize(("folder", "status"), FOLDERS[2].items())
+def test_a_folder_of_format_2_opens_whole(folder, status, monkeypatch):
+    before, after = reopened(folder, status, monkeypatch)
+    old, new = (one.pop("index.html").decode().partition("<body>")[2] for one in (before, after))
+    assert all(after[name] == before[name] for name in before if not name.startswith("figures"))
+    assert new.count("<img") == old.count("<img")
+    for text in re.findall(r">([^<]+)<|alt=\"([^\"]+)", old):
+        assert "".join(text).strip() in new
+
+
+@pytest.mark.parametrize(
+    ("released", "folder"),
+    [(version, folder) for version, folders in FOLDERS.items() for folder in folders],
+    indirect=["released"],
+)
 def test_a_released_replicate_replays_to_its_stored_value(folder):
     row = pd.read_csv(f"{folder}/replicates.csv").dropna(subset="value").iloc[-1]
     output = rcls("replay", folder, "/".join(map(str, row.iloc[:5])))
@@ -66,6 +89,7 @@ def test_a_released_replicate_replays_to_its_stored_value(folder):
     assert (value[-1] if isinstance(value, list) else value) == pytest.approx(row.value)
 
 
+@pytest.mark.parametrize("released", FOLDERS, indirect=True)
 def test_a_released_failure_replays():
     assert "AssertionError: too big" in rcls("replay", "rates", status=1)
 
