@@ -160,6 +160,15 @@ def geometric_mean(values: ArrayLike) -> Estimate:
     return Estimate(float(np.exp(logs.value)), logs.standard_error, logs.df, log=True)
 
 
+def pooled_geometric_mean(estimates: Iterable[Estimate]) -> Estimate:
+    """That of independent positive estimates, with its standard error by the delta method."""
+    parts = list(estimates)
+    value = np.exp(np.mean([np.log(one.value) for one in parts]))
+    error = np.linalg.norm([one.absolute_error / one.value for one in parts]) / len(parts)
+    df = sum(one.df for one in parts)
+    return Estimate(float(value), float(error), df, log=True, groups=len(parts))
+
+
 def proportion(events: ArrayLike) -> Proportion:
     """The share of independent replicates in which an event happened."""
     hits = np.asarray(events, dtype=bool)

@@ -1,11 +1,23 @@
 """Checks and claims, the one evaluator of them all, and their results."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
-from theory.evidence import Summary
-from theory.typesetting import require_typesettable
-from theory.verdicts import ERROR_BUDGET, LOOKS, Experiment, Look, Outcome, Verdict, decide
+from simulations import Sample
+from theory.evidence import Evidence, Summary
+from theory.needs import NEEDS, if_offered
+from theory.typesetting import require_typesettable, trusted_formulas
+from theory.verdicts import (
+    ERROR_BUDGET,
+    LOOKS,
+    Experiment,
+    Look,
+    Outcome,
+    Verdict,
+    decide,
+)
 
 
 @dataclass(frozen=True)
@@ -14,6 +26,12 @@ class Control:
 
     description: str
     run: Experiment
+    spoil: Callable[[Sample], Sample] | None = None  # before the claim's method sees a sample
+
+    def __call__(self, look: Look) -> Evidence:
+        if self.spoil and look.method:
+            look = replace(look, method=replace(look.method, spoil=self.spoil))
+        return self.run(look)
 
 
 @dataclass(frozen=True)
@@ -26,6 +44,7 @@ class Check:
     control: Control | None = None
     expected: Verdict = Verdict.HOLDS
     looks: Sequence[int] = field(default=LOOKS, kw_only=True)
+    method: Any = field(default=None, kw_only=True)
 
     def explain(self, outcome: Outcome, look: Look) -> tuple[str, str]:
         """A message about an outcome, and code that reproduces it."""
@@ -74,18 +93,36 @@ class Claim(Check, Statement):
         What follows from the verdict.
     unchecked : str, optional
         What the source says beyond the experiment.
+    method : str, callable, class or instance, optional
+        The estimator that the experiment reads, unless the user gives another.
+    needs : sequence of str, optional
+        What another estimator must offer: "basis", "slopes", "fixed slices", "matrix", "limit",
+        "eigenvectors" or "proxy". With none, the claim is about its own method alone.
+    on_others : mapping, optional
+        Texts that replace `title`, `experiment` and so on when another estimator is given. In
+        them, ``{name}`` stands for its name.
     """
 
     control: Control = field()  # required here
     remark: str = ""
     unchecked: str = ""
+    needs: Sequence[str] = ()
+    on_others: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name in ("statement", "covers"):
+        for name in ("statement", "covers", "needs"):
             if isinstance(text := getattr(self, name), str):
                 object.__setattr__(self, name, [text])
         for line in self.statement:
             require_typesettable(line, self.id)
+        if unknown := set(self.needs) - set(NEEDS):
+            raise ValueError(f"{self.id} needs {unknown.pop()!r}, which is none of {list(NEEDS)}.")
+
+    def about(self, name: str) -> "Claim":
+        """The same claim, made of the estimator of this name."""
+        texts: Any = {key: text.replace("{name}", name) for key, text in self.on_others.items()}
+        with trusted_formulas():  # they have been parsed
+            return replace(self, run=partial(if_offered, self.needs, self.run), **texts)
 
 
 @dataclass(frozen=True)
@@ -166,8 +203,11 @@ def evaluate(check: Check, look: Look, among: int) -> Result:
     Half of its share goes to its control, and an expected verdict counts only if that differs.
     """
     alpha = ERROR_BUDGET / among / 2
-    outcome = decide(check.run, look, alpha, check.looks)
-    control = decide(check.control.run, look, alpha, check.looks) if check.control else None
+    if (method := look.estimator or check.method) is not None:
+        look = look.with_method(method)
+    outcome, control = decide(check.run, look, alpha, check.looks), None
+    if check.control and outcome.verdict is not Verdict.NOT_APPLICABLE:
+        control = decide(check.control, look, alpha, check.looks)
     verdict, (message, code) = outcome.verdict, check.explain(outcome, look)
     opposite = Verdict.VIOLATED if check.expected == Verdict.HOLDS else Verdict.HOLDS
     if control and verdict == check.expected and control.verdict != opposite:

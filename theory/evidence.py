@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from rcls.subspace import Array
 from simulations.exact.information import information_bound
-from simulations.study import Results
 from simulations.summaries import EXPLOSION, Estimate, fit_rate, geometric_mean
 
 # An exponent is met within a fifth of itself. For N^(-1/2) the edge is then -0.4, half way to
@@ -117,7 +116,8 @@ def combine(*parts: Evidence) -> Evidence:
         [item for part in parts for item in getattr(part, name)]
         for name in ("findings", "plots", "tables")
     ]
-    return Evidence(lists[0], lists[1], lists[2], " ".join(part.note for part in parts).strip())
+    notes = dict.fromkeys(part.note for part in parts)
+    return Evidence(lists[0], lists[1], lists[2], " ".join(filter(None, notes)))
 
 
 def scatter(label: str, x: ArrayLike, y: ArrayLike) -> Curve:
@@ -166,13 +166,10 @@ class Series:
     where: Mapping[str, Any] = field(default_factory=dict)
 
 
-def in_n(results: Results, quantity: str, exponent: float = -0.5) -> list[Series]:
-    """A series over the sizes for each model of a study."""
-    sizes = results.study.sizes
-    return [
-        Series(m.label, sizes, results.values(quantity, model=m), exponent, {"model": m.label})
-        for m in results.study.models
-    ]
+def region_of(exponent: float, side: str) -> Region:
+    """Where a slope must lie. A bound with an unknown constant limits it on one side only."""
+    band = around(exponent, EXPONENT_TOLERANCE)
+    return {"at most": at_most(band.high), "at least": at_least(band.low), "both": band}[side]
 
 
 def rates(
@@ -200,9 +197,7 @@ def rates(
     findings, curves = [], []
     guides: dict[float, Curve] = {}
     for one in series:
-        band = around(one.exponent, EXPONENT_TOLERANCE)
-        region = {"at most": at_most(band.high), "at least": at_least(band.low), "both": band}[side]
-        slope = fit_rate(one.grid, one.errors, explosion)
+        slope, region = fit_rate(one.grid, one.errors, explosion), region_of(one.exponent, side)
         findings.append(
             Finding(f"the log-log slope for {one.label}", slope, region, one.exponent, one.where)
         )

@@ -4,20 +4,23 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from enum import StrEnum
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
 
+from rcls.subspace import Array
 from simulations.execution.journal import RefusedError
 from simulations.execution.runner import OutOfTimeError, Runner
+from simulations.fitter import Fitter
 from simulations.models.model import Scenario
 from simulations.study import Cell, Method, ReplicateFailedError, Results, Study, generator
+from simulations.user.estimators import Estimator, as_estimator
+from simulations.user.failures import REFUSAL
 from theory.evidence import Evidence, Finding, Region
 
 ERROR_BUDGET = 0.001  # the chance that any interval of a whole run misses its quantity
 LOOKS = (1, 2, 4, 8)  # multiples of an experiment's first number of replicates
-Place = tuple[str | None, int | None]  # the label of a model, and N
+Replicates = int | tuple[int, int]  # of a first look; or those of the quick and the paper profile
 
 
 class Verdict(StrEnum):
@@ -39,21 +42,49 @@ class NotApplicableError(Exception):
     is_refusal = False  # the estimator declines the data
 
 
+class RefusalError(NotApplicableError):
+    """The estimator declines every draw of some kind of data, with a clear error."""
+
+    is_refusal = True
+
+    def __init__(self, failure: ReplicateFailedError, guise: str = "") -> None:
+        where = f"{failure.cell.model} {guise or f'at N = {failure.cell.n:,}'}"
+        super().__init__(f"It refuses {where}, which is no wrong answer: {failure.record.cause}")
+        self.failure = failure
+
+
+def values_of(results: Results, quantity: str, model: Scenario, guise: str = "") -> Array:
+    """As `Results.values`, but to refuse all of a model's draws of some size is no failure."""
+    try:
+        return results.values(quantity, model=model)
+    except ReplicateFailedError as failure:
+        place = failure.cell.model, failure.cell.n
+        if {r.kind for c, r in results.records.items() if (c.model, c.n) == place} == {REFUSAL}:
+            raise RefusalError(failure, guise) from None
+        raise
+
+
 class UndecidableError(Exception):
     """Raised by an experiment that the user's limits leave without the power to decide."""
 
 
 @dataclass(frozen=True)
 class Look:
-    """What an experiment works with: the runner, and how much effort to spend."""
+    """What an experiment works with: the runner, the method, and how much effort to spend."""
 
     runner: Runner
     profile: str = "quick"
     effort: int = 1
     deadline: float = np.inf  # the reading of `time.monotonic` after which no fit starts
     alpha: float = ERROR_BUDGET  # what the intervals of this look may spend together
-    # The effort that `simulate` spends at each model and N, where None stands for any.
-    efforts: Mapping[Place, int] = field(default_factory=dict)
+    # The effort to spend on each model, by its label. None stands for any.
+    efforts: Mapping[str | None, int] = field(default_factory=dict)
+    method: Fitter | None = None  # what a `Reading` fits, as a claim or its control has set it
+    estimator: Estimator | None = None  # the user's, which takes the place of a claim's method
+    single_index: bool = False  # it is meant to find one direction only
+    timeout: float | None = None  # for one of its fits
+    largest_n: int = 10**9
+    namesakes: dict[str, list[Scenario]] = field(default_factory=dict)  # the models, by label
 
     def __post_init__(self) -> None:
         if self.profile not in ("quick", "paper"):
@@ -64,31 +95,38 @@ class Look:
         """Whether the paper's sizes are wanted."""
         return self.profile == "paper"
 
+    def count(self, replicates: Replicates, models: Sequence[Scenario]) -> int:
+        """The replicates of this look. They grow only while a finding on these models is open."""
+        quick, paper = replicates if isinstance(replicates, tuple) else (replicates, 4 * replicates)
+        labels = [None, *(model.label for model in models)]
+        effort = max(self.efforts.get(one, 1) for one in labels) if self.efforts else self.effort
+        return (paper if self.paper else quick) * effort
+
     def simulate(
         self,
         name: str,
         models: Sequence[Scenario],
         sizes: Sequence[int],
-        replicates: int,
+        replicates: Replicates,
         methods: Mapping[str, Method],
-        paper_replicates: int | None = None,
     ) -> Results:
-        """Run a study with `replicates` at the first look, and more at later ones.
+        """Run a study with `replicates` at the first look, and more at later ones."""
+        return self.run(Study(name, models, sizes, self.count(replicates, models), methods))
 
-        It grows only while a finding is open at one of its models and sizes, or at none in
-        particular.
-        """
-        first = (paper_replicates or 4 * replicates) if self.paper else replicates
-        places = product([None, *(model.label for model in models)], [None, *sizes])
-        effort = (
-            max(self.efforts.get(place, 1) for place in places) if self.efforts else self.effort
-        )
-        study = Study(name, models, sizes, first * effort, methods, deadline=self.deadline)
-        return self.runner.run(study)
+    def run(self, study: Study) -> Results:
+        """Run a study within the user's limits, and out of harm's way if it calls their code."""
+        if self.estimator:
+            isolated = not self.estimator.is_built_in
+            study = replace(study, isolated=isolated, timeout=self.timeout, stop_on_halt=True)
+        return self.runner.run(replace(study, deadline=self.deadline))
 
     def with_effort(self, effort: int) -> Self:
         """A look that stays at this effort, however long the verdict is open."""
         return replace(self, effort=effort, efforts={})
+
+    def with_method(self, method: Any) -> Self:
+        """A look at this method: whatever `verify` takes."""
+        return replace(self, method=Fitter(as_estimator(method)))
 
     def rng(self, name: str) -> np.random.Generator:
         """A stream of the run's seed, for searches that need no runner."""
@@ -185,17 +223,17 @@ def decide(
 ) -> Outcome:
     """Double the replicates until the rule decides, spending an equal share of `alpha` a look."""
     outcome = Outcome(Verdict.INCONCLUSIVE)
-    efforts: dict[Place, int] = {}
-    open_places: list[Place] = [(None, None)]
+    efforts: dict[str | None, int] = {}
+    open_models: list[str | None] = [None]
     try:
         for count, effort in enumerate(looks, start=1):
-            efforts |= dict.fromkeys(open_places, effort)
+            efforts |= dict.fromkeys(open_models, effort)
             now = replace(look, effort=effort, efforts=dict(efforts), alpha=alpha / len(looks))
             outcome = replace(judge(experiment(now), now.alpha), looks=count)
             if outcome.verdict is not Verdict.INCONCLUSIVE:
                 return outcome
-            wheres = (j.finding.where for j in outcome.findings if j.verdict is not Verdict.HOLDS)
-            open_places = [(where.get("model"), where.get("N")) for where in wheres]
+            undecided = (j.finding for j in outcome.findings if j.verdict is not Verdict.HOLDS)
+            open_models = [finding.where.get("model") for finding in undecided]
         return replace(outcome, message=_what_would_decide(outcome.deciding))
     except RefusedError:
         raise

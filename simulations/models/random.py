@@ -29,6 +29,7 @@ class PartitionedModel(Model):
 
     edges: tuple[float, ...] = ()
     origin: str = ""  # the call that draws it again
+    matrix: Array | None = None  # a method's candidate matrix in the population, where known
 
     @property
     def definition(self) -> str:
@@ -38,8 +39,9 @@ class PartitionedModel(Model):
         return f"{self.origin or self.name} ({design}, {rest})"
 
 
-def partitioned(model: Model, edges: tuple[float, ...]) -> PartitionedModel:
-    """A model with these edges."""
+def partitioned(model: Model, edges: tuple[float, ...] | None = None) -> PartitionedModel:
+    """A model with these edges, or else with ten slices of equal share."""
+    edges = quantile_edges(model, np.arange(1, 10) / 10) if edges is None else edges
     return PartitionedModel(**{**vars(model), "edges": edges})
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import inspect
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from types import SimpleNamespace
@@ -44,10 +44,15 @@ BUILT_IN: dict[str, Any] = {
 }
 DIMENSION_PARAMETERS = ("n_components", "n_directions", "d")
 SEED_PARAMETERS = ("random_state", "seed", "rng")
+Prepare = Callable[[Any], None]  # changes an instance before it is fitted
+
+
+def _as_it_is(instance: Any) -> None:
+    pass
 
 
 @dataclass(frozen=True)
-class Fit:
+class Answer:
     """What an estimator returned, as columns, with the fitted object if there is one."""
 
     columns: Array
@@ -86,17 +91,25 @@ class Estimator:
         if inspect.isclass(thing):
             return thing(**dict.fromkeys(_dimension_parameter(thing), 1), **settings)
         if hasattr(thing, "fit"):
-            return _set(clone(thing, safe=False), settings)
+            return _set(thing if self.is_built_in else clone(thing, safe=False), settings)
         return partial(thing, **settings)
 
-    def rows(self, X: Array, y: Array, d: Any, seed: int = 0) -> Array:
-        """Fit on copies of the data, and return a valid basis as d rows."""
+    def fit(
+        self, X: Array, y: Array, d: Any, seed: int = 0, prepare: Prepare = _as_it_is
+    ) -> tuple[Array, Any]:
+        """Fit on copies of the data. Return a valid basis as d rows, and any fitted object."""
         if self.is_built_in:  # ours need no guards, which would cost as much as a small fit
-            thing = self.load()
-            thing.n_components = d
-            return thing.fit(X, y).components_
+            fitted = self.load()
+            fitted.n_components = d
+            prepare(fitted)
+            return fitted.fit(X, y).components_, fitted
         with self.opened() as thing:
-            return checked_rows(call(thing, X.copy(), y.copy(), d, seed), X.shape[1], d)
+            answer = call(thing, X.copy(), y.copy(), d, seed, prepare)
+        return checked_rows(answer, X.shape[1], d), answer.fitted
+
+    def rows(self, X: Array, y: Array, d: Any, seed: int = 0) -> Array:
+        """The basis alone."""
+        return self.fit(X, y, d, seed)[0]
 
     def __call__(self, sample: Sample) -> Array:
         """The basis for a sample, which makes the estimator a method of a study."""
@@ -182,37 +195,47 @@ def name_of(thing: Any) -> str:
     return getattr(named, "__name__", type(named).__name__)
 
 
-def call(thing: Any, X: Array, y: Array, d: Any, seed: int) -> Fit:
-    """Run an estimator with every source of randomness that we can reach seeded."""
+@contextlib.contextmanager
+def seeded_and_silent(seed: int) -> Iterator[None]:
+    """Seed every source of randomness that we can reach, and discard what is printed."""
     with seeded(seed), contextlib.redirect_stdout(io.StringIO()):
+        yield
+
+
+def call(
+    thing: Any, X: Array, y: Array, d: Any, seed: int, prepare: Prepare = _as_it_is
+) -> Answer:
+    """Run a function, class or instance as an estimator."""
+    with seeded_and_silent(seed):
         if not hasattr(thing, "fit"):
             result = thing(X, y, d, **_seed_arguments(thing, seed))
             if isinstance(result, SimpleNamespace):  # R's answer, which may have p-values too
-                return Fit(result.components_.T, result)
-            return Fit(np.asarray(result))
-        fitted = _configured(thing, d, seed)
+                return Answer(result.components_.T, result)
+            return Answer(np.asarray(result))
+        fitted = configured(thing, d, seed)
+        prepare(fitted)
         fitted.fit(X, y)
         for attribute in ("components_", "directions_"):
             if hasattr(fitted, attribute):
-                return Fit(np.asarray(getattr(fitted, attribute)).T, fitted)
+                return Answer(np.asarray(getattr(fitted, attribute)).T, fitted)
         if not hasattr(fitted, "transform"):
             raise TypeError("After fit there is no components_ of shape (d, D), and no transform.")
         centre, step = X.mean(axis=0), X.std(axis=0) + (np.ptp(X, axis=0) == 0)
         image = np.asarray(fitted.transform(np.vstack([centre, centre + np.diag(step)])))
-        return Fit((image[1:] - image[0]) / step[:, None], fitted)
+        return Answer((image[1:] - image[0]) / step[:, None], fitted)
 
 
-def as_matrix(fit: Fit) -> Array:
+def as_matrix(answer: Answer) -> Array:
     """The returned basis as a matrix: a single direction may come as a vector."""
-    return fit.columns[:, None] if fit.columns.ndim == 1 else fit.columns
+    return answer.columns[:, None] if answer.columns.ndim == 1 else answer.columns
 
 
-def checked_rows(fit: Fit, dimension: int, d: Any) -> Array:
+def checked_rows(answer: Answer, dimension: int, d: Any) -> Array:
     """The returned basis as rows, or an error that says why it is no basis."""
-    columns = as_matrix(fit)
+    columns = as_matrix(answer)
     d = columns.shape[-1] or 1 if d == "auto" else d
     if columns.shape != (dimension, d):
-        raise BasisError(f"The basis has shape {fit.columns.shape}, not D×d = {(dimension, d)}.")
+        raise BasisError(f"The basis has shape {answer.columns.shape}, not D×d = {(dimension, d)}.")
     if columns.dtype.kind not in "fiuc":
         raise BasisError("The basis is not made of numbers.")
     if not np.isfinite(columns).all():
@@ -222,7 +245,7 @@ def checked_rows(fit: Fit, dimension: int, d: Any) -> Array:
     return columns.real.T.astype(float)
 
 
-def _configured(thing: Any, d: int, seed: int) -> Any:
+def configured(thing: Any, d: int, seed: int) -> Any:
     """A new instance with its dimension and seed set."""
     settings = dict.fromkeys(_dimension_parameter(thing), d)
     if inspect.isclass(thing):

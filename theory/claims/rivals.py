@@ -1,20 +1,17 @@
 """Where the later rivals of RCLS land in the index space, and where they are blind."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from rcls.subspace import Array
 from simulations import Gaussian, Model
 from simulations.models import BENT
 from simulations.models.families import FAMILIES
 from simulations.models.noise import Spread, no_mean
-from simulations.summaries import fit_rate, geometric_mean
-from simulations.user.estimators import BUILT_IN, as_estimator
+from simulations.user.estimators import BUILT_IN
 from theory.claim import Claim, Control
-from theory.evidence import ERROR, Evidence, Finding, Plot, at_least, at_most, error_curve
-from theory.verdicts import Look
+from theory.evidence import at_least, at_most
+from theory.kit import All, Rate, Ratio, claim, error_of
 
 SYMMETRIC = FAMILIES["symmetric-1"]
 SPREAD = Model(
@@ -31,67 +28,40 @@ CURVED = Model(
 )
 
 
-def _errors(name: str, model: Model, look: Look) -> tuple[Array, Plot]:
-    is_slow = BUILT_IN[name].abilities.largest_n < np.inf
-    sizes, replicates = ((40, 320), 32) if is_slow else ((500, 8000), 40)
-    errors = look.simulate("rivals", [model], sizes, replicates, {name: as_estimator(name)}).values(
-        "error"
-    )
-    return errors, Plot("$N$", ERROR, [error_curve(model.label, sizes, errors)])
-
-
-def _lands(name: str, model: Model, look: Look) -> Evidence:
-    errors, plot = _errors(name, model, look)
-    slope, where = fit_rate(plot.curves[0].x, errors, explosion=1), {"model": model.label}
-    last = Finding(
-        "the typical error at the larger N",
-        geometric_mean(errors[:, -1]),
-        at_most(0.3),
-        where=where,
-    )
-    return Evidence(
-        [Finding("the log-log slope of the error in N", slope, at_most(-0.25), -0.5, where), last],
-        [plot],
-    )
-
-
-def _is_blind(name: str, model: Model, look: Look) -> Evidence:
-    errors, plot = _errors(name, model, look)
-    return Evidence(
-        [
-            Finding(
-                "the typical error at the larger N", geometric_mean(errors[:, -1]), at_least(0.4)
-            )
-        ],
-        [plot],
-    )
-
-
 def _claims(
     name: str, source: str, sees: tuple[Model, str], misses: tuple[Model, str]
 ) -> list[Claim]:
-    """Each experiment is the other's control."""
+    """Each model is the other's control."""
     title = "MAVE by slices" if name == "mave-slices" else name.upper()
-    lands = Claim(
-        id=f"{name}.lands",
-        title=f"{title} finds {sees[1]}",
-        covers=[source],
-        statement=[r"\|\hat P-P\|_F\leq0.3,\qquad\mathrm{its\ slope\ in}\ N\leq-1/4"],
-        assumptions="Our implementation, with its defaults.",
-        experiment=f"The model {sees[0].label}, at two sizes.",
-        run=partial(_lands, name, sees[0]),
-        control=Control(f"It meets {misses[1]}.", partial(_lands, name, misses[0])),
+    is_slow = BUILT_IN[name].abilities.largest_n < np.inf
+    sizes, count = ((40, 320), 32) if is_slow else ((500, 8000), 40)
+    falls = Rate(error_of(), (), "N", sizes, -0.5, region=at_most(-0.25), replicates=count, explosion=1)
+    stays_large = Ratio(error_of(), None, misses[0], sizes[-1], at_least(0.4), replicates=count)
+
+    def lands_on(model: Model) -> All:
+        ends_small = replace(stays_large, models=model, region=at_most(0.3))
+        return All([replace(falls, model=model), ends_small])
+
+    text = {"method": name, "covers": [source], "assumptions": "Our implementation, with its defaults."}
+    lands = claim(
+        f"{name}.lands",
+        f"{title} finds {sees[1]}",
+        r"\|\hat P-P\|_F\leq0.3,\qquad\mathrm{its\ slope\ in}\ N\leq-1/4",
+        lands_on(sees[0]),
+        control=Control(f"It meets {misses[1]}.", lands_on(misses[0])),
+        description=f"The model {sees[0].label}, at two sizes.",
         unchecked="Other models, and the rate that the source proves.",
+        **text,
     )
-    blind = replace(
-        lands,
-        id=f"{name}.blind",
-        title=f"{title} is blind to {misses[1]}",
-        statement=[r"\|\hat P-P\|_F\geq0.4"],
-        experiment=f"The model {misses[0].label}, at the larger of two sizes.",
-        run=partial(_is_blind, name, misses[0]),
-        control=Control(f"It meets {sees[1]}.", partial(_is_blind, name, sees[0])),
+    blind = claim(
+        f"{name}.blind",
+        f"{title} is blind to {misses[1]}",
+        r"\|\hat P-P\|_F\geq0.4",
+        stays_large,
+        control=(f"It meets {sees[1]}.", {"models": sees[0]}),
+        description=f"The model {misses[0].label}, at N = {sizes[-1]:,}.",
         unchecked="Other models, and larger N.",
+        **text,
     )
     return [lands, blind]
 

@@ -1,101 +1,82 @@
-"""What the kit's experiments share: drawing a statistic, choosing how often, and making a claim."""
+"""Joining experiments, choosing their replicates, and making a claim of one."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import special
 
 from rcls.subspace import Array
-from simulations import Sample
-from simulations.models.model import Scenario
-from simulations.summaries import Proportion
-from simulations.user.estimators import Estimator, as_estimator, name_of
-from simulations.user.fingerprint import contents
-from simulations.user.models import as_models
+from simulations.summaries import FLOOR, Proportion
 from theory.claim import Claim, Control
-from theory.evidence import Region
-from theory.grid import described_model
-from theory.verdicts import Look, UndecidableError, Verdict, rule
+from theory.evidence import Evidence, Region, combine
+from theory.verdicts import Experiment, Look, NotApplicableError, UndecidableError, Verdict, rule
 
-Statistic = Callable[[Sample], Any]
 PILOT, MOST = 16, 20_000  # replicates of a first look
 
 
-def error_of(estimator: Any) -> Statistic:
-    """The statistic ‖P̂ - P‖_F of an estimator.
+@dataclass(frozen=True)
+class All:
+    """Several experiments that must all hold. One that does not apply is named, and left out.
 
     Parameters
     ----------
-    estimator : str, callable, class or instance
-        Whatever `verify` takes.
-
-    Returns
-    -------
-    callable
-        Maps a `Sample` to a number.
+    parts : sequence of experiments
     """
-    loaded = as_estimator(estimator)
-    statistic = partial(_error, loaded)
-    statistic.__name__ = f"error of {loaded.name}"  # type: ignore[attr-defined]
-    return statistic
 
+    parts: Sequence[Experiment]
 
-def _error(estimator: Estimator, sample: Sample) -> float:
-    return sample.error(estimator(sample))
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.parts))
 
-
-def _named(statistic: Statistic, sample: Sample) -> Mapping[str, Any]:
-    value = statistic(sample)
-    return value if isinstance(value, Mapping) else {"value": value}
+    def __call__(self, look: Look) -> Evidence:
+        found, reasons = [], []
+        for part in self.parts:
+            try:
+                found.append(part(replace(look, alpha=look.alpha / len(self.parts))))
+            except NotApplicableError as reason:
+                reasons.append(reason)
+        if not any(part.findings for part in found) and reasons:
+            raise reasons[0]
+        notes = dict.fromkeys(f"A part does not apply. {reason}" for reason in reasons)
+        return combine(*found, Evidence((), note=" ".join(notes)))
 
 
 @dataclass(frozen=True)
-class Part:
-    """One of several numbers that a function gives, so that claims can share its fits.
+class Profiles:
+    """One experiment for each profile.
 
     Parameters
     ----------
-    function : callable
-        Maps a `Sample` to a dict of numbers.
-    name : str
+    quick, paper : experiment
     """
 
-    function: Statistic
-    name: str
+    quick: Experiment
+    paper: Experiment
+
+    def __str__(self) -> str:
+        return str(self.paper)
+
+    def __call__(self, look: Look) -> Evidence:
+        return (self.paper if look.paper else self.quick)(look)
 
 
-def label_of(statistic: Statistic | Part) -> str:
-    """Its name in tables and figures."""
-    if isinstance(statistic, Part):
-        return statistic.name
-    return getattr(statistic, "__name__", name_of(statistic)).strip("_<>")
+def changed(experiment: Any, **changes: Any) -> Experiment:
+    """The experiment, or each of its parts, with other values of some fields."""
+    if isinstance(experiment, All):
+        return All([changed(part, **changes) for part in experiment.parts])
+    if isinstance(experiment, Profiles):
+        return Profiles(changed(experiment.quick, **changes), changed(experiment.paper, **changes))
+    return replace(experiment, **changes)
 
 
-def draws_of(look: Look, statistic: Statistic | Part, model: Scenario, n: int, count: int) -> Array:
-    """A statistic on `count` draws at the first look, and on more at later ones."""
-    function, key = (
-        (statistic.function, statistic.name)
-        if isinstance(statistic, Part)
-        else (statistic, "value")
-    )
-    # A run's folder knows results by name, and two statistics or models may be called alike.
-    name = f"{label_of(function)} {contents([function, model])[0].digest[:6]}"
-    results = look.simulate("kit", [model], [n], count, {name: partial(_named, function)}, count)
-    return results.values(key)[:, 0]
-
-
-def models_of(models: Any) -> list[Scenario]:
-    """One model or several, each in any form that a study takes."""
-    return as_models(models if isinstance(models, list | tuple) else [models])
-
-
-def stated(models: Any) -> str:
-    """Models in full, each on a new line."""
-    return "".join(f"\n{described_model(model)}" for model in models_of(models))
+def logarithms(values: Array) -> Array:
+    """Of a statistic that should be positive."""
+    if np.min(values) < 0:
+        raise ValueError("The statistic is negative on some draw. Take its absolute value.")
+    return np.log(np.maximum(values, FLOOR))
 
 
 def trials_for(share: float, region: Region, alpha: float) -> int:
@@ -110,10 +91,18 @@ def trials_for(share: float, region: Region, alpha: float) -> int:
     return trials
 
 
-def replicates_for(pilot: Array, room: float, alpha: float) -> int:
-    """The number at which the mean of draws like these has an interval of half-width `room`."""
-    needed = (special.ndtri(alpha / 2) * pilot.std(ddof=1) / room) ** 2 + PILOT
+def replicates_for(pilot: Array, half_width: float, alpha: float) -> int:
+    """The number at which the mean of draws like these has an interval of this half-width."""
+    needed = (special.ndtri(alpha / 2) * pilot.std(ddof=1) / half_width) ** 2 + PILOT
     return int(np.clip(np.nan_to_num(needed, nan=PILOT), PILOT, MOST // 10))
+
+
+def _control(experiment: Any, description: str, changes: Mapping[str, Any]) -> Control:
+    if not changes:
+        raise ValueError("A control must change some field of the experiment.")
+    fields = {name: value for name, value in changes.items() if name != "spoil"}
+    broken = changed(experiment, **fields) if fields else experiment
+    return Control(description, broken, changes.get("spoil"))
 
 
 def claim(
@@ -122,7 +111,8 @@ def claim(
     statement: str | Sequence[str],
     experiment: Any,
     *,
-    control: tuple[str, Mapping[str, Any]],
+    control: tuple[str, Mapping[str, Any]] | Control,
+    description: str = "",
     **text: Any,
 ) -> Claim:
     """Make a claim of one of the kit's experiments.
@@ -132,19 +122,19 @@ def claim(
     id, title : str
     statement : str or sequence of str
         Mathematics, in matplotlib's subset of TeX.
-    experiment : Rate, TailBound, LimitLaw, LevelAndPower, Coverage or Beats
-    control : (str, dict)
-        A sentence, and the fields of the experiment to change so that the claim must fail.
+    experiment : Rate, TailBound, LimitLaw, LevelAndPower, Coverage, Ratio and so on
+    control : (str, dict) or Control
+        A sentence, and the fields of the experiment to change so that the claim must fail. The
+        key "spoil" takes a function that changes each `Sample` before the claim's method sees it.
+    description : str, optional
+        Of the experiment, if not in its own words.
     **text
-        Other fields of a `Claim`, such as `assumptions`, `covers`, `unchecked` and `expected`.
+        Other fields of a `Claim`, such as `assumptions`, `unchecked`, `method` and `needs`.
 
     Returns
     -------
     Claim
     """
-    description, changes = control
-    if not changes:
-        raise ValueError(f"The control of {id} must change some field of the experiment.")
     defaults: dict[str, Any] = {
         "covers": [],
         "assumptions": "",
@@ -154,8 +144,8 @@ def claim(
         id=id,
         title=title,
         statement=statement,
-        experiment=str(experiment),
+        experiment=description or str(experiment),
         run=experiment,
-        control=Control(description, replace(experiment, **changes)),
+        control=control if isinstance(control, Control) else _control(experiment, *control),
         **defaults | text,
     )

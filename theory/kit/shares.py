@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from rcls.subspace import Array
 from simulations.summaries import proportion
 from theory.evidence import (
     Curve,
@@ -19,22 +18,11 @@ from theory.evidence import (
     curve,
     level_guide,
 )
-from theory.kit.base import Part, Statistic, draws_of, label_of, models_of, stated, trials_for
+from theory.kit.base import trials_for
+from theory.kit.draws import Statistic, chosen, gathered, label_of, sized, stated
 from theory.verdicts import Look
 
 TABLE_LEVELS = (0.01, 0.05, 0.1)
-POOLED = "all the models together"
-
-
-def _by_model(
-    look: Look, statistic: Any, models: Any, n: int, count: int, pooled: bool
-) -> dict[str, tuple[Array, dict[str, str]]]:
-    """The values on each model, or on all in equal parts, with where they were measured."""
-    models = models_of(models)
-    if pooled and len(models) > 1:
-        parts = [draws_of(look, statistic, model, n, -(-count // len(models))) for model in models]
-        return {POOLED: (np.hstack(parts), {})}
-    return {m.title: (draws_of(look, statistic, m, n, count), {"model": m.label}) for m in models}
 
 
 @dataclass(frozen=True)
@@ -58,9 +46,11 @@ class LevelAndPower:
         Judge the models together, which is quicker, and says nothing of any single one.
     replicates : int, optional
         Those of the first look at the nulls. By default they follow from the region.
+    false_pvalue : callable, optional
+        The p-value to take on the alternatives, if it is that of another hypothesis.
     """
 
-    pvalue: Statistic | Part
+    pvalue: Statistic
     nulls: Any
     alternatives: Any
     n: int
@@ -69,6 +59,7 @@ class LevelAndPower:
     power: float = 0.5
     pooled: bool = False
     replicates: int | None = None
+    false_pvalue: Statistic | None = None
 
     def __str__(self) -> str:
         return (
@@ -78,23 +69,31 @@ class LevelAndPower:
         )
 
     def __call__(self, look: Look) -> Evidence:
-        models = models_of(self.nulls) + models_of(self.alternatives)
-        alpha = look.alpha / (2 if self.pooled else len(models))
-        findings, curves, rows, levels = [], [], [], np.linspace(0, 0.3, 16).tolist()
-        for hypothesis, word, models, share, region in [
-            ("true", "false", self.nulls, self.level, at_most(self.most)),
-            ("false", "right", self.alternatives, 0.9 + self.power / 10, at_least(self.power)),
+        nulls, alternatives = (chosen(look, one).points for one in (self.nulls, self.alternatives))
+        alpha = look.alpha / (2 if self.pooled else len(nulls) + len(alternatives))
+        rare, frequent = at_most(self.most), at_least(self.power)
+
+        count = self.replicates or trials_for(self.level, rare, alpha)
+        true = gathered(look, self.pvalue, sized(nulls, self.n, count, self.pooled), self.pooled)
+        count = trials_for(0.9 + self.power / 10, frequent, alpha)
+        points = sized(alternatives, self.n, count, self.pooled)
+        false = gathered(look, self.false_pvalue or self.pvalue, points, self.pooled)
+
+        findings, rows = [], []
+        for hypothesis, found, region, theory in [
+            ("true", true, rare, self.level),
+            ("false", false, frequent, None),
         ]:
-            count = trials_for(share, region, alpha)
-            count = (self.replicates or count) if hypothesis == "true" else count
-            found = _by_model(look, self.pvalue, models, self.n, count, self.pooled)
-            for name, (pvalues, where) in found.items():
-                label, rejected = f"the share of {word} rejections on {name}", pvalues <= self.level
-                theory = self.level if hypothesis == "true" else None
-                findings.append(Finding(label, proportion(rejected), region, theory, where))
-                rows.append([name, hypothesis, *(proportion(pvalues <= x) for x in TABLE_LEVELS)])
-                if hypothesis == "true":
-                    curves.append(curve(name, levels, (proportion(pvalues <= x) for x in levels)))
+            for place, (pvalues, where) in found.items():
+                label = f"the share of rejections of a {hypothesis} hypothesis on {place}"
+                rejected = proportion(pvalues <= self.level)
+                findings.append(Finding(label, rejected, region, theory, where))
+                rows.append([place, hypothesis, *(proportion(pvalues <= x) for x in TABLE_LEVELS)])
+        levels = np.linspace(0, 0.3, 16).tolist()
+        curves = [
+            curve(place, levels, (proportion(pvalues <= x) for x in levels))
+            for place, (pvalues, _) in true.items()
+        ]
         curves.append(Curve("nominal", [0, 0.3], [0, 0.3], role="theory"))
         plot = Plot("nominal level", "share of false rejections", curves, log="", math=False)
         header = ["model", "hypothesis", *(f"at {x:.0%}" for x in TABLE_LEVELS)]
@@ -120,7 +119,7 @@ class Coverage:
         Those of the first look. By default they follow from the region.
     """
 
-    covers: Statistic | Part
+    covers: Statistic
     models: Any
     n: int
     level: float = 0.95
@@ -131,20 +130,20 @@ class Coverage:
 
     def __str__(self) -> str:
         return (
-            f"The share of draws of N = {self.n:,} on which {label_of(self.covers)} is true, at "
-            f"the nominal {self.level:g}.{stated(self.models)}"
+            f"The share of draws of N = {self.n:,} with {label_of(self.covers)}, at the "
+            f"nominal {self.level:g}.{stated(self.models)}"
         )
 
     def __call__(self, look: Look) -> Evidence:
         region = Region(self.least, self.most) if self.most < 1 else at_least(self.least)
-        alpha = look.alpha / (1 if self.pooled else len(models_of(self.models)))
+        points = chosen(look, self.models).points
+        alpha = look.alpha / (1 if self.pooled else len(points))
         count = self.replicates or trials_for(self.level, region, alpha)
         findings, curves = [], []
-        found = _by_model(look, self.covers, self.models, self.n, count, self.pooled)
+        found = gathered(look, self.covers, sized(points, self.n, count, self.pooled), self.pooled)
         for name, (hits, where) in found.items():
-            findings.append(
-                Finding(f"the coverage on {name}", proportion(hits), region, self.level, where)
-            )
+            label = f"the share of draws with {label_of(self.covers)}, on {name}"
+            findings.append(Finding(label, proportion(hits), region, self.level, where))
             hits = look.rng("order").permutation(hits)
             ends = np.linspace(len(hits) / 10, len(hits), 10).astype(int).tolist()
             curves.append(curve(name, ends, (proportion(hits[:end]) for end in ends)))

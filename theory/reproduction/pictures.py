@@ -1,16 +1,14 @@
 """Figures 1, 2 and 4 of the RCLS paper."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from rcls import RCLS
 from simulations import Ball, Model, Sample, draw_sample
 from simulations.models import LINKS, SMOOTH_LINKS
-from theory.claims.tools.anisotropy import FIGURE_1_SLICES, anisotropy, logistic_disc
-from theory.claims.tools.paths import Paths, paths, tracks
+from theory.claims.tools.anisotropy import ANISOTROPY, FIGURE_1_SLICES, logistic_disc
+from theory.claims.tools.paths import UNWHITENED, paths, tracks
 from theory.evidence import Curve, Evidence, Plot, Summary, scatter
 from theory.reproduction.printed import remark
 from theory.verdicts import Look
@@ -47,17 +45,17 @@ def figure_1(look: Look) -> list[Summary]:
     return [Summary("figure-1", plots=[*plots, *norms])]
 
 
-def _paths(look: Look, links: Iterable[str]) -> list[Paths]:
-    return [paths(look.with_effort(1 if look.paper else 3), link) for link in links]
+def _for_figure_2(look: Look) -> Look:
+    return look.with_effort(1 if look.paper else 3).with_method(UNWHITENED)
 
 
 def figure_2(look: Look) -> list[Summary]:
     """The error and its proxy against J."""
     plots = []
-    for run in _paths(look, LINKS):
-        proxy, factor = run.values["proxy"], np.sqrt(1 + np.log(run.n_slices))
+    for run in paths(_for_figure_2(look), list(LINKS)):
+        proxy, factor = run.proxies, np.sqrt(1 + np.log(run.n_slices))
         plots.append(run.plot({"proxy": proxy, "proxy √(1 + log J)": proxy * factor}))
-    facts = {"n": run.n, "D": run.model.dimension, "replicates": len(proxy)}
+    facts = {"n": run.at.n, "D": run.at.model.dimension, "replicates": len(proxy)}
     return [Summary("figure-2", (), plots, facts)]
 
 
@@ -72,18 +70,18 @@ ON_FIGURE_1 = [
     remark(
         "figure-1.anisotropy",
         "‖PΣ†P‖ grows with J, and ‖QΣ†Q‖ stays about constant",
-        partial(anisotropy, 0.0),
+        ANISOTROPY,
     )
 ]
 ON_FIGURE_2 = [
     remark(
         "figure-2.proxy",
         "The proxy follows the error on the five smooth links",
-        lambda look: Evidence(tracks(_paths(look, SMOOTH_LINKS), "proxy").findings),
+        lambda look: Evidence(tracks(SMOOTH_LINKS, "proxy", _for_figure_2(look)).findings),
     ),
     remark(
         "figure-2.hinge",
         "The proxy follows the error on hinge (Figure 2e), at the paper's sizes",
-        lambda look: tracks(_paths(replace(look, profile="paper"), ["hinge"]), "proxy"),
+        lambda look: tracks(["hinge"], "proxy", _for_figure_2(replace(look, profile="paper"))),
     ),
 ]

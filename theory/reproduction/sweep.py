@@ -83,7 +83,7 @@ class Sweep:
         sizes = (400, 1600, 6400, 25600)
         models, methods = list(map(ball_model, LINKS)), {"one pass": partial(_sweep, n_slices)}
         results = look.simulate(
-            "figure-3", models, sizes, 40, {**methods, "FusedRCLS": as_estimator("fused-rcls")}, 100
+            "figure-3", models, sizes, (40, 100), {**methods, "FusedRCLS": as_estimator("fused-rcls")}
         )
         return cls(results, np.array(n_slices))
 
@@ -146,7 +146,7 @@ def figure_3(look: Look) -> list[Summary]:
     models, forward = list(map(ball_model, LINKS)), {}
     for name, (key, sizes) in FORWARD.items():
         method, grid = {name: as_estimator(key)}, sizes if look.paper else sizes[:-1]
-        forward[name] = look.simulate("figure-3", models, grid, 4, method, paper_replicates=20)
+        forward[name] = look.simulate("figure-3", models, grid, (4, 20), method)
     rows = [
         [name, n, *(mean(results.values("error", model=model)[:, i]) for model in models)]
         for name, results in forward.items()

@@ -28,22 +28,12 @@ from simulations.exact.operators import (
 )
 from simulations.models import first_index
 from simulations.models.designs import Gaussian, correlation_root
-from simulations.summaries import fit_rate, mean
+from simulations.summaries import mean
 from theory.claim import Claim, Control
 from theory.claims.tools.wording import COND, GAUSSIAN, LATTICE
-from theory.evidence import (
-    ERROR,
-    Evidence,
-    Finding,
-    Plot,
-    Series,
-    at_most,
-    curve,
-    error_curve,
-    level_guide,
-    rates,
-)
+from theory.evidence import Evidence, Series, at_most, rates
 from theory.inequality import identity
+from theory.kit import Part, Rate, Ratio, claim
 from theory.verdicts import Look, Verdict
 
 SIZES = (100, 400, 1600)
@@ -116,42 +106,18 @@ def _trace_gaps(schedule: Schedule, sample: Sample) -> dict[str, float]:
     return {"regularised": regularised.max(), "true": true.max(), "at e1": true[0]}
 
 
-def _gaps(quantity: str, schedule: Schedule, look: Look) -> np.ndarray:
-    method = {schedule.__name__: partial(_trace_gaps, schedule)}
-    return look.simulate(
-        "kdr-traces", [PLANE], SIZES, 60 if schedule is shrinking else 30, method
-    ).values(quantity)
-
-
-def _lemma_10(quantity: str, schedule: Schedule, look: Look) -> Evidence:
-    return rates(
-        [Series("the largest gap", SIZES, _gaps(quantity, schedule, look), -0.25)],
-        "$n$",
-        "gap",
-        explosion=1,
-    )
-
-
-def _falls(label: str, errors: np.ndarray) -> Evidence:
-    """A limit of 0 comes with no rate, so ask for any clear decay."""
-    finding = Finding(
-        "the log-log slope of the error in n", fit_rate(SIZES, errors, 1), at_most(-0.1)
-    )
-    return Evidence([finding], [Plot("$n$", label, [error_curve("measured", SIZES, errors)])])
-
-
-def _proposition_7(schedule: Schedule, look: Look) -> Evidence:
-    return _falls("largest gap over $B$", _gaps("true", schedule, look))
-
-
 def _kdr_error(epsilon: float | str, sample: Sample) -> dict[str, float]:
     fit = KDR(epsilon=epsilon, whiten=False).fit(sample.X, sample.y)
     return {"error": sample.error(fit.components_)}
 
 
-def _theorem_6(epsilon: float | str, look: Look) -> Evidence:
-    method = {f"epsilon {epsilon}": partial(_kdr_error, epsilon)}
-    return _falls(ERROR, look.simulate("kdr-errors", [SKEWED], SIZES, 24, method).values("error"))
+def _gap(name: str, schedule: Schedule) -> Part:
+    return Part(partial(_trace_gaps, schedule), name, "largest gap over B")
+
+
+def _falls(statistic: Part, model: Model, replicates: int) -> Rate:
+    """A limit of 0 comes with no rate, so ask for any clear decay."""
+    return Rate(statistic, model, "N", SIZES, None, region=at_most(-0.1), replicates=replicates, explosion=1)
 
 
 def _interpolating_gap(sample: Sample) -> dict[str, float]:
@@ -183,23 +149,9 @@ def _interpolating_gap(sample: Sample) -> dict[str, float]:
         return {"at e1": abs(float(epsilon * np.trace(system[:, n:])) - gaussian_trace(0))}
 
 
-def _near_the_truth(printed: bool, look: Look) -> Evidence:
-    sizes = (8, 12, 16) if printed else SIZES
-    if printed:
-        gaps = look.simulate(
-            "kdr-traces", [PLANE], sizes, 8, {"exp(-n^2)": _interpolating_gap}
-        ).values("at e1")
-    else:
-        gaps = _gaps("at e1", shrinking, look)
-    truth = gaussian_trace(0)
-    finding = Finding(
-        f"the relative error of the trace at n = {sizes[-1]:,}",
-        mean(gaps[:, -1] / truth),
-        at_most(0.5),
-        0,
-    )
-    curves = [curve("gap at e₁", sizes, map(mean, gaps.T)), level_guide("true trace", sizes, truth)]
-    return Evidence([finding], [Plot("$n$", "gap to the true trace", curves, log="x")])
+def _near_the_truth(gaps: Callable[[Sample], dict[str, float]], n: int, replicates: int) -> Ratio:
+    error = Part(gaps, "at e1", "relative error of the trace", lambda gap, at: gap / gaussian_trace(0))
+    return Ratio(error, None, PLANE, n, at_most(0.5), theory=0, average=mean, replicates=replicates)
 
 
 _SCHEDULE = "(A-1) to (A-3), and εₙ → 0 with √n εₙ → ∞."
@@ -238,65 +190,59 @@ CLAIMS = [
         ),
         unchecked="The supremum over all B.",
     ),
-    Claim(
-        id="kdr.lemma-10",
-        title="The empirical trace follows the regularised one",
-        covers=["KDR Lemma 10"],
-        statement=[
+    claim(
+        "kdr.lemma-10",
+        "The empirical trace follows the regularised one",
+        [
             rf"\sup_B\,|\mathrm{{Tr}}\,\hat{COND}^B-\mathrm{{Tr}}\,{COND}^{{B,\varepsilon_n}}|=O_p(\varepsilon_n^{{-1}}n^{{-1/2}})"
         ],
+        Rate(_gap("regularised", shrinking), PLANE, "N", SIZES, -0.25, replicates=60, explosion=1),
+        control=("ε = 0.1, compared with the unregularised trace.", {"statistic": _gap("true", fixed), "replicates": 30}),
+        description=_TRACES,
+        covers=["KDR Lemma 10"],
         assumptions=f"{_SCHEDULE} The lemma is true as printed too, with εₙ = O(1/√n), but its "
         "right side does not then tend to 0.",
-        experiment=_TRACES,
-        run=partial(_lemma_10, "regularised", shrinking),
-        control=Control(
-            "ε = 0.1, compared with the unregularised trace.", partial(_lemma_10, "true", fixed)
-        ),
         unchecked="The supremum over all B; that the rate is attained.",
     ),
-    Claim(
-        id="kdr.proposition-7",
-        title="The empirical trace converges uniformly in B",
+    claim(
+        "kdr.proposition-7",
+        "The empirical trace converges uniformly in B",
+        [_UNIFORM],
+        _falls(_gap("true", shrinking), PLANE, 60),
+        control=("ε stays at 0.1.", {"statistic": _gap("true", fixed), "replicates": 30}),
+        description=_TRACES,
         covers=["KDR Proposition 7"],
-        statement=[_UNIFORM],
         assumptions=_SCHEDULE,
-        experiment=_TRACES,
-        run=partial(_proposition_7, shrinking),
-        control=Control("ε stays at 0.1.", partial(_proposition_7, fixed)),
         unchecked="The supremum over all B. Any clear decay counts as convergence.",
     ),
-    Claim(
-        id="kdr.proposition-7.printed",
-        title="Proposition 7 under the slides' condition on εₙ",
-        covers=["KDR Proposition 7"],
-        statement=[rf"\varepsilon_n=O(n^{{-1/2}})\quad\Rightarrow\quad{_UNIFORM}"],
-        assumptions="(A-1) to (A-3). The slides state the condition with Lemma 10 and Theorem 6.",
-        experiment=f"A counterexample. {GAUSSIAN} εₙ = exp(-n²) meets the condition, and makes the "
+    claim(
+        "kdr.proposition-7.printed",
+        "Proposition 7 under the slides' condition on εₙ",
+        [rf"\varepsilon_n=O(n^{{-1/2}})\quad\Rightarrow\quad{_UNIFORM}"],
+        _near_the_truth(_interpolating_gap, 16, 8),
+        control=Control("The repaired condition, with εₙ = 0.1 n^(-1/4).", _near_the_truth(partial(_trace_gaps, shrinking), SIZES[-1], 60)),
+        description=f"A counterexample. {GAUSSIAN} εₙ = exp(-n²) meets the condition, and makes the "
         "fit interpolate, so the empirical trace is 0 against a true 0.18.",
-        run=partial(_near_the_truth, True),
-        control=Control(
-            "The repaired condition, with εₙ = 0.1 n^(-1/4).", partial(_near_the_truth, False)
-        ),
+        covers=["KDR Proposition 7"],
+        assumptions="(A-1) to (A-3). The slides state the condition with Lemma 10 and Theorem 6.",
         expected=Verdict.VIOLATED,
         remark="The condition must bound εₙ from below: εₙ → 0 with √n εₙ → ∞. This refutes "
         "neither Lemma 10 nor Theorem 6, and concerns the slides, not the paper behind them.",
         unchecked="The limit itself: n is at most 16.",
     ),
-    Claim(
-        id="kdr.theorem-6",
-        title="KDR is consistent",
-        covers=["KDR Theorem 6"],
-        statement=[
+    claim(
+        "kdr.theorem-6",
+        "KDR is consistent",
+        [
             r"\varepsilon_n\rightarrow0,\ \ \sqrt{n}\,\varepsilon_n\rightarrow\infty\quad"
             r"\Rightarrow\quad\|\hat B\hat B^\top-B_0B_0^\top\|_F\rightarrow0"
         ],
-        assumptions=_SCHEDULE,
-        experiment="KDR with its default εₙ and without whitening, for a linear link on four "
+        _falls(Part(partial(_kdr_error, "auto"), "error"), SKEWED, 24),
+        control=("ε stays at 10, which favours directions of large variance.", {"statistic": Part(partial(_kdr_error, 10.0), "error")}),
+        description="KDR with its default εₙ and without whitening, for a linear link on four "
         "correlated columns.",
-        run=partial(_theorem_6, "auto"),
-        control=Control(
-            "ε stays at 10, which favours directions of large variance.", partial(_theorem_6, 10.0)
-        ),
+        covers=["KDR Theorem 6"],
+        assumptions=_SCHEDULE,
         unchecked="Schedules other than the default; other links. Any clear decay counts as "
         "convergence.",
     ),

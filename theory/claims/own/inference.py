@@ -13,14 +13,12 @@ from rcls.inference.resampling import best_directions, dimension_draws, predicto
 from simulations import Gaussian, Model, Sample, StudentT
 from simulations.models.designs import Design, Exponential, Parabola
 from simulations.models.families import FAMILIES
-from theory.claim import Claim
-from theory.evidence import Evidence
-from theory.kit import Coverage, LevelAndPower, Part, claim
-from theory.verdicts import Look
+from theory.claim import Claim, Control
+from theory.kit import Coverage, LevelAndPower, Part, Profiles, claim
 
 IDLE = 3  # the last column matters only under the alternatives
 DIMENSION, COLUMN = "the p-value of d = 1", "the p-value of column 4"
-REGION, LOADING = "'the region holds the space'", "'a random loading is in its interval'"
+REGION, LOADING = "the index space in the region", "a random loading in its interval"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,19 +94,9 @@ def refined(sample: Sample) -> dict[str, float]:
     }
 
 
-def _by_profile(experiment: Any, quick: dict[str, Any], look: Look) -> Evidence:
+def _pooled_when_quick(experiment: Any, replicates: int, **wider: Any) -> Profiles:
     """The quick profile has time only for a wide region, and for the models together."""
-    return (experiment if look.paper else replace(experiment, pooled=True, **quick))(look)
-
-
-def _with_profiles(made: Claim, **quick: Any) -> Claim:
-    control = partial(_by_profile, made.control.run, quick | {"replicates": 30})
-    return replace(
-        made,
-        run=partial(_by_profile, made.run, quick),
-        control=replace(made.control, run=control),
-        unchecked="Other links and sizes. The quick profile decides nothing on a single design.",
-    )
+    return Profiles(replace(experiment, pooled=True, replicates=replicates, **wider), experiment)
 
 
 def _keeps_level(
@@ -125,29 +113,34 @@ def _keeps_level(
         rf"P(p\leq0.05\,|\,H_0)\leq{most},\quad P(p\leq0.05\,|\,H_1)\geq0.5{profile}"
         for most, profile in [(0.1, _PAPER), (0.25, _QUICK)]
     ]
-    made = claim(
+    level = LevelAndPower(pvalue, nulls, [_two_indices(one, is_symmetric) for one in nulls], n)
+    broken = _pooled_when_quick(replace(level, nulls=[breaks[1]]), 30, most=0.25)
+    return claim(
         f"inference.{id}",
         f"{test} rejects a true hypothesis rarely, and a false one often",
         statement,
-        LevelAndPower(pvalue, nulls, [_two_indices(model, is_symmetric) for model in nulls], n),
-        control=(breaks[0], {"nulls": [breaks[1]]}),
+        _pooled_when_quick(level, 90, most=0.25),
+        control=Control(breaks[0], broken),
         assumptions=assumptions,
+        unchecked=_UNCHECKED,
     )
-    return _with_profiles(made, most=0.25, replicates=90)
 
 
 def _covers(id: str, title: str, name: str) -> Claim:
-    made = claim(
+    coverage = Coverage(Part(refined, name), DESIGNS, 200)
+    broken = _pooled_when_quick(replace(coverage, models=[REPEATED]), 30, least=0.75, most=1)
+    return claim(
         f"inference.{id}",
         title,
         [r"0.9\leq\mathrm{coverage}\leq0.99" + _PAPER, r"0.75\leq\mathrm{coverage}" + _QUICK],
-        Coverage(Part(refined, name), DESIGNS, 200),
-        control=(_REPEATS[0], {"models": [REPEATED]}),
+        _pooled_when_quick(coverage, 90, least=0.75, most=1),
+        control=Control(_REPEATS[0], broken),
         assumptions=f"The right d. {_OURS}",
+        unchecked=_UNCHECKED,
     )
-    return _with_profiles(made, least=0.75, most=1, replicates=90)
 
 
+_UNCHECKED = "Other links and sizes. The quick profile decides nothing on a single design."
 _PAPER = r"\quad\mathrm{on\ each\ design\ (paper\ profile)}"
 _QUICK = r"\quad\mathrm{over\ the\ designs\ together\ (quick\ profile)}"
 _SIR, _SAVE = partial(classical, SIR()), partial(classical, SAVE())

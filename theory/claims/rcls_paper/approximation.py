@@ -14,12 +14,13 @@ from rcls.polynomial import dyadic_level
 from rcls.subspace import Array
 from simulations import Model, Sample
 from simulations.models.designs import Cube, random_rotation
-from simulations.summaries import geometric_mean
+from simulations.models.noise import no_mean
 from theory.claim import Claim, Control
 from theory.claims.tools.tilts import ROOT_AT_E2, Tilt, random_tilt
 from theory.claims.tools.wording import SEARCH
-from theory.evidence import Evidence, Finding, Plot, at_most, error_curve, level_guide
+from theory.evidence import Evidence, at_most
 from theory.inequality import Inequality, identity
+from theory.kit import Part, Ratio, claim
 from theory.verdicts import Look
 
 
@@ -71,22 +72,12 @@ def _scaled_risk(clip: float | None, sample: Sample) -> dict[str, float]:
     return {"risk": np.mean(fit.predict(grid) ** 2) * n / (DIMENSION + log(n))}
 
 
-def _theorem_17(clip: float | None, look: Look) -> Evidence:
-    model = Model("pure noise on a line", Cube(1), 1, lambda z: 0 * z[:, 0], 1.0, formula="ε")
-    sizes = [DIMENSION * factor for factor in (2, 8, 32)]
-    method = {f"clip {clip}": partial(_scaled_risk, clip)}
-    risks = look.simulate("theorem-17", [model], sizes, 40, method).values("risk")
-    findings = [
-        Finding(
-            f"the mean square error at N = {n:,}, in units of (dim + log N)/N",
-            geometric_mean(risk),
-            at_most(2),
-            1,
-        )
-        for n, risk in zip(sizes, risks.T, strict=True)
-    ]
-    curves = [error_curve("measured", sizes, risks), level_guide("fixed design", sizes, 1)]
-    return Evidence(findings, [Plot("$N$", r"MSE $\cdot N/(\dim+\log N)$", curves)])
+def _risk(clip: float | None) -> Part:
+    return Part(partial(_scaled_risk, clip), "risk", "MSE ÷ ((dim + log N)/N)")
+
+
+PURE_NOISE = Model("pure noise on a line", Cube(1), 1, no_mean, 1.0, formula="ε")
+SIZES = [DIMENSION * factor for factor in (2, 8, 32)]
 
 
 def _tilt_and_size(rng: Any) -> tuple[Tilt, int]:
@@ -101,19 +92,19 @@ _TWENTY_FOUR = Inequality(
 _TWENTY_EIGHT = Inequality(partial(_corollary_28, 1), _tilt_and_size, [(ROOT_AT_E2, 10**12)])
 
 CLAIMS = [
-    Claim(
-        id="rcls.theorem-17",
-        title="Clipped least squares has risk of order dim/N",
-        covers=["Theorem 17", "(24)"],
-        statement=[
+    claim(
+        "rcls.theorem-17",
+        "Clipped least squares has risk of order dim/N",
+        [
             r"\mathrm{MSE}(\hat f,f)\leq C(\sigma^2\vee1)\dfrac{\log N+\dim\mathcal{F}}{N}"
             r"+C\inf_{h\in\mathcal{F}}\mathrm{MSE}(h,f)"
         ],
+        Ratio(_risk(1.0), None, PURE_NOISE, SIZES, at_most(2), theory=1, replicates=40),
+        control=("No clipping.", {"statistic": _risk(None)}),
+        description="g = 0 and σ = 1, with lines on 64 cubes, from two rows per coefficient on.",
+        covers=["Theorem 17", "(24)"],
         assumptions="Predictions are clipped to [-1, 1]. The theorem leaves C open; the region "
         "takes C = 2, twice the exact value for a fixed design.",
-        experiment="g = 0 and σ = 1, with lines on 64 cubes, from two rows per coefficient on.",
-        run=partial(_theorem_17, 1.0),
-        control=Control("No clipping.", partial(_theorem_17, None)),
         unchecked="The approximation term, since g = 0.",
     ),
     Claim(

@@ -1,25 +1,33 @@
 """Table 1: where each classical method lands in the index space, and where it is blind."""
 
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.linalg import norm
-from sklearn.base import clone
 
-from rcls import DR, PHD, SAVE, SIR, SIRII
 from rcls.subspace import Array
 from simulations import Ball, Gaussian, Model, Sample, StudentT
+from simulations.fitter import Fitter
 from simulations.models import BENT, LINEAR
 from simulations.models.families import FAMILIES
-from theory.claim import Claim, Control
+from theory.claim import Claim
 from theory.claims.tools.wording import BREAK_A2
-from theory.evidence import ERROR, Evidence, in_n, rates
-from theory.verdicts import Look
+from theory.kit import Rate, Reading, claim
 
-SIZES = (1000, 16000)
-LABELS = {"off-index": r"$\|\hat\Lambda Q\|_F$", "size": r"$\|\hat\Lambda\|_F$", "error": ERROR}
+
+def _sizes(method: Fitter, sample: Sample) -> dict[str, float]:
+    fit = method.fit(sample)
+    matrix = fit.fitted.candidate_matrix_
+    return {
+        "off-index": norm(matrix[:, len(sample.basis) :]),
+        "size": norm(matrix),
+        "error": sample.error(fit.rows),
+    }
+
+
+def _vanishes(name: str, label: str, model: Model, replicates: int) -> Rate:
+    reading = Reading(_sizes, name, label)
+    return Rate(reading, model, "N", (1000, 16000), -0.5, replicates=replicates, explosion=1)
 
 
 def _third_moment_only(z: Array, rng: np.random.Generator) -> Array:
@@ -51,7 +59,6 @@ class Baseline:
     """A row of Table 1, with the models that show what it can and cannot do."""
 
     name: str
-    estimator: Any
     matrix: str
     condition: str
     blind_to: tuple[Model, str]
@@ -59,66 +66,55 @@ class Baseline:
     strays_on: tuple[Model, str] = BALL
     exhaustive_on: tuple[Model, str] | None = None
 
-    def measure(self, sample: Sample) -> dict[str, float]:
-        d = len(sample.basis)
-        fit = clone(self.estimator).set_params(n_components=d).fit(sample.X, sample.y)
-        matrix = fit.candidate_matrix_
-        return {
-            "off-index": float(norm(matrix[:, d:])),
-            "size": float(norm(matrix)),
-            "error": sample.error(fit.components_),
-        }
-
-    def vanishes(self, quantity: str, model: Model, replicates: int, look: Look) -> Evidence:
-        results = look.simulate("table-1", [model], SIZES, replicates, {self.name: self.measure})
-        return rates(in_n(results, quantity), y_label=LABELS[quantity], explosion=1)
-
     def claims(self) -> list[Claim]:
-        id, (blind, why) = f"rcls.table-1.{self.name.lower()}", self.blind_to
-        lands = Claim(
-            id=f"{id}.lands",
-            title=f"{self.name} lands in the index space",
-            covers=["Table 1"],
-            statement=[
-                rf"\Lambda={self.matrix},\qquad\mathrm{{Im}}(\Lambda)\subseteq\mathrm{{Im}}(A)"
-            ],
-            assumptions=self.condition,
-            unchecked="Other models. The table's costs.",
-            experiment="The part of the fitted matrix off the index must vanish at least as "
-            "N^(-1/2), for Y = X₁ + X₁² + 0.3ε and D = 6.",
-            run=partial(self.vanishes, "off-index", self.lands_on, 100),
-            control=Control(
-                self.strays_on[1], partial(self.vanishes, "off-index", self.strays_on[0], 25)
-            ),
-        )
+        blind, why = self.blind_to
         claims = [
-            lands,
-            replace(
-                lands,
-                id=f"{id}.blind",
-                title=f"{self.name} is blind to {why}",
-                statement=[rf"\Lambda={self.matrix}=0"],
-                experiment="Y depends on X₁, yet the whole fitted matrix must vanish as N grows.",
-                run=partial(self.vanishes, "size", blind, 50),
-                control=Control(
-                    "Y = X₁ + X₁² + 0.3ε, which it sees.",
-                    partial(self.vanishes, "size", self.lands_on, 25),
-                ),
+            self._claim(
+                "lands",
+                "lands in the index space",
+                rf"\Lambda={self.matrix},\qquad\mathrm{{Im}}(\Lambda)\subseteq\mathrm{{Im}}(A)",
+                _vanishes("off-index", "matrix off the index", self.lands_on, 100),
+                "The part of the fitted matrix off the index must vanish at least as N^(-1/2), "
+                "for Y = X₁ + X₁² + 0.3ε and D = 6.",
+                self.strays_on,
+            ),
+            self._claim(
+                "blind",
+                f"is blind to {why}",
+                rf"\Lambda={self.matrix}=0",
+                _vanishes("size", "size of the matrix", blind, 50),
+                "Y depends on X₁, yet the whole fitted matrix must vanish as N grows.",
+                (self.lands_on, "Y = X₁ + X₁² + 0.3ε, which it sees."),
             ),
         ]
         if self.exhaustive_on:
-            exhaustive = replace(
-                lands,
-                id=f"{id}.exhaustive",
-                title=f"{self.name} finds the whole index space",
-                statement=[r"\mathrm{Im}(\Lambda)=\mathrm{Im}(A)"],
-                assumptions=f"{self.condition} {self.exhaustive_on[1]}",
-                experiment="The error on a model with d = 2 must vanish at least as N^(-1/2).",
-                run=partial(self.vanishes, "error", self.exhaustive_on[0], 100),
-                control=Control(f"It meets {why}.", partial(self.vanishes, "error", blind, 25)),
+            model, condition = self.exhaustive_on
+            exhaustive = replace(self, condition=f"{self.condition} {condition}")._claim(
+                "exhaustive",
+                "finds the whole index space",
+                r"\mathrm{Im}(\Lambda)=\mathrm{Im}(A)",
+                _vanishes("error", "error", model, 100),
+                "The error on a model with d = 2 must vanish at least as N^(-1/2).",
+                (blind, f"It meets {why}."),
             )
             claims.append(exhaustive)
         return claims
+
+    def _claim(
+        self, id: str, says: str, statement: str, rate: Rate, text: str, other: tuple[Model, str]
+    ) -> Claim:
+        return claim(
+            f"rcls.table-1.{self.name.lower()}.{id}",
+            f"{self.name} {says}",
+            statement,
+            rate,
+            control=(other[1], {"model": other[0], "replicates": 25}),
+            description=text,
+            method=self.name,
+            covers=["Table 1"],
+            assumptions=self.condition,
+            unchecked="Other models. The table's costs.",
+        )
 
 
 _LCM = "The linear conditional mean (A2)."
@@ -130,7 +126,6 @@ _COV = r"\mathrm{Cov}(Z\,|\,Y)"
 BASELINES = [
     Baseline(
         "SIR",
-        SIR(),
         r"\mathrm{Cov}(\mathbb{E}[Z\,|\,Y])",
         f"{_LCM} X is t₈ here, so Cov(X | PX) is not constant.",
         blind_to=(FAMILIES["symmetric-1"], "a symmetric link"),
@@ -140,17 +135,15 @@ BASELINES = [
     ),
     Baseline(
         "SIRII",
-        SIRII(),
         rf"\mathbb{{E}}({_COV}-\mathbb{{E}}\,{_COV})^2",
         _CCV,
         blind_to=(SIGN, "classes of equal covariance"),
     ),
     Baseline(
-        "SAVE", SAVE(), rf"\mathbb{{E}}(I-{_COV})^2", _CCV, blind_to=_COIN, exhaustive_on=_EITHER
+        "SAVE", rf"\mathbb{{E}}(I-{_COV})^2", _CCV, blind_to=_COIN, exhaustive_on=_EITHER
     ),
     Baseline(
         "DR",
-        DR(),
         r"\mathbb{E}(2I-\mathbb{E}[(Z-Z')(Z-Z')^\top|\,Y,Y'])^2",
         _CCV,
         blind_to=_COIN,
@@ -158,10 +151,9 @@ BASELINES = [
     ),
     Baseline(
         "pHd",
-        PHD(),
         r"\mathbb{E}[(Y-\mathbb{E}Y)ZZ^\top]",
         "X is normal.",
         blind_to=(FAMILIES["monotone-1"], "an odd link"),
     ),
 ]
-CLAIMS = [claim for method in BASELINES for claim in method.claims()]
+CLAIMS = [one for method in BASELINES for one in method.claims()]

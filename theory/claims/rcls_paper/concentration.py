@@ -12,96 +12,53 @@ from rcls.subspace import Array
 from simulations import Cube, Model, Sample
 from simulations.exact.population import population
 from simulations.exact.subgaussian import psi2
+from simulations.fitter import Fitter
 from simulations.models import LINEAR, LINEAR_EDGES
-from simulations.summaries import fit_rate, mean
+from simulations.summaries import mean
 from theory.claim import Claim, Control
-from theory.claims.tools.anisotropy import anisotropy
+from theory.claims.tools.anisotropy import ANISOTROPY, logistic_disc
+from theory.claims.tools.readings import slowly_growing
 from theory.claims.tools.wording import SEARCH, SLOW
-from theory.evidence import (
-    ERROR,
-    Curve,
-    Evidence,
-    Finding,
-    Plot,
-    Series,
-    around,
-    at_most,
-    curve,
-    error_curve,
-    rates,
-)
+from theory.evidence import around, at_most
 from theory.inequality import Inequality
-from theory.verdicts import Look
+from theory.kit import All, Part, Rate, Ratio, Reading, claim
 
 SIZES = (1000, 4000, 16000)
+NOISELESS = Model("noiseless exp", Cube(5), 1, lambda z: np.exp(z[:, 0]), 0.0, formula="exp(z₁)")
 
 
-def _slope_errors(power: float, sample: Sample) -> dict[str, Any]:
-    """The parts of b̂ - b along and across b, using the first N^power rows (times a constant)."""
-    sample = sample.head(SIZES[0] * (len(sample.y) / SIZES[0]) ** power)
-    fit = RCLS(partition=LINEAR_EDGES).fit(sample.X, sample.y)
+def _slope_errors(method: Fitter, sample: Sample) -> dict[str, Any]:
+    """The parts of b̂ - b along and across b."""
+    fit = method.fit(sample, partition=LINEAR_EDGES).fitted
     errors = fit.slopes_ - population(LINEAR, LINEAR_EDGES).slopes
     across = fit.slice_sizes_ * np.mean(errors[:, 1:] ** 2, axis=1)
     return {"along": norm(errors[:, 0]), "across": norm(errors[:, 1:]), "scaled": across}
 
 
-def _slope_study(look: Look, power: float = 1.0) -> Any:
-    method = {f"first N^{power:g} rows": partial(_slope_errors, power)}
-    return look.simulate("lemma-5", [LINEAR], SIZES, 120 if power == 1 else 80, method)
+def _slope_variance(limit: str, name: str, slices: list[int]) -> Ratio:
+    def over_the_limit(scaled: Array, at: Any) -> Array:
+        return (scaled / getattr(population(LINEAR, LINEAR_EDGES), limit))[:, slices].mean(axis=1)
+
+    ratio = Reading(_slope_errors, "scaled", f"variance of the {name} slopes ÷ its limit", over_the_limit)
+    options: Any = {"theory": 1, "average": mean, "replicates": 120, "pooled": True}
+    return Ratio(ratio, None, LINEAR, SIZES[1:], around(1, 0.2), **options)
 
 
-def _slope_rates(power: float, look: Look) -> Evidence:
-    results = _slope_study(look, power)
-    series = [
-        Series(f"{part} b", SIZES, results.values(part), -0.5) for part in ("along", "across")
-    ]
-    return rates(series, y_label=r"part of $\hat b-b$")
+def _slope_variances(limit: str) -> All:
+    return All([_slope_variance(limit, "outer", [0, 3]), _slope_variance(limit, "inner", [1, 2])])
 
 
-def _slope_variance(residual: bool, look: Look) -> Evidence:
-    values = population(LINEAR, LINEAR_EDGES)
-    limit = values.residual_variance if residual else values.variance
-    scaled = _slope_study(look).values("scaled")[:, 1:].mean(axis=1)
-    findings = [
-        Finding(
-            f"the ratio of the slope's variance to its limit on the {name} slices",
-            mean(np.mean((scaled / limit)[:, pair], axis=1)),
-            around(1, 0.2),
-            1,
-        )
-        for name, pair in [("outer", [0, 3]), ("inner", [1, 2])]
-    ]
-    slices = range(1, 5)
-    curves = [
-        curve("simulated", slices, map(mean, scaled.T)),
-        Curve("limit", slices, limit.tolist(), role="theory"),
-    ]
-    return Evidence(findings, [Plot("slice", r"$n\,\|Q\hat b\|^2/(D-1)$", curves, log="")])
+def _against_fixed_j(grows: bool, sample: Sample) -> dict[str, float]:
+    fits = fit_path(RCLS(), sample.X, sample.y, [len(sample.y) // 200 if grows else 5, 5, 1])
+    error, of_five, of_one = (sample.error(fit.components_) for fit in fits)
+    return {"error": error, "error ÷ that of J = 5": error / of_five, "error ÷ that of J = 1": error / of_one}
 
 
-def _three_choices_of_j(sample: Sample) -> dict[str, float]:
-    counts = {"J = N/200": len(sample.y) // 200, "J = 5": 5, "least squares": 1}
-    fits = fit_path(RCLS(), sample.X, sample.y, counts.values())
-    return {name: sample.error(fit.components_) for name, fit in zip(counts, fits, strict=True)}
-
-
-def _remark_9(choice: str, look: Look) -> Evidence:
-    model = Model("noiseless exp", Cube(5), 1, lambda z: np.exp(z[:, 0]), 0.0, formula="exp(z₁)")
-    results = look.simulate("remark-9", [model], SIZES, 40, {"rcls": _three_choices_of_j})
-    errors = results.values(choice)
-    evidence = rates([Series(choice, SIZES, errors, -1)], y_label=ERROR)
-    rivals = {name: results.values(name) for name in ("J = 5", "least squares") if name != choice}
-    gains = [
-        Finding(
-            f"the log-log slope in N of its error relative to that of {name}",
-            fit_rate(SIZES, errors / other),
-            at_most(-0.3),
-            -0.5,
-        )
-        for name, other in rivals.items()
-    ]
-    (plot,), lines = evidence.plots, [error_curve(name, SIZES, e) for name, e in rivals.items()]
-    return Evidence([*evidence.findings, *gains], [replace(plot, curves=[*plot.curves, *lines])])
+def _remark_9(grows: bool) -> All:
+    part = partial(Part, partial(_against_fixed_j, grows))
+    rate = Rate(part("error"), NOISELESS, "N", SIZES, -1, replicates=40)
+    gains = [part("error ÷ that of J = 5"), part("error ÷ that of J = 1")]
+    return All([rate, replace(rate, statistic=gains, exponent=-0.5, region=at_most(-0.3))])
 
 
 def _regression_law(rng: Any) -> tuple[Array, Array]:
@@ -153,48 +110,52 @@ _NORMS = r"\|\tilde Y\|_{\psi_2}\,\|P\Sigma^\dagger\tilde X\|_{\psi_2}"
 _FINITE = "Seeded finite distributions, on which the norms are computed without sampling."
 _LINEAR = "Y = X₁ + ε/2 with Gaussian X, D = 5 and edges -1, 0, 1, with b and r by quadrature."
 
+_PARTS = [Reading(_slope_errors, part, f"error {part} b") for part in ("along", "across")]
+
 CLAIMS = [
-    Claim(
-        id="rcls.lemma-5.rate",
-        title="Both parts of a slope's error fall as N^(-1/2)",
-        covers=["Lemma 5", "(8)", "(9)"],
-        statement=[
+    claim(
+        "rcls.lemma-5.rate",
+        "Both parts of a slope's error fall as N^(-1/2)",
+        [
             r"\|P(\hat b-b)\|\leq\varepsilon\sqrt{\kappa}\,\eta^\parallel,\qquad"
             r"\|Q\hat b\|\leq\varepsilon\sqrt{\kappa}\,\eta^\perp,\qquad\varepsilon\asymp"
             r"\sqrt{(D+u)/n}"
         ],
+        Rate(_PARTS, LINEAR, "N", SIZES, -0.5, replicates=120),
+        control=(SLOW, {"spoil": partial(slowly_growing, SIZES[0]), "replicates": 80}),
+        description=f"{_LINEAR} The errors are pooled over the four slices.",
+        method="rcls",
+        covers=["Lemma 5", "(8)", "(9)"],
         assumptions="(A3), and a slice with n rows, enough for its covariance to concentrate.",
-        experiment=f"{_LINEAR} The errors are pooled over the four slices.",
-        run=partial(_slope_rates, 1.0),
-        control=Control(SLOW, partial(_slope_rates, 0.4)),
         unchecked="The factors κ and η, and the dependence on D and u, which rcls.constant meets "
         "only in sums.",
     ),
-    Claim(
-        id="rcls.lemma-5.level",
-        title="The error across a slope is set by the residual variance",
-        covers=["Lemma 5", "(9)"],
-        statement=[
+    claim(
+        "rcls.lemma-5.level",
+        "The error across a slope is set by the residual variance",
+        [
             r"n\,\mathbb{E}\|Q\hat b\|^2/(D-1)\ \rightarrow\ r=\mathrm{Var}(Y\,|\,\ell)-b^\top"
             r"\Sigma b"
         ],
+        _slope_variances("residual_variance"),
+        control=Control("Var(Y | slice) in place of r.", _slope_variances("variance")),
+        description=f"{_LINEAR} N = 4,000 and 16,000 are averaged.",
+        method="rcls",
+        covers=["Lemma 5", "(9)"],
         assumptions="Gaussian X and d = 1. This is the sharp constant behind (9).",
-        experiment=f"{_LINEAR} N = 4,000 and 16,000 are averaged.",
-        run=partial(_slope_variance, True),
-        control=Control("Var(Y | slice) in place of r.", partial(_slope_variance, False)),
         unchecked="The part along b; other designs.",
     ),
-    Claim(
-        id="rcls.lemma-5.anisotropy",
-        title="Finer slices shrink the variance along the index only",
-        covers=["Figure 1", "(18)", "(27)"],
-        statement=[
+    claim(
+        "rcls.lemma-5.anisotropy",
+        "Finer slices shrink the variance along the index only",
+        [
             r"\|P\Sigma_{J,\ell}^\dagger P\|\asymp J^2,\qquad\|Q\Sigma_{J,\ell}^\dagger Q\|\asymp 1"
         ],
+        ANISOTROPY,
+        control=("Noise of deviation 0.2, wider than any slice.", {"model": logistic_disc(0.2)}),
+        description="A logistic link on the unit disc, with 5, 10 and 15 uniform slices.",
+        covers=["Figure 1", "(18)", "(27)"],
         assumptions="A monotone link without noise.",
-        experiment="A logistic link on the unit disc, with 5, 10 and 15 uniform slices.",
-        run=partial(anisotropy, 0.0),
-        control=Control("Noise of deviation 0.2, wider than any slice.", partial(anisotropy, 0.2)),
         unchecked="J above 15; other links.",
     ),
     Claim(
@@ -208,19 +169,19 @@ CLAIMS = [
         control=Control("The bound without Σ†.", replace(_TEN, sides=partial(_equation_10, 0))),
         unchecked=SEARCH,
     ),
-    Claim(
-        id="rcls.remark-9",
-        title="With J growing as N, the error can fall as 1/N",
-        covers=["Remark 9", "(18)"],
-        statement=[
+    claim(
+        "rcls.remark-9",
+        "With J growing as N, the error can fall as 1/N",
+        [
             r"\Sigma_{J,\ell}=J^{-2}P_{J,\ell}+Q_{J,\ell},\ \ J\asymp N\quad\Rightarrow\quad\|"
             r"\hat P-P\|_F=O(N^{-1})"
         ],
-        assumptions="Balanced slices that obey (18), which noise wider than a slice would break.",
-        experiment="Y = exp(X₁) without noise, on a cube of dimension 5. J = N/200 must also gain "
+        _remark_9(grows=True),
+        control=Control("J stays at 5.", _remark_9(grows=False)),
+        description="Y = exp(X₁) without noise, on a cube of dimension 5. J = N/200 must also gain "
         "on J = 5 and on plain least squares, on the same draws.",
-        run=partial(_remark_9, "J = N/200"),
-        control=Control("J stays at 5.", partial(_remark_9, "J = 5")),
+        covers=["Remark 9", "(18)"],
+        assumptions="Balanced slices that obey (18), which noise wider than a slice would break.",
         unchecked="The rates for a gap that shrinks with J. This link is smooth, so it beats 1/N.",
     ),
     Claim(

@@ -1,23 +1,21 @@
 """The constants of Theorems 6 and 7 and of (17), which the paper leaves open."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from rcls.subspace import Array
-from simulations.summaries import Estimate, proportion
-from theory.claim import Claim, Control
-from theory.claims.tools.random_models import (
-    RANDOM_MODELS,
-    SIZES,
-    Solved,
-    all_rows,
-    fits,
-    random_models,
-)
+from simulations import Sample
+from simulations.summaries import Estimate
+from theory.claim import Control
+from theory.claims.tools.random_models import ON_EDGES, RANDOM_MODELS, SIZES, Solved, random_models
+from theory.claims.tools.readings import LEFT_SIDES
 from theory.claims.tools.wording import BOUND_17, THEOREM_6, THEOREM_7
 from theory.evidence import Curve, Evidence, Finding, Plot, Table, at_most, scatter
+from theory.kit import All, Reading, TailBound, claim
+from theory.kit.draws import Choice, Chosen, across_sizes
 from theory.verdicts import Look
 
 NAMES = {"matrix": "Theorem 6", "off-index": "Theorem 7", "error": "(17)"}
@@ -38,50 +36,56 @@ def _limits(models: list[Solved], quantity: str) -> Array:
     return quantiles / [[one.terms.bound(quantity, 1, u) for u in LEVELS] for one in models]
 
 
-def _simulated(
-    look: Look, models: list[Solved], quantity: str, rows: Callable[[int], float], replicates: int
-) -> Array:
-    """Errors over the bound with C = 1 and u = 1, by model, replicate and N."""
-    bounds = np.array([[one.terms.bound(quantity, n, 1) for n in SIZES] for one in models])
-    return fits(look, models, quantity, rows, replicates) / bounds[:, None]
+def _over_the_bound(quantity: str) -> Reading:
+    """With C = 1 and u = 1."""
+    return replace(
+        LEFT_SIDES[quantity], then=lambda errors, at: errors / at.exact.terms.bound(quantity, at.n, 1)
+    )
 
 
 def _with_a_gap(look: Look) -> list[Solved]:
     return [one for one in random_models(look) if "error" in one.laws.of]
 
 
-def a_hundredth(n: int) -> float:
-    """Of the rows, but at least 100."""
-    return max(n / 100, 100)
-
-
-def _findings(rows: Callable[[int], float], look: Look) -> Evidence:
-    models, findings = _with_a_gap(look), []
-    for quantity, name in NAMES.items():
-        limits = _limits(models, quantity).max(axis=1)
-        C, where = float(limits.max()), models[limits.argmax()].where
-        findings.append(
-            Finding(f"the least constant C for {name}", Estimate(C), at_most(1), where=where)
-        )
-        ready = [
-            models[i]
-            for i in np.argsort(-limits)
-            if models[i].laws.applies_from[quantity] <= SIZES[-1]
+def _nearest(quantity: str, look: Look) -> Choice:
+    """The models nearest to the least C, each with its bound for that C and u = 1."""
+    models, n = _with_a_gap(look), SIZES[-1]
+    limits = _limits(models, quantity).max(axis=1)
+    ready = [models[i] for i in np.argsort(-limits) if models[i].laws.applies_from[quantity] <= n]
+    return Choice(
+        [
+            replace(one.at(n, 12), exact=limits.max() * one.terms.bound(quantity, n, 1))
+            for one in ready[:NEAREST]
         ]
-        above = _simulated(look, ready[:NEAREST], quantity, rows, 12)[:, :, -1] > C
-        label = f"the share of fits above {name} with its least C and u = 1"
-        findings.append(
-            Finding(label, proportion(above), at_most(np.exp(-1)), where={"N": SIZES[-1]})
-        )
-    return Evidence(findings)
+    )
 
 
-def _constants(look: Look) -> Evidence:
+def _respected(quantity: str) -> TailBound:
+    label = f"an error ÷ {NAMES[quantity]} at its least C"
+    ratio = replace(LEFT_SIDES[quantity], label=label, then=lambda errors, at: errors / at.exact)
+    return TailBound(ratio, Chosen(partial(_nearest, quantity)), SIZES[-1], lambda t: 1 / np.e, [1])
+
+
+def _a_hundredth(sample: Sample) -> Sample:
+    return sample.head(len(sample.y) / 100)
+
+
+def _least_constants(look: Look) -> Evidence:
     models, y_label = _with_a_gap(look), "error ÷ bound with C = 1"
     limits = {name: _limits(models, quantity) for quantity, name in NAMES.items()}
+    findings = [
+        Finding(
+            f"the least constant C for {name}",
+            Estimate(float(values.max())),
+            at_most(1),
+            where=models[values.max(axis=1).argmax()].at().where,
+        )
+        for name, values in limits.items()
+    ]
+    points = [one.at(replicates=6) for one in models]
     medians = {
-        name: np.median(_simulated(look, models, quantity, all_rows, 6), axis=1)
-        for quantity, name in NAMES.items()
+        name: np.median(across_sizes(look.with_effort(1), _over_the_bound(q), points, SIZES), axis=1)
+        for q, name in NAMES.items()
     }
     in_n = [Curve(name, SIZES, np.median(v, axis=0).tolist()) for name, v in medians.items()]
     in_u = [Curve(name, LEVELS, values.max(axis=0).tolist()) for name, values in limits.items()]
@@ -90,10 +94,10 @@ def _constants(look: Look) -> Evidence:
         Plot("$u$", y_label, in_u, "y", "Worst model"),
     ]
     for label, factor in FACTORS.items():
-        points = [
+        dots = [
             scatter(name, list(map(factor, models)), v.max(axis=1)) for name, v in limits.items()
         ]
-        plots.append(Plot(label, y_label, points, "xy" if "noise" in label else "y"))
+        plots.append(Plot(label, y_label, dots, "xy" if "noise" in label else "y"))
     rows = [
         [name, values.max(), np.median(values.max(axis=1)), *medians[name].max(axis=0)]
         for name, values in limits.items()
@@ -104,7 +108,7 @@ def _constants(look: Look) -> Evidence:
         Table(f"Constants on {len(models)} random models", header, rows, note),
         _onset(models),
     ]
-    return Evidence(_findings(all_rows, look).findings, plots, tables)
+    return Evidence(findings, plots, tables)
 
 
 def _onset(models: list[Solved]) -> Table:
@@ -123,21 +127,22 @@ def _onset(models: list[Solved]) -> Table:
     )
 
 
+_RESPECTED = All([_respected(quantity) for quantity in NAMES])
+
 CLAIMS = [
-    Claim(
-        id="rcls.constant",
-        title="One small constant serves Theorems 6 and 7 and (17) on every random model",
-        covers=["Theorem 6", "Theorem 7", "(16)", "(17)"],
-        statement=[THEOREM_6, THEOREM_7, BOUND_17],
-        assumptions="(A1) to (A3), and N large. In the theorems' own notation C is the square of "
-        "ours.",
-        experiment=f"{RANDOM_MODELS}. ρ, κ, η, η⊥, ω and γ are by quadrature. The least C comes "
+    claim(
+        "rcls.constant",
+        "One small constant serves Theorems 6 and 7 and (17) on every random model",
+        [THEOREM_6, THEOREM_7, BOUND_17],
+        All([_least_constants, _RESPECTED]),
+        control=Control("The same estimator on a hundredth of the rows.", _RESPECTED, _a_hundredth),
+        description=f"{RANDOM_MODELS}. ρ, κ, η, η⊥, ω and γ are by quadrature. The least C comes "
         "from the limit laws, for u from 0.5 to 5, and must be at most 1. Fits at N = 16,000 on "
         f"the {NEAREST} models nearest to it must then respect it.",
-        run=_constants,
-        control=Control(
-            "An estimator that uses a hundredth of the rows.", partial(_findings, a_hundredth)
-        ),
+        method=ON_EDGES,
+        covers=["Theorem 6", "Theorem 7", "(16)", "(17)"],
+        assumptions="(A1) to (A3), and N large. In the theorems' own notation C is the square of "
+        "ours.",
         unchecked="Other models may need a larger C. ψ₂ norms of vectors are taken along principal "
         "axes, which can only raise it. (16) is evaluated, and not shown to be needed.",
     )

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
+from scipy.special import polygamma
 
-from rcls import RCLS
-from simulations import Model, Sample
+from rcls._engine.whitening import whiten_rows
+from simulations import Sample
 from simulations.exact.population import population
+from simulations.fitter import Fitter
 from simulations.models import (
-    BENT,
-    BENT_EDGES,
     HEAVY_NOISE,
     LINEAR,
     LINEAR_EDGES,
@@ -21,199 +21,235 @@ from simulations.models import (
 )
 from simulations.models.designs import Gaussian
 from simulations.models.families import FAMILIES
-from simulations.models.random import partitioned
-from simulations.study import Method, Results
-from simulations.summaries import jackknife
+from simulations.models.random import PartitionedModel, partitioned
+from simulations.summaries import Estimate, geometric_mean, least
 from theory.claim import Claim, Control
-from theory.claims.tools.random_models import RANDOM_MODELS, algorithm_1, left_sides
-from theory.claims.tools.random_rates import (
-    against_the_laws,
-    pooled_rate,
-    rate_of_the_space,
-    slow_rows,
-)
-from theory.claims.tools.wording import (
-    BREAK_A2,
-    COROLLARY_8,
-    LABELS,
-    SLOW,
-    SOURCES,
-    THEOREM_6,
-    THEOREM_7,
-)
-from theory.evidence import (
-    ERROR,
-    Evidence,
-    Finding,
-    Series,
-    combine,
-    in_n,
-    rates,
-)
-from theory.kit import Rate, claim, error_of
+from theory.claims.tools import eligible
+from theory.claims.tools.random_models import ON_EDGES, RANDOM_MODELS, SIZES, random_models
+from theory.claims.tools.readings import LEFT_SIDES, left_sides, slowly_growing
+from theory.claims.tools.wording import COROLLARY_8, SLOW, SOURCES, THEOREM_6, THEOREM_7
+from theory.evidence import Evidence, Finding, Region, at_most
+from theory.kit import All, At, Profiles, Rate, Reading, claim, error_of
+from theory.kit.draws import Choice, Chosen, draws
 from theory.verdicts import Look
 
-SIZES = (1000, 4000, 16000, 64000)
-DIMENSIONS = (9, 17, 33, 65)
+DIMENSIONS, N_FOR_D = (9, 17, 33, 65), 8000
+FLOOR = 1e-4  # a sparse method may find an axis exactly, and such an error has no slope
+TEN_SLICES = "rcls[n_slices=10]"
 
 
-_LINEAR_MODEL, _BENT = partitioned(LINEAR, LINEAR_EDGES), partitioned(BENT, BENT_EDGES)
+def _against_the_laws(quantity: str, look: Look) -> Evidence:
+    """A fault for one d, or on one model, would be lost in a pooled slope, but not here."""
+    if look.estimator:  # the laws are those of Algorithm 1
+        return Evidence(())
+    n = SIZES[-1]
+    ready = [one for one in random_models(look) if one.laws.applies_from[quantity] <= n]
+    laws = [one.laws.of[quantity] for one in ready]
+    # Equally many replicates of each model, whichever is still open.
+    replicates = look.count(6, [one.model for one in ready])
+    points = [one.at(n, (replicates, replicates)) for one in ready]
+    errors = np.array(draws(look.with_effort(1), LEFT_SIDES[quantity], points))
+    logs = np.log(errors / np.sqrt([[law.mean / n] for law in laws]))
+
+    degrees = np.array([law.effective_degrees for law in laws])
+    deviations = np.sqrt(polygamma(1, degrees / 2) / replicates) / 2  # of a mean of log χ
+    steady = np.flatnonzero(degrees >= 3)  # a few fits tell too little of any other
+    ratios = [Estimate(float(np.exp(logs[i].mean())), deviations[i], log=True) for i in steady]
+    worst = points[steady[logs[steady].mean(axis=1).argmax()]]
+    label = f"the largest ratio of error to exact law in {len(steady)} models ({worst.model.label})"
+    findings = [Finding(label, least(ratios, len(ratios)), at_most(6), 1, worst.where)]
+
+    dimensions = np.array([one.model.d for one in ready])
+    for d in np.unique(dimensions).tolist():
+        if len(pooled := np.exp(logs[dimensions == d]).ravel()) >= 30:
+            label, where = f"the ratio of the error to its exact law for d = {d}", {"d": d, "N": n}
+            findings.append(Finding(label, geometric_mean(pooled), Region(0.5, 1.5), 1, where))
+    return Evidence(findings)
 
 
-def _errors(sample: Sample) -> dict[str, float]:
-    M = np.zeros((sample.X.shape[1],) * 2)
-    M[0, 0] = population(LINEAR, LINEAR_EDGES).matrix[0, 0]
-    return left_sides(algorithm_1(sample), M, sample)
-
-
-def _slow_in_d(sample: Sample) -> dict[str, float]:
-    return _errors(sample.head(len(sample.y) * 16 / max(sample.X.shape[1] - 1, 16)))
-
-
-def _simulate(model: Model, look: Look) -> Results:
-    return look.simulate(
-        "rate-in-n", [model], SIZES, 25 if model is _BENT else 150, {"algorithm-1": _errors}
-    )
-
-
-def _bent(quantity: str, look: Look) -> Evidence:
-    return rates(in_n(_simulate(_BENT, look), quantity), y_label=LABELS[quantity])
-
-
-def _on_random_models(quantity: str, look: Look) -> Evidence:
-    label = LABELS[quantity]
-    pooled = (
-        rate_of_the_space(label, look)
-        if quantity == "error"
-        else pooled_rate(quantity, label, look)
-    )
-    return combine(pooled, against_the_laws(quantity, look))
-
-
-def _tight(model: Model, look: Look) -> Evidence:
-    results = _simulate(model, look)
-    typical = rates(in_n(results, "error"), y_label=ERROR, side="both")
-    # Logarithms forgive a rare gross failure, and squares do not.
-    squares = results.values("error") ** 2
-    slope = jackknife(lambda means: np.polyfit(np.log(SIZES), np.log(means) / 2, 1)[0], squares)
-    finding = Finding(
-        "the log-log slope of the root mean square error", slope, typical.findings[0].region, -0.5
-    )
-    return combine(typical, Evidence([finding]))
-
-
-def _in_d(method: Method, look: Look) -> Evidence:
-    models = [partitioned(linear_model(D), LINEAR_EDGES) for D in DIMENSIONS]
-    name, replicates = ("algorithm-1", 150) if method is _errors else ("slow", 40)
-    results, grid = (
-        look.simulate("rate-in-d", models, [8000], replicates, {name: method}),
-        np.subtract(DIMENSIONS, 1),
-    )
-    series = [
-        Series(
-            name, grid.tolist(), np.hstack([results.values(quantity, model=m) for m in models]), 0.5
-        )
-        for quantity, name in SOURCES.items()
-    ]
-    return rates(series, "$D-1$", "left side", explosion=1)
-
-
-error_with_ten_slices = error_of("rcls[n_slices=10]")
-
-
-def left_whitened(sample: Sample) -> float:
-    """The error of RCLS with ten slices, if it forgets to undo its whitening."""
-    fit = RCLS(len(sample.basis), 10).fit(sample.X, sample.y)
-    return sample.error(np.linalg.solve(fit.whitening_, fit.components_.T).T)
-
-
-def _with_defaults(power: float, sample: Sample) -> dict[str, float]:
-    return {"error": error_with_ten_slices(sample.head(2000 * (len(sample.y) / 2000) ** power))}
-
-
-def _on_links(links: Sequence[str], power: float, look: Look) -> Evidence:
-    sizes = (2000, 8000, 64000 if look.paper else 32000)
-    method = {"rcls" if power == 1 else "slow": partial(_with_defaults, power)}
-    runs = [look.simulate("rate-defaults", [ball_model(link)], sizes, 24, method) for link in links]
-    # The safeguards leave thin slices out, so nothing explodes.
-    return rates([in_n(run, "error")[0] for run in runs], y_label=ERROR, explosion=1)
-
-
-_CORRELATED = replace(FAMILIES["monotone-2"], name="monotone-D10", design=Gaussian(10)).correlated()
-_ASSUMED = "(A1) to (A3), a fixed partition, and N large enough for every slice to be well filled."
-_LINEAR = "Algorithm 1 on Y = X₁ + ε/2, Gaussian X, edges -1, 0, 1, with M by quadrature."
-
-
-def _in_n(quantity: str, statement: str, control: Control) -> Claim:
-    source = SOURCES[quantity]
-    return Claim(
-        id=f"rcls.rate.{source.lower().replace(' ', '-')}.in-n",
-        title=f"{source}: the error falls at least as N^(-1/2)",
+def _in_n(quantity: str, statement: str) -> Claim:
+    source, is_matrix = SOURCES[quantity], quantity != "error"
+    rate = Rate(LEFT_SIDES[quantity], eligible.RANDOM, "N", SIZES, -0.5, pooled=True, replicates=6)
+    slow = replace(rate, model=eligible.FEW_RANDOM)
+    if not is_matrix:  # ‖P̂ - P‖ is at most √(2d), so it shows its rate only once it is small
+        slow = replace(rate, model=eligible.RANDOM_WITH_A_GAP, floor=FLOOR)
+        rate = replace(slow, replicates=12)
+    sizes = "N = 1,000 to 16,000, and slopes are pooled over models."
+    own = f" {eligible.OWN_MATRIX} So this is not the distance to the index space."
+    return claim(
+        f"rcls.rate.{source.lower().replace(' ', '-')}.in-n",
+        f"{source}: the error falls at least as N^(-1/2)",
+        statement,
+        All([rate, partial(_against_the_laws, quantity)]),
+        control=Control(SLOW, slow, partial(slowly_growing, SIZES[0])),
+        description=f"{RANDOM_MODELS}. {sizes}",
+        method=ON_EDGES,
+        needs=["matrix", "limit"] if is_matrix else ["basis"],
+        on_others={
+            "experiment": f"{eligible.FOR_OTHERS}. {sizes}{own if is_matrix else ''}",
+            "unchecked": "The factor in front, D, u and J. A bias below the error at N = 16,000.",
+        },
         covers=[source],
-        statement=[statement],
         assumptions=_ASSUMED,
-        experiment=f"{RANDOM_MODELS}, at N = 1,000 to 16,000. Slopes are pooled over models.",
-        run=partial(_on_random_models, quantity),
-        control=control,
         unchecked="The factor in front, u and J, for which see rcls.constant, rcls.rate.tail and "
         "rcls.rate.in-j. Designs other than these two.",
     )
 
 
+def _sides(method: Fitter, sample: Sample) -> dict[str, float]:
+    return left_sides(method.fit_on_fixed_slices(sample), sample.model.matrix, sample)
+
+
+_SIDES = {name: replace(reading, function=_sides) for name, reading in LEFT_SIDES.items()}
+
+
+@cache
+def _linear(D: int) -> PartitionedModel:
+    M = np.zeros((D, D))
+    M[0, 0] = population(LINEAR, LINEAR_EDGES).matrix[0, 0]
+    return replace(partitioned(linear_model(D), LINEAR_EDGES), matrix=M)
+
+
+def _wider_and_wider(look: Look) -> Choice:
+    models = list(map(_linear, DIMENSIONS))
+    if look.estimator is None:
+        return Choice(list(map(At, models)))
+    models = [replace(model, matrix=None) for model in models]
+    choice = eligible.found(look, models, _SIDES["error"], 2 * N_FOR_D)
+    return eligible.with_matrices(look, choice, N_FOR_D)
+
+
+def _fewer_rows_for_more_columns(sample: Sample) -> Sample:
+    n, D = sample.X.shape
+    return sample.head(n * 16 / max(D - 1, 16))
+
+
+def _links(names: Sequence[str], look: Look) -> Choice:
+    return eligible.found(look, list(map(ball_model, names)), error_of(), 32000)
+
+
+def _first_link(look: Look) -> Choice:
+    return Choice(_links(SMOOTH_LINKS, look).points[:1])
+
+
+_MONOTONE = replace(FAMILIES["monotone-2"], name="monotone-D10", design=Gaussian(10))
+_CORRELATED = _MONOTONE.correlated()
+
+
+def _correlated(look: Look) -> Choice:
+    """It takes part if the method finds the same space in isotropic columns."""
+    points, note = eligible.found(look, [_MONOTONE], error_of(), 32000)
+    return Choice([At(_CORRELATED) for _ in points], note)
+
+
+def _left_whitened(sample: Sample) -> Sample:
+    return replace(sample, X=whiten_rows(sample.X)[0])
+
+
+_IN_D = Rate(
+    [_SIDES["matrix"], _SIDES["off-index"]],
+    Chosen(_wider_and_wider),
+    "D − 1",
+    [D - 1 for D in DIMENSIONS],
+    exponent=0.5,
+    n=N_FOR_D,
+    replicates=150,
+    explosion=1,
+)
+_TIGHT = Rate(
+    Reading(_sides, "error"),
+    partitioned(LINEAR, LINEAR_EDGES),
+    "N",
+    (*SIZES, 64000),
+    exponent=-0.5,
+    side="both",
+    replicates=150,
+)
+_ON_LINKS = Rate(
+    error_of(),
+    Chosen(partial(_links, SMOOTH_LINKS)),
+    "N",
+    (2000, 8000, 32000),
+    exponent=-0.5,
+    replicates=24,
+    floor=FLOOR,
+    explosion=1,  # the safeguards leave thin slices out
+)
+_ASSUMED = "(A1) to (A3), a fixed partition, and N large enough for every slice to be well filled."
+_LINEAR = "on Y = X₁ + ε/2 with Gaussian X and edges -1, 0, 1"
+
 CLAIMS = [
-    _in_n(
-        "matrix",
-        THEOREM_6,
-        Control(SLOW, partial(pooled_rate, "matrix", LABELS["matrix"], rows=slow_rows)),
-    ),
-    _in_n("off-index", THEOREM_7, Control(BREAK_A2, partial(_bent, "off-index"))),
-    _in_n("error", COROLLARY_8, Control(BREAK_A2, partial(_bent, "error"))),
-    Claim(
-        id="rcls.rate.in-d",
-        title="The three errors grow at most as √D",
-        covers=list(SOURCES.values()),
-        statement=[THEOREM_6, THEOREM_7, COROLLARY_8],
-        assumptions=_ASSUMED,
-        experiment=f"{_LINEAR} N = 8,000, and D from 9 to 65.",
-        run=partial(_in_d, _errors),
-        control=Control(
-            "An estimator that uses only 16N/(D - 1) rows, so its error grows as D.",
-            partial(_in_d, _slow_in_d),
+    _in_n("matrix", THEOREM_6),
+    _in_n("off-index", THEOREM_7),
+    _in_n("error", COROLLARY_8),
+    claim(
+        "rcls.rate.in-d",
+        "The three errors grow at most as √D",
+        [THEOREM_6, THEOREM_7, COROLLARY_8],
+        All([_IN_D, replace(_IN_D, statistic=_SIDES["error"], floor=FLOOR)]),
+        control=(
+            "The same estimator on only 16N/(D - 1) rows, so that its error grows as D.",
+            {"spoil": _fewer_rows_for_more_columns, "replicates": 40},
         ),
+        description=f"Algorithm 1 {_LINEAR}, with M by quadrature. N = 8,000, and D from 9 to 65.",
+        method=ON_EDGES,
+        needs=["basis"],
+        on_others={
+            "title": "Its errors grow at most as √D",
+            "experiment": f"{{name}} {_LINEAR} if it would choose J. N = 8,000, and D from 9 to "
+            f"65. {eligible.OWN_MATRIX} Without one, only the error of the space is judged.",
+        },
+        covers=list(SOURCES.values()),
+        assumptions=_ASSUMED,
         unchecked="D above 65, d above 1, and links that are not linear.",
     ),
-    Claim(
-        id="rcls.rate.tight",
-        title="The rate N^(-1/2) is attained",
-        covers=["Corollary 8"],
-        statement=[r"\|\hat P_J-P_J\|_F\asymp N^{-1/2}"],
-        assumptions=_ASSUMED,
-        experiment=f"{_LINEAR} The region is two-sided, for typical and for root mean square "
-        "errors.",
-        run=partial(_tight, _LINEAR_MODEL),
-        control=Control(
+    claim(
+        "rcls.rate.tight",
+        "The rate N^(-1/2) is attained",
+        r"\|\hat P_J-P_J\|_F\asymp N^{-1/2}",
+        All([_TIGHT, replace(_TIGHT, squares=True)]),
+        control=(
             "The noise is t with 1.5 degrees of freedom, which breaks (A3).",
-            partial(_tight, partitioned(HEAVY_NOISE, LINEAR_EDGES)),
+            {"model": partitioned(HEAVY_NOISE, LINEAR_EDGES)},
         ),
+        description=f"Algorithm 1 {_LINEAR}. The region is two-sided, for typical and for root "
+        "mean square errors.",
+        method=ON_EDGES,
+        covers=["Corollary 8"],
+        assumptions=_ASSUMED,
         unchecked="Other models. The paper states no lower bound.",
     ),
-    Claim(
-        id="rcls.rate.smooth-links",
-        title="The rate holds on the paper's five smooth links",
+    claim(
+        "rcls.rate.smooth-links",
+        "The rate holds on the paper's five smooth links",
+        COROLLARY_8,
+        Profiles(_ON_LINKS, replace(_ON_LINKS, values=(2000, 8000, 64000))),
+        control=(SLOW, {"spoil": partial(slowly_growing, 2000), "model": Chosen(_first_link)}),
+        description="RCLS with ten quantile slices on the ball of dimension 20.",
+        method=TEN_SLICES,
+        needs=["basis"],
+        on_others={
+            "title": "The rate holds on those of the paper's five smooth links that it finds",
+            "experiment": "{name} with its own settings, on the ball of dimension 20.",
+            "assumptions": _ASSUMED,
+            "unchecked": "The link hinge, and those that are left out.",
+        },
         covers=["Corollary 8", "(3)"],
-        statement=[COROLLARY_8],
         assumptions=f"{_ASSUMED} The sixth link, hinge, has not reached its rate by N = 64,000.",
-        experiment="RCLS with ten quantile slices on the ball of dimension 20.",
-        run=partial(_on_links, SMOOTH_LINKS, 1),
-        control=Control(SLOW, partial(_on_links, ["ratio"], 0.4)),
         unchecked="Algorithm 1 on these links; the link hinge.",
     ),
     claim(
         "rcls.rate.correlated",
         "The rate holds with correlated, shifted predictors",
         COROLLARY_8,
-        Rate(error_with_ten_slices, _CORRELATED, "N", [2000, 8000, 32000], exponent=-0.5),
-        control=("The directions are left in whitened coordinates.", {"statistic": left_whitened}),
+        Rate(error_of(), Chosen(_correlated), "N", (2000, 8000, 32000), -0.5, floor=FLOOR),
+        control=("The directions are left in whitened coordinates.", {"spoil": _left_whitened}),
+        description="RCLS with ten quantile slices, on a monotone link with d = 2 and D = 10.",
+        method=TEN_SLICES,
+        needs=["basis"],
+        on_others={
+            "experiment": "{name} with its own settings, on a monotone link with d = 2 and D = 10."
+        },
         covers=["Corollary 8"],
         assumptions=f"{_ASSUMED} (A2) holds after whitening.",
         unchecked="Other covariances.",

@@ -1,24 +1,28 @@
 """Weyl's bound, the Davis-Kahan bound (11), and Lemmas 21 and 22 on projections."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from numpy.linalg import norm
+from numpy.linalg import eigvalsh, norm
 
-from rcls import RCLS, subspace_distance
-from rcls.subspace import Array, complement
-from simulations import Sample
+from rcls import subspace_distance
+from rcls.subspace import Array, complement, leading
 from simulations.exact.population import population
+from simulations.fitter import by_size
 from simulations.models import QUADRATIC_EDGES, UNEVEN
 from simulations.models.designs import random_rotation
+from simulations.models.random import PartitionedModel, partitioned
 from theory.claim import Claim, Control
-from theory.claims.tools.perturbation import davis_kahan_terms, ratios_of_fit, weyl_sides
-from theory.claims.tools.random_models import RANDOM_MODELS, fits, random_models
+from theory.claims.tools import eligible
+from theory.claims.tools.perturbation import davis_kahan_terms
+from theory.claims.tools.random_models import ON_EDGES, RANDOM_MODELS, SIZES
+from theory.claims.tools.readings import DAVIS_KAHAN, on_fixed_slices
 from theory.claims.tools.wording import SEARCH
-from theory.evidence import Evidence, combine
-from theory.inequality import Inequality, worst_ratio
+from theory.inequality import Inequality
+from theory.kit import At, InequalityOnFits, Reading, claim
+from theory.kit.draws import Choice, Chosen
 from theory.verdicts import Look
 
 
@@ -44,13 +48,21 @@ def _low_rank_pair(rng: Any) -> tuple[Array, Array, Array]:
     return M, M + values.min() * 10 ** rng.uniform(-3, -0.01) * _symmetric(rng, size), A
 
 
+def _weyl_sides(M: Array, M_hat: Array) -> tuple[float, float]:
+    return np.abs(eigvalsh(M_hat) - eigvalsh(M)).max(), float(norm(M_hat - M, 2))
+
+
+def _terms(M: Array, M_hat: Array, A: Array) -> list[float]:
+    return davis_kahan_terms(M, M_hat, complement(A), leading(M_hat, len(A)).T)
+
+
 def _first_sides(M: Array, M_hat: Array, A: Array) -> tuple[float, float]:
-    left, middle, _ = davis_kahan_terms(M, M_hat, A)
+    left, middle, _ = _terms(M, M_hat, A)
     return left, middle
 
 
 def _second_sides(M: Array, M_hat: Array, A: Array) -> tuple[float, float]:
-    _, middle, right = davis_kahan_terms(M, M_hat, A)
+    _, middle, right = _terms(M, M_hat, A)
     return middle, right
 
 
@@ -68,30 +80,26 @@ def _projection_sides(kind: Any, constant: float, A: Array, B: Array) -> tuple[f
     return max(distance, product), min(distance, product)
 
 
-def _ratios(sample: Sample) -> dict[str, float]:
-    fit = RCLS(2, partition=QUADRATIC_EDGES, whiten=False).fit(sample.X, sample.y)
-    return ratios_of_fit(fit, population(UNEVEN, QUADRATIC_EDGES).matrix, sample.basis)
+@cache
+def _uneven() -> PartitionedModel:
+    M = population(UNEVEN, QUADRATIC_EDGES).matrix
+    return replace(partitioned(UNEVEN, QUADRATIC_EDGES), matrix=M)
 
 
-def _on_fits(quantity: str, look: Look) -> Evidence:
-    named = look.simulate("perturbation", [UNEVEN], (1000, 8000), 50, {"rcls": _ratios})
-    models = random_models(look)
-    ratios = fits(look, models, quantity)
-    evidence = worst_ratio(np.r_[named.values(quantity).ravel(), ratios.ravel()])
-    worst = models[ratios.max(axis=(1, 2)).argmax()]
-    where = worst.where if ratios.max() >= named.values(quantity).max() else {"model": UNEVEN.label}
-    return replace(evidence, findings=[replace(evidence.findings[0], where=where)])
-
-
-def _davis_kahan_on_fits(look: Look) -> Evidence:
-    second = fits(look, random_models(look), "second step")
+def _fits(look: Look) -> Choice:
+    points = [replace(at, n=n) for at in eligible.RANDOM.choose(look).points for n in SIZES]
+    if look.estimator is None:
+        return Choice([*points, *(At(_uneven(), n, 50) for n in (1000, 8000))])
+    distances = [
+        subspace_distance(by_size(at.model.matrix)[1][: at.model.d], at.model.basis)
+        for at in points
+        if at.model.matrix is not None
+    ]
     note = (
-        f"On random models the second inequality says something on {np.count_nonzero(second):,} of "
-        f"{second.size:,} fits; on the others its right side is infinite, which is no evidence."
+        f"The leading eigenvectors of its M lie up to {max(distances, default=0):.2g} from the "
+        "index space, which this bound does not see."
     )
-    informative = worst_ratio(second[second > 0]).findings[0]
-    step = replace(informative, quantity=f"{informative.quantity} of the second inequality")
-    return combine(_on_fits("davis-kahan", look), Evidence([step], note=note))
+    return Choice(points, note) if distances else eligible.RANDOM.choose(look)
 
 
 def _triangular_pair(rng: Any) -> tuple[Array, Array]:
@@ -111,10 +119,10 @@ def _full_rank_pair(rng: Any) -> tuple[Array, Array, Array]:
 
 def _without_weyl(M: Array, M_hat: Array, A: Array) -> tuple[float, float]:
     right = norm((M_hat - M) @ complement(A)) / np.linalg.eigvalsh(M)[-len(A)]
-    return davis_kahan_terms(M, M_hat, A)[1], right
+    return _terms(M, M_hat, A)[1], right
 
 
-WEYL = Inequality(weyl_sides, _symmetric_pair)
+WEYL = Inequality(_weyl_sides, _symmetric_pair)
 FIRST = Inequality(_first_sides, _low_rank_pair)
 SECOND = Inequality(_second_sides, _low_rank_pair)
 _SPECTRAL = Inequality(partial(_projection_sides, "spectral", 1), _subspace_pair)
@@ -126,9 +134,14 @@ _MIDDLE = r"\dfrac{\|\hat P(\hat M-M)Q\|_F}{\lambda_d(\hat M)}"
 _RIGHT = r"\dfrac{\|(\hat M-M)Q\|_F}{\lambda_d(M)-\|\hat M-M\|}"
 _RANK_D = "M is positive semi-definite of rank d, Q projects onto its kernel, and ‖M̂ - M‖ < λ_d(M)."
 _ON_FITS = (
-    f"{RANDOM_MODELS}; and RCLS on Y = X₁ + (X₂ + 1)²/2 + ε/4. M is by quadrature, and M̂, its "
+    f"{RANDOM_MODELS}; and on Y = X₁ + (X₂ + 1)²/2 + ε/4. M is by quadrature, and M̂, its "
     "eigenvalues and its directions are as the fit reports them."
 )
+_ON_ITS_FITS = (
+    f"{eligible.FOR_OTHERS}. {eligible.OWN_MATRIX} So this bounds the distance to its own limit, "
+    "and not the distance to the index space, for which see Proposition 3 and Corollary 8."
+)
+_OF_A_MATRIX = ["matrix", "limit", "eigenvectors"]
 _PAIRS = "Seeded pairs of order 2 to 6, with perturbations over three decades."
 
 CLAIMS = [
@@ -146,17 +159,25 @@ CLAIMS = [
         ),
         unchecked=SEARCH,
     ),
-    Claim(
-        id="rcls.weyl.fits",
-        title="Weyl's bound on the fits of RCLS",
-        covers=["(11)"],
-        statement=[_WEYL],
-        assumptions="M and M̂ are symmetric.",
-        experiment=_ON_FITS,
-        run=partial(_on_fits, "weyl"),
-        control=Control(
-            "The eigenvalues are reported in rising order.", partial(_on_fits, "weyl, rising")
+    claim(
+        "rcls.weyl.fits",
+        "Weyl's bound on the fits of RCLS",
+        _WEYL,
+        InequalityOnFits(Reading(on_fixed_slices, "weyl", "bound"), Chosen(_fits), SIZES[0], 6),
+        control=(
+            "The eigenvalues are reported in rising order.",
+            {"ratio": Reading(on_fixed_slices, "weyl, rising", "bound")},
         ),
+        description=_ON_FITS,
+        method=ON_EDGES,
+        needs=_OF_A_MATRIX,
+        on_others={
+            "title": "Weyl's bound on the fits of {name}, against its own population matrix",
+            "experiment": _ON_ITS_FITS,
+            "unchecked": "Whether that matrix has anything to do with the index space.",
+        },
+        covers=["(11)"],
+        assumptions="M and M̂ are symmetric. Eigenvalues are taken by their size.",
         unchecked="Other estimators.",
     ),
     Claim(
@@ -183,18 +204,29 @@ CLAIMS = [
         control=Control("The denominator without ‖M̂ - M‖.", replace(SECOND, sides=_without_weyl)),
         unchecked=SEARCH,
     ),
-    Claim(
-        id="rcls.davis-kahan.fits",
-        title="The Davis-Kahan bound on the fits of RCLS",
-        covers=["(11)"],
-        statement=[rf"{_LEFT}\leq{_MIDDLE}\leq{_RIGHT}"],
-        assumptions=f"{_RANK_D} Where the last fails, only the first inequality is tested.",
-        experiment=_ON_FITS,
-        run=_davis_kahan_on_fits,
-        control=Control(
+    claim(
+        "rcls.davis-kahan.fits",
+        "The Davis-Kahan bound on the fits of RCLS",
+        rf"{_LEFT}\leq{_MIDDLE}\leq{_RIGHT}",
+        InequalityOnFits(DAVIS_KAHAN, Chosen(_fits), SIZES[0], 6),
+        control=(
             "The directions skip the leading eigenvector.",
-            partial(_on_fits, "davis-kahan, skipping"),
+            {"ratio": Reading(on_fixed_slices, "davis-kahan, skipping", "first inequality")},
         ),
+        description=_ON_FITS,
+        method=ON_EDGES,
+        needs=_OF_A_MATRIX,
+        on_others={
+            "title": "The Davis-Kahan bound on the fits of {name}, against its own population "
+            "matrix",
+            "assumptions": "Q projects onto all but the d leading eigenvectors of M. If M has a "
+            "rank above d, its next eigenvalue is subtracted from both denominators. An "
+            "inequality whose denominator is not positive says nothing.",
+            "experiment": _ON_ITS_FITS,
+            "unchecked": "Whether that matrix has anything to do with the index space.",
+        },
+        covers=["(11)"],
+        assumptions=f"{_RANK_D} Where the last fails, only the first inequality is tested.",
         unchecked="M of rank below d.",
     ),
     Claim(

@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
-from rcls import RCLS, subspace_distance
+from rcls import subspace_distance
 from rcls.metrics import sines_to_space
-from simulations import Model, Sample
+from simulations import Sample
 from simulations.exact.population import population
-from simulations.models import BENT, BENT_EDGES, EVEN, LINEAR, QUADRATIC_EDGES, UNEVEN
-from simulations.models.designs import Gaussian, StudentT, random_rotation
+from simulations.fitter import Fitter
+from simulations.models import BENT, BENT_EDGES, EVEN, LINEAR, LINEAR_EDGES, QUADRATIC_EDGES, UNEVEN
+from simulations.models.designs import Gaussian, StudentT
+from simulations.models.mirrored import Mirrored, mirrored
+from simulations.models.random import PartitionedModel, partitioned
 from simulations.summaries import Estimate
 from theory.claim import Claim, Control
+from theory.claims.tools import eligible, mirrors
 from theory.claims.tools.quadrature import (
     BENT_CASE,
     ELLIPTICAL_CASES,
@@ -23,24 +27,16 @@ from theory.claims.tools.quadrature import (
     lemma_4_holds,
     slopes_in_index,
 )
-from theory.claims.tools.random_models import RANDOM_MODELS, random_models
-from theory.claims.tools.random_rates import pooled_rate
+from theory.claims.tools.random_models import ON_EDGES, RANDOM_MODELS, SIZES
+from theory.claims.tools.readings import on_fixed_slices
 from theory.claims.tools.wording import BREAK_A2
-from theory.evidence import (
-    Curve,
-    Evidence,
-    Finding,
-    Plot,
-    at_least,
-    at_most,
-    combine,
-    in_n,
-    rates,
-    scatter,
-)
+from theory.evidence import Curve, Evidence, Finding, Plot, at_least, at_most
 from theory.inequality import identity
+from theory.kit import All, At, Rate, Reading, claim
+from theory.kit.draws import Choice, Chosen
 from theory.verdicts import Look
 
+MIRRORED = 6  # models
 A1_A2 = "(A1) Y is independent of X given PX. (A2) E[X | PX] = PX."
 
 
@@ -75,78 +71,74 @@ def _exhaustive(cases: Sequence[tuple[Case, int]], look: Look) -> Evidence:
     return Evidence(findings, [Plot("$i$", r"$\lambda_i(M)$", curves, log="y")])
 
 
-def _finite_law(model: Model, rng: np.random.Generator, bend: float) -> Sample:
-    """Rows that are exactly a law with (A1) and (A2), whose spread off the index varies with z."""
-    d, D = model.d, model.d + 3
-    z = np.repeat(model.design.draw(60, rng)[:, :d], 6 * 3, axis=0)
-    y = model.link(z) + model.sigma * np.tile([-1, 0, 1], 60 * 6)
-    axes, z = (
-        np.tile(np.repeat(np.vstack([np.eye(3), -np.eye(3)]), 3, axis=0), (60, 1)),
-        z / z.std(),
-    )
-    U = np.hstack([z, axes * (1 + np.abs(z[:, :1])) + bend * z[:, :1] ** 2])
-    mixing = random_rotation(rng, D) * rng.uniform(0.5, 2, D)
-    return Sample(U @ mixing + 3 * rng.normal(size=D), y, np.linalg.inv(mixing)[:, :d].T, None)
+@cache
+def _in_general_position(model: PartitionedModel, bend: float) -> Mirrored:
+    return mirrored(model.correlated(), bend)  # type: ignore[arg-type]
 
 
-def _exact(bend: float, look: Look) -> Evidence:
-    rng, models, sines = look.rng("finite laws"), [one.model for one in random_models(look)], []
-    for model in models:
-        sample = _finite_law(model, rng, bend)
-        fit = RCLS(1, n_slices=len(model.edges) + 1).fit(sample.X, sample.y)
-        sines.append(sines_to_space(np.vstack([fit.slopes_, fit.components_]), sample.basis).max())
-    finding = identity(
-        "the largest sine between a slope or direction and the index space", max(sines)
-    )
-    where = random_models(look)[int(np.argmax(sines))].where
-    points = scatter("", range(len(sines)), np.maximum(sines, 1e-17))
-    return Evidence(
-        [replace(finding, where=where)], [Plot("model", "largest sine", [points], log="y")]
-    )
+def _mirrors(bend: float, look: Look) -> Choice:
+    points, note = eligible.random_ones(look)
+    return Choice([At(_in_general_position(at.model, bend)) for at in points[:MIRRORED]], note)
 
 
-def _worst_sine(edges: tuple[float, ...], sample: Sample) -> dict[str, float]:
-    fit = RCLS(partition=edges).fit(sample.X, sample.y)
-    return {"sine": sines_to_space(fit.slopes_, sample.basis).max()}
-
-
-def _sampled(models: Sequence[Model], edges: tuple[float, ...], look: Look) -> Evidence:
-    sizes = (1000, 4000, 16000)
-    results = look.simulate(
-        "slopes",
-        models,
-        sizes,
-        25 if BENT in models else 100,
-        {"rcls": partial(_worst_sine, edges)},
-    )
-    return rates(in_n(results, "sine"), y_label=r"largest $\|Q\hat b\|/\|\hat b\|$", explosion=1)
-
-
-def _sampled_on_all(look: Look) -> Evidence:
-    random = pooled_rate("slopes", r"$(\sum\hat\rho\,\|Q\hat b\|^2)^{1/2}$", look)
-    return combine(_sampled(_SAMPLED, (-1.0, 0.0, 1.0), look), random)
+def _worst_sine(method: Fitter, sample: Sample) -> dict[str, float]:
+    slopes = method.fit_on_fixed_slices(sample).slopes
+    assert slopes is not None
+    return {"sine": sines_to_space(slopes[slopes.any(axis=1)], sample.basis).max()}
 
 
 _SLOPE_IN_INDEX = (
     r"b_{J,\ell}=\Sigma_{J,\ell}^{\dagger}K_{J,\ell}\in\mathrm{Im}(A)\quad\mathrm{for\ every}\ \ell"
 )
-_SAMPLED = [
-    replace(LINEAR, name=name, design=design).correlated()
-    for name, design in [("gaussian", Gaussian(8)), ("t", StudentT(8))]
+_IMAGE = r"\mathrm{Im}(M_J)\subseteq\mathrm{Im}(A)"
+_SAMPLED = Rate(
+    Reading(_worst_sine, "sine", "largest sine of a slope"),
+    [
+        partitioned(replace(LINEAR, name=name, design=design).correlated(), LINEAR_EDGES)
+        for name, design in [("gaussian", Gaussian(8)), ("t", StudentT(8))]
+    ],
+    "N",
+    SIZES,
+    exponent=-0.5,
+    replicates=100,
+    explosion=1,
+)
+_STRAYS = Reading(on_fixed_slices, "slopes", "slopes off the index")
+_RANKS = [
+    ((replace(EVEN, design=Gaussian(3)), QUADRATIC_EDGES), 1),
+    ((replace(UNEVEN, design=Gaussian(3)), QUADRATIC_EDGES), 2),
 ]
+_AFFINE = "(A1), and E[X | AᵀX] is affine. The conditional variance need not be constant."
+_MIRRORED = (
+    "on mirrored samples of {} in correlated, shifted columns. Half of the rows are the others "
+    "with their part off the index negated, which leaves a bias and no noise. What lies off the "
+    f"index must be below {mirrors.FLOOR:g} at N = 16,000, or fall from N = 1,000 on."
+)
+_OURS = "RCLS with ten slices " + _MIRRORED.format(f"the first {MIRRORED} random models")
+_THEIRS = "{name} " + _MIRRORED.format(f"the first {MIRRORED} random models that it finds,")
+_FAINT = f"A bias below {mirrors.FLOOR:g}, or below one that still falls at N = 16,000."
+_LINEAR = "A linear link on correlated, shifted Gaussian and t₈ predictors, D = 8, with edges -1, 0, 1."
 
 CLAIMS = [
     Claim(
         id="rcls.proposition-3.population",
-        title="Every slope lies in the index space",
+        title="Every slope lies in the index space, and they fill it exactly when λ_d is positive",
         covers=["Proposition 3"],
-        statement=[_SLOPE_IN_INDEX],
+        statement=[
+            _SLOPE_IN_INDEX,
+            _IMAGE + r",\quad\mathrm{with\ equality\ iff}\ \lambda_d(M_J)>0",
+        ],
         assumptions=A1_A2,
         experiment="Quadrature over all three coordinates of Gaussian, ball, t₈ and correlated "
-        "X, on a grid turned off the index. The interval is the change from a coarser grid.",
-        run=partial(slopes_in_index, ELLIPTICAL_CASES),
-        control=Control(BREAK_A2, partial(slopes_in_index, [BENT_CASE])),
-        unchecked="Designs other than these four; d above 1.",
+        "X, on a grid turned off the index. The interval is the change from a coarser grid. The "
+        "rank is for Y = X₁ + X₂²/2 + ε/4 (even), where symmetry hides X₂, and for (X₂ + 1)² in "
+        "its place (uneven).",
+        run=All([partial(slopes_in_index, ELLIPTICAL_CASES), partial(_exhaustive, _RANKS)]),
+        control=Control(
+            BREAK_A2,
+            All([partial(slopes_in_index, [BENT_CASE]), partial(_exhaustive, [(BENT_CASE, 1)])]),
+        ),
+        unchecked="Designs other than these four; d above 2.",
     ),
     Claim(
         id="rcls.proposition-3.lemma-4",
@@ -162,50 +154,57 @@ CLAIMS = [
         control=Control(BREAK_A2, partial(lemma_4_holds, [BENT_CASE])),
         unchecked="Conditioning on single values of Y, in place of slices.",
     ),
-    Claim(
-        id="rcls.proposition-3.exhaustive",
-        title="The slopes fill the index space exactly when λ_d is positive",
-        covers=["Proposition 3"],
-        statement=[
-            r"\mathrm{Im}(M_J)\subseteq\mathrm{Im}(A),\quad\mathrm{with\ equality\ iff}\ "
-            r"\lambda_d(M_J)>0"
-        ],
-        assumptions=A1_A2,
-        experiment="Quadrature for Y = X₁ + X₂²/2 + ε/4 (even), where symmetry hides X₂, and for "
-        "(X₂ + 1)² in its place (uneven).",
-        run=partial(
-            _exhaustive,
-            [
-                ((replace(EVEN, design=Gaussian(3)), QUADRATIC_EDGES), 1),
-                ((replace(UNEVEN, design=Gaussian(3)), QUADRATIC_EDGES), 2),
-            ],
+    claim(
+        "rcls.proposition-3.exhaustive",
+        "The image of the candidate matrix lies in the index space",
+        _IMAGE + r",\quad\mathrm{that\ is,}\quad PM_JQ=0\ \ \mathrm{and}\ \ QM_JQ=0",
+        replace(mirrors.MATRIX_VANISHES, model=Chosen(partial(_mirrors, 0.0))),
+        control=(
+            "The same matrix, plus one of its size in the direction (1, …, 1).",
+            {"statistic": mirrors.blocks(", leaning")},
         ),
-        control=Control(BREAK_A2, partial(_exhaustive, [(BENT_CASE, 1)])),
-        unchecked="Other links; d above 2.",
-    ),
-    Claim(
-        id="rcls.proposition-3.exact",
-        title="RCLS is exact on a finite law",
+        description=_OURS,
+        method="rcls[n_slices=10]",
+        needs=["matrix"],
+        on_others={
+            "experiment": _THEIRS,
+            "unchecked": f"That the image fills the index space. {_FAINT}",
+        },
         covers=["Proposition 3"],
-        statement=[_SLOPE_IN_INDEX],
-        assumptions="(A1), and E[X | AᵀX] is affine. The conditional variance need not be "
-        "constant.",
-        experiment="RCLS on data sets that are themselves such laws, with the link, noise and J of "
-        "each random model, in shifted, correlated columns. Only rounding may remain.",
-        run=partial(_exact, 0.0),
-        control=Control("The other columns gain z₁²/2, which breaks (A2).", partial(_exact, 0.5)),
-        unchecked="Continuous laws.",
+        assumptions=_AFFINE,
+        unchecked=f"Equality, for which see rcls.proposition-3.population. {_FAINT}",
     ),
-    Claim(
-        id="rcls.proposition-3.sampled",
-        title="Every fitted slope converges to the index space",
+    claim(
+        "rcls.proposition-3.exact",
+        "Every slope lies in the index space, on mirrored samples",
+        _SLOPE_IN_INDEX,
+        replace(mirrors.SLOPES_VANISH, model=Chosen(partial(_mirrors, 0.0))),
+        control=(
+            "The other columns gain a parabola in z₁, which breaks (A2).",
+            {"model": Chosen(partial(_mirrors, 0.5))},
+        ),
+        description=_OURS,
+        method="rcls[n_slices=10]",
+        needs=["slopes", "fixed slices"],
+        on_others={"experiment": _THEIRS},
         covers=["Proposition 3"],
-        statement=[r"\max_\ell\ \|Q\hat b_{J,\ell}\|\,/\,\|\hat b_{J,\ell}\|=O(N^{-1/2})"],
+        assumptions=_AFFINE,
+        unchecked=_FAINT,
+    ),
+    claim(
+        "rcls.proposition-3.sampled",
+        "Every fitted slope converges to the index space as N^(-1/2)",
+        r"\max_\ell\ \|Q\hat b_{J,\ell}\|\,/\,\|\hat b_{J,\ell}\|=O(N^{-1/2})",
+        All([_SAMPLED, Rate(_STRAYS, eligible.RANDOM, "N", SIZES, -0.5, pooled=True, replicates=6)]),
+        control=Control(
+            BREAK_A2, replace(_SAMPLED, model=partitioned(BENT, BENT_EDGES), replicates=25)
+        ),
+        description=f"{_LINEAR} And {RANDOM_MODELS}.",
+        method=ON_EDGES,
+        needs=["slopes", "fixed slices"],
+        on_others={"experiment": f"{_LINEAR} And {eligible.FOR_OTHERS}."},
+        covers=["Proposition 3"],
         assumptions="(A1), and E[X | AᵀX] is affine.",
-        experiment="A linear link on correlated, shifted Gaussian and t₈ predictors, D = 8, with "
-        f"edges -1, 0, 1. And {RANDOM_MODELS}.",
-        run=_sampled_on_all,
-        control=Control(BREAK_A2, partial(_sampled, [BENT], BENT_EDGES)),
         unchecked="A bias that is below the error at N = 16,000.",
     ),
 ]

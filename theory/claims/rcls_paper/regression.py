@@ -1,6 +1,5 @@
 """Theorems 11 and 14: kNN and piecewise polynomials on an estimated index space."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from math import ceil, log2
@@ -8,15 +7,14 @@ from math import ceil, log2
 import numpy as np
 from sklearn.preprocessing import FunctionTransformer
 
-from rcls import RCLS
 from rcls.subspace import Array
 from simulations.models import first_index
 from simulations.summaries import mean
-from theory.claim import Claim, Control
+from theory.claim import Control
 from theory.claims.tools.regression import Regression
 from theory.claims.tools.wording import BOUND_22, BOUND_23
-from theory.evidence import Evidence, Finding, Plot, Series, around, curve, level_guide, rates
-from theory.verdicts import Look
+from theory.evidence import around
+from theory.kit import All, Ratio, claim
 
 
 def _lacunary(s: float, first: int, scale: float, z: Array) -> Array:
@@ -38,44 +36,10 @@ def _square(z: Array) -> Array:
     return z[:, 0] ** 2
 
 
-def _in_n(settings: Sequence[Regression], look: Look) -> Evidence:
-    series = [
-        Series(
-            one.name,
-            one.sizes,
-            one.run(look, 16)[:, :, 0],
-            -2 * one.s / (2 * one.s + one.d),
-            {"model": one.name},
-        )
-        for one in settings
-    ]
-    return rates(series, y_label="MSE", explosion=1)
-
-
-def _in_delta(settings: Sequence[Regression], look: Look, held_to: float | None = None) -> Evidence:
-    series = [
-        Series(
-            one.name,
-            one.deltas,
-            one.run(look, 10)[:, 0],
-            min(2 * (held_to or one.s), 2),
-            {"model": one.name},
-        )
-        for one in settings
-    ]
-    return rates(series, r"$\delta=\|\hat P-P\|$", "MSE", side="at least", explosion=1)
-
-
-def _levels(predicted: Sequence[tuple[Regression, float]], look: Look) -> Evidence:
-    findings, curves = [], []
-    for one, level in predicted:
-        ratios = one.run(look, 60)[:, 0, 0] / level
-        label = f"the ratio of the mean square error to its formula ({one.name})"
-        findings.append(Finding(label, mean(ratios), around(1, 0.2), 1))
-        counts = np.unique(np.geomspace(4, len(ratios), 12).astype(int)).tolist()
-        curves.append(curve(one.name, counts, (mean(ratios[:count]) for count in counts)))
-    guide = level_guide("formula", counts, 1)
-    return Evidence(findings, [Plot("replicates", "mean MSE ÷ formula", [*curves, guide], "x")])
+def _level(setting: Regression, formula: float) -> Ratio:
+    ratio = replace(setting.mse, label="MSE ÷ its formula", then=lambda mse, at: mse / formula)
+    options = {"theory": 1, "average": mean, "replicates": 60}
+    return Ratio(ratio, None, setting.model, setting.sizes, around(1, 0.2), **options)  # type: ignore[arg-type]
 
 
 def _with_noise(*settings: Regression) -> list[Regression]:
@@ -127,7 +91,6 @@ KNN_WHOLE = replace(
     g=f"(z₁ + (z₂ + 1)²/2 + {_W_HALF}/2 − 1)/2.5",
     D=5,
     sizes=(2000, 8000, 32000),
-    options={"reducer": RCLS(2, 10), "split": True},
 )
 
 # The ceiling in l makes a staircase, so N steps by 2^(2s + d).
@@ -161,7 +124,6 @@ POLY_WHOLE = replace(
     g="sin(1.5z₁)",
     sizes=(256, 8192, 262144),
     sigma=0.1,
-    options={"reducer": RCLS(1, 10), "split": True},
 )
 
 
@@ -171,32 +133,29 @@ def _stuck(setting: Regression) -> Regression:
     return replace(setting, name=f"fixed tilt, s = {setting.s:g}", deltas=[0.3], options=options)
 
 
-def _constants_on_coarse_cubes(look: Look) -> Evidence:
-    sizes = (128, 4096)
-    settings = [
-        replace(
-            CONSTANT,
-            name=f"degree 0, l = {level}",
-            link=_square,
-            g="z₁²",
-            sizes=[n],
-            options={"level": level},
-        )
-        for n, level in zip(sizes, (2, 3), strict=True)
-    ]
-    errors = np.hstack([one.run(look, 16)[:, 0] for one in settings])
-    return rates([Series("degree 0, s = 2", sizes, errors, -0.8)], y_label="MSE", explosion=1)
+COARSE_CONSTANTS = replace(
+    CONSTANT, name="degree 0, s = 2", link=_square, g="z₁²", sizes=(128, 4096), cubes_for=2
+)
 
 
-def _polynomial_levels(extra_levels: int) -> list[tuple[Regression, float]]:
+def _polynomial_levels(extra_levels: int) -> All:
     n, sigma = 5000, 0.2
     h1, h2 = (2.0 ** -(ceil(log2(n) / (2 * s + 1)) + extra_levels) for s in (1, 2))
-    levels = [h1**2 / 12 + 2 * sigma**2 / (h1 * n), h2**4 / 180 + 4 * sigma**2 / (h2 * n)]
+    formulas = [h1**2 / 12 + 2 * sigma**2 / (h1 * n), h2**4 / 180 + 4 * sigma**2 / (h2 * n)]
     settings = [
         replace(one, name=f"{one.name}, N = {n:,}", sizes=[n], sigma=sigma)
         for one in (CONSTANT, LINEAR_PIECES)
     ]
-    return list(zip(settings, levels, strict=True))
+    return All(list(map(_level, settings, formulas)))
+
+
+def _after_the_estimator(regressor: str, link: str) -> dict[str, str]:
+    return {
+        "title": f"{{name}} followed by {regressor} has the minimax rate, on one link",
+        "experiment": f"{{name}} is fitted on one half and {regressor} on the other, for {link}. "
+        "Beside it stands the same regressor on the true space. If their ratio grows with N, a "
+        "slow rate is the fault of {name}.",
+    }
 
 
 _COMMON = (
@@ -212,102 +171,103 @@ _ROUGH = "The link of smoothness ½ is held to the exponent 2 of a Lipschitz lin
 _STUCK = "The projection stays 0.3 from the truth."
 
 CLAIMS = [
-    Claim(
-        id="rcls.knn.in-n",
-        title="kNN on the true index space has the rate of dimension d",
+    claim(
+        "rcls.knn.in-n",
+        "kNN on the true index space has the rate of dimension d",
+        [BOUND_22],
+        All([one.in_n() for one in _with_noise(KNN_ONE, KNN_HALF)]),
+        control=Control("kNN on all ten columns.", UNPROJECTED.in_n()),
+        description="X uniform on [-1, 1]¹⁰ and links that are no smoother than s, with P̂ = P.",
         covers=["Theorem 11", "(22)"],
-        statement=[BOUND_22],
         assumptions=_KNN_ASSUMED,
-        experiment="X uniform on [-1, 1]¹⁰ and links that are no smoother than s, with P̂ = P.",
-        run=partial(_in_n, _with_noise(KNN_ONE, KNN_HALF)),
-        control=Control("kNN on all ten columns.", partial(_in_n, [UNPROJECTED])),
         unchecked="Unbounded X, for which see rcls.knn.joint; the condition d > 2s of Remark 12.",
     ),
-    Claim(
-        id="rcls.knn.in-delta",
-        title="The projection's error costs kNN at most δ^(2s)",
+    claim(
+        "rcls.knn.in-delta",
+        "The projection's error costs kNN at most δ^(2s)",
+        [BOUND_22],
+        All([KNN_TILT_ONE.in_delta(), KNN_TILT_HALF.in_delta()]),
+        control=Control(_ROUGH, replace(KNN_TILT_HALF.in_delta(), exponent=2)),
+        description=f"{_TILT} k is 50 and 10, below the theorem's, to keep the other term small.",
         covers=["Theorem 11", "(22)"],
-        statement=[BOUND_22],
         assumptions=f"g is (L, s)-smooth with s ≤ 1 and d > 2s. {_COMMON}",
-        experiment=f"{_TILT} k is 50 and 10, below the theorem's, to keep the other term small.",
-        run=partial(_in_delta, [KNN_TILT_ONE, KNN_TILT_HALF]),
-        control=Control(_ROUGH, partial(_in_delta, [KNN_TILT_HALF], held_to=1)),
         unchecked="The theorem's own k, and the factor log N.",
     ),
-    Claim(
-        id="rcls.knn.level",
-        title="The variance of kNN is σ²/k, with the k of Theorem 11",
+    claim(
+        "rcls.knn.level",
+        "The variance of kNN is σ²/k, with the k of Theorem 11",
+        [r"\mathbb{E}(\hat f_k-\tilde f_k)^2=\sigma^2/k=\sigma^2N^{-\frac{2s}{2s+d}}"],
+        _level(KNN_NOISE, 2000**-0.4),
+        control=Control("The formula with k = √N.", _level(KNN_NOISE, 2000**-0.5)),
+        description="g = 0, σ = 1, s = 1, d = 3 and N = 2,000.",
         covers=["Theorem 11"],
-        statement=[r"\mathbb{E}(\hat f_k-\tilde f_k)^2=\sigma^2/k=\sigma^2N^{-\frac{2s}{2s+d}}"],
         assumptions="The noise has constant variance. This is the first step of the proof.",
-        experiment="g = 0, σ = 1, s = 1, d = 3 and N = 2,000.",
-        run=partial(_levels, [(KNN_NOISE, 2000**-0.4)]),
-        control=Control("The formula with k = √N.", partial(_levels, [(KNN_NOISE, 2000**-0.5)])),
         unchecked="The bias.",
     ),
-    Claim(
-        id="rcls.knn.end-to-end",
-        title="RCLS followed by kNN attains the minimax rate",
+    claim(
+        "rcls.knn.end-to-end",
+        "RCLS followed by kNN attains the minimax rate",
+        [r"\mathrm{MSE}(\hat f_k,f)=O(N^{-\frac{2s}{2s+d}})"],
+        All([one.end_to_end() for one in _with_noise(KNN_WHOLE)]),
+        control=Control(_STUCK, _stuck(KNN_WHOLE).in_n()),
+        description="RCLS is fitted on one half and kNN on the other, for a rough link. Beside it "
+        "stands kNN on the true space.",
+        method="rcls[n_slices=10]",
+        needs=["basis"],
+        on_others=_after_the_estimator("kNN", "a rough link with d = 2"),
         covers=["Theorem 11", "Remark 13", "(4)"],
-        statement=[r"\mathrm{MSE}(\hat f_k,f)=O(N^{-\frac{2s}{2s+d}})"],
-        assumptions=f"{_KNN_ASSUMED} RCLS converges as N^(-1/2).",
-        experiment="MultiIndexRegressor fits RCLS on one half and kNN on the other, on a rough "
-        "link.",
-        run=partial(_in_n, _with_noise(KNN_WHOLE)),
-        control=Control(_STUCK, partial(_in_n, [_stuck(KNN_WHOLE)])),
+        assumptions=f"{_KNN_ASSUMED} The estimated space converges as N^(-1/2).",
         unchecked="Other s and d; unbounded X.",
     ),
-    Claim(
-        id="rcls.piecewise-polynomial.in-n",
-        title="Piecewise polynomials on the true index space have the rate of dimension d",
+    claim(
+        "rcls.piecewise-polynomial.in-n",
+        "Piecewise polynomials on the true index space have the rate of dimension d",
+        [BOUND_23],
+        All([one.in_n() for one in _with_noise(CONSTANT, LINEAR_PIECES)]),
+        control=Control("Constants on the cubes meant for s = 2.", replace(COARSE_CONSTANTS.in_n(), exponent=-0.8)),
+        description="g = z for s = 1 and g = z² for s = 2, with d = 1 and P̂ = P.",
         covers=["Theorem 14", "(23)"],
-        statement=[BOUND_23],
         assumptions=_POLY_ASSUMED,
-        experiment="g = z for s = 1 and g = z² for s = 2, with d = 1 and P̂ = P.",
-        run=partial(_in_n, _with_noise(CONSTANT, LINEAR_PIECES)),
-        control=Control(
-            "Constants on the cubes meant for s = 2.",
-            _constants_on_coarse_cubes,
-        ),
         unchecked="d above 1, and the freedom from D of Remark 15.",
     ),
-    Claim(
-        id="rcls.piecewise-polynomial.in-delta",
-        title="The projection's error costs polynomials at most δ^min(2s, 2)",
+    claim(
+        "rcls.piecewise-polynomial.in-delta",
+        "The projection's error costs polynomials at most δ^min(2s, 2)",
+        [BOUND_23],
+        All([POLY_TILT_TWO.in_delta(), POLY_TILT_HALF.in_delta()]),
+        control=Control(_ROUGH, replace(POLY_TILT_HALF.in_delta(), exponent=2)),
+        description=f"{_TILT} l is 4 and 9, above the theorem's, to keep the other term small.",
         covers=["Theorem 14", "(23)"],
-        statement=[BOUND_23],
         assumptions=f"g is (L, s)-smooth, and the degree is ⌈s⌉ - 1. {_COMMON}",
-        experiment=f"{_TILT} l is 4 and 9, above the theorem's, to keep the other term small.",
-        run=partial(_in_delta, [POLY_TILT_TWO, POLY_TILT_HALF]),
-        control=Control(_ROUGH, partial(_in_delta, [POLY_TILT_HALF], held_to=1)),
         unchecked="The theorem's own l, and the logarithms.",
     ),
-    Claim(
-        id="rcls.piecewise-polynomial.level",
-        title="The MSE of piecewise polynomials has its exact bias and variance",
-        covers=["Theorem 14"],
-        statement=[
+    claim(
+        "rcls.piecewise-polynomial.level",
+        "The MSE of piecewise polynomials has its exact bias and variance",
+        [
             r"\mathrm{MSE}\approx\dfrac{h^2}{12}+\dfrac{2\sigma^2}{hN}\ \ (s=1),\qquad"
             r"\dfrac{h^4}{180}+\dfrac{4\sigma^2}{hN}\ \ (s=2),\qquad h=2^{-l}"
         ],
+        _polynomial_levels(0),
+        control=Control("The formulas for the level l + 1.", _polynomial_levels(1)),
+        description="N = 5,000 and σ = 0.2. This pins the level l and the constants.",
+        covers=["Theorem 14"],
         assumptions="z is uniform on [-1, 1], g = z or z², and l is that of Theorem 14.",
-        experiment="N = 5,000 and σ = 0.2. This pins the level l and the constants.",
-        run=partial(_levels, _polynomial_levels(0)),
-        control=Control(
-            "The formulas for the level l + 1.", partial(_levels, _polynomial_levels(1))
-        ),
         unchecked="d above 1.",
     ),
-    Claim(
-        id="rcls.piecewise-polynomial.end-to-end",
-        title="RCLS followed by piecewise polynomials attains the minimax rate",
+    claim(
+        "rcls.piecewise-polynomial.end-to-end",
+        "RCLS followed by piecewise polynomials attains the minimax rate",
+        [r"\mathrm{MSE}(\hat f,f)=O(\log(N)\,N^{-\frac{2s}{2s+d}})"],
+        POLY_WHOLE.end_to_end(),
+        control=Control(_STUCK, replace(_stuck(POLY_WHOLE), sizes=(256, 8192)).in_n()),
+        description="RCLS is fitted on one half and the polynomials on the other, for "
+        "g = sin(1.5z) and σ = 0.1. Beside them stand those on the true space.",
+        method="rcls[n_slices=10]",
+        needs=["basis"],
+        on_others=_after_the_estimator("piecewise lines", "g = sin(1.5z)"),
         covers=["Theorem 14", "Remark 16", "(4)"],
-        statement=[r"\mathrm{MSE}(\hat f,f)=O(\log(N)\,N^{-\frac{2s}{2s+d}})"],
-        assumptions=f"{_POLY_ASSUMED} RCLS converges as N^(-1/2).",
-        experiment="MultiIndexRegressor fits RCLS on one half and the polynomials on the other, "
-        "for g = sin(1.5z) and σ = 0.1.",
-        run=partial(_in_n, [POLY_WHOLE]),
-        control=Control(_STUCK, partial(_in_n, [replace(_stuck(POLY_WHOLE), sizes=(256, 8192))])),
+        assumptions=f"{_POLY_ASSUMED} The estimated space converges as N^(-1/2).",
         unchecked="Other s and d; unbounded X.",
     ),
 ]

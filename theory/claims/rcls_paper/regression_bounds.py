@@ -13,6 +13,8 @@ from theory.claim import Claim, Control
 from theory.claims.tools.regression import Regression
 from theory.claims.tools.wording import BOUND_22, BOUND_23
 from theory.evidence import Evidence, Finding, Plot, at_most, error_curve, level_guide
+from theory.kit import At
+from theory.kit.draws import across_sizes
 from theory.verdicts import Look
 
 DELTAS = (0.0, 0.1, 0.2, 0.4)
@@ -54,7 +56,8 @@ def _joint(base: Regression, stuck: dict[str, Any], look: Look) -> Evidence:
         name = f"{base.method}, D = {D}, σ = {sigma:g}" + (", stuck" if stuck else "")
         one = replace(base, name=name, D=D, sigma=sigma, options=base.options | stuck)
         one = replace(one, deltas=DELTAS[::3]) if stuck else one
-        mse, (in_n, in_delta) = one.run(look, 16), _terms(one)
+        (mse,) = across_sizes(look, one.mse, [At(one.model, replicates=16)], one.sizes)
+        in_n, in_delta = _terms(one)
         # The edges of the grid set the constants, and all the other cells then test the bound.
         # At the least N most cubes hold one row and clipping caps the MSE, so those take two.
         small = slice(1 if one.method == "knn" else 2)

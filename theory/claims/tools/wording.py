@@ -1,9 +1,8 @@
 """Sentences and formulas that several claims state."""
 
-from theory.evidence import ERROR
 
 BREAK_A2 = "X₂ is a noisy parabola in X₁, which breaks (A2), and Y = exp(X₁) + ε/2."
-SLOW = "An estimator that uses only the first N^0.4 rows (times a constant), so its rate is -0.2."
+SLOW = "The same estimator on only the first N^0.4 rows (times a constant), so its rate is -0.2."
 _ROOT = r"\sqrt{\dfrac{D+u+\log J}{N}}"
 THEOREM_6 = rf"\|\hat M_J-M_J\|_F\leq C\sum_\ell\sqrt{{\rho_\ell\kappa_\ell}}\,\eta_\ell^2\,{_ROOT}"
 _SUM = r"\sum_\ell\sqrt{\rho_\ell\kappa_\ell}\,\eta_\ell\,\eta_\ell^\perp"
@@ -20,7 +19,6 @@ LATTICE = (
 GAUSSIAN = "Y = X₁ + ε/2 with X ~ N(0, I₂) and c = 2."
 COND = r"\Sigma_{YY|X}"
 SOURCES = {"matrix": "Theorem 6", "off-index": "Theorem 7", "error": "Corollary 8"}
-LABELS = {"matrix": r"$\|\hat M-M\|_F$", "off-index": r"$\|(\hat M-M)Q\|_F$", "error": ERROR}
 BOUND_22 = r"\mathrm{MSE}(\hat f_k,f)\leq C_1N^{-\frac{2s}{2s+d}}+C_2\log(N)\,\|\hat P-P\|^{2s}"
 BOUND_23 = (
     r"\mathrm{MSE}(\hat f,f)\leq C_1\log^{1\vee d/2}(N)\,N^{-\frac{2s}{2s+d}}"

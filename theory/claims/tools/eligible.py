@@ -1,0 +1,131 @@
+"""Which models meet a theorem's hypotheses for the method at hand, and its population matrix.
+
+For Algorithm 1 quadrature tells. For a user's estimator, fits on draws of their own do.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from simulations import Model, Sample
+from simulations.fitter import Fitter
+from simulations.models.designs import rotation
+from simulations.models.families import FAMILIES, D
+from simulations.models.mirrored import mirrored
+from simulations.models.random import PartitionedModel, partitioned, random_model
+from theory.claims.tools.random_models import SIZES, random_models
+from theory.claims.tools.readings import ERROR_ON_FIXED_SLICES
+from theory.kit import At, Reading
+from theory.kit.draws import Choice, Chosen, chosen, draws
+from theory.needs import offers
+from theory.verdicts import Look, RefusalError, values_of
+
+FOUND = 0.25  # a larger error is too near its ceiling of √(2d) to show a rate
+TRIED = 48  # of the random models, for a user's estimator
+POPULATION = 16  # times the largest N; the error of M then flattens a slope by at most 0.02
+FOR_OTHERS = (
+    f"{{name}} on those of {TRIED} random models whose index space it finds, with d = 1 to 3, "
+    "Gaussian and ball designs and D = 5 to 16. If it would choose J, it gets each model's edges"
+)
+OWN_MATRIX = (
+    f"M is its own candidate matrix on a mirrored sample, of {POPULATION} times the largest N."
+)
+
+
+def _pilot_errors(look: Look, models: Sequence[Model], error: Reading, n: int) -> list[float]:
+    """Infinite where it refuses. No experiment has this N, so none shares these draws."""
+    pilot = look.with_effort(1).with_method(look.estimator)
+    results = pilot.simulate("pilot", models, [round(0.6 * n)], (3, 3), error.method(pilot))
+    errors = dict.fromkeys(models, np.inf)
+    for model in models:
+        with suppress(RefusalError):
+            errors[model] = float(np.median(values_of(results, error.name, model)))
+    return list(errors.values())
+
+
+@cache
+def _single_indices() -> list[PartitionedModel]:
+    easy = [model for model in FAMILIES.values() if model.d == 1]
+    return [partitioned(replace(m, name=f"{m.name}-rotated", mixing=rotation(D))) for m in easy]
+
+
+def found(look: Look, models: Sequence[Model], error: Reading, n: int) -> Choice:
+    """The models on which the method has a gap, and N is large: its error is small before N = n.
+
+    To be blind to some models is no fault. One that finds no index space at all has no excuse.
+    """
+    if look.estimator is None:
+        return Choice(list(map(At, models)))
+    models = [at.model for at in chosen(look, models).points]
+    errors = dict(zip(models, _pilot_errors(look, models, error, n), strict=True))
+    kept = [model for model in models if errors[model] <= FOUND]
+    if not kept and min(_pilot_errors(look, _single_indices(), error, SIZES[-1])) > FOUND:
+        return Choice(list(map(At, models)), "It finds no index space, so every model takes part.")
+    left_out = [
+        f"{model.title} ({'refused' if np.isinf(value) else f'{value:.2g}'})"
+        for model, value in errors.items()
+        if value > FOUND
+    ]
+    note = (
+        f"The statement assumes a gap and a large N. So models on which its error is still above "
+        f"{FOUND} at N = {round(0.6 * n):,} are left out: {', '.join(left_out)}."
+    )
+    return Choice(list(map(At, kept)), note if left_out else "")
+
+
+def _matrix(method: Fitter, sample: Sample) -> dict[str, np.ndarray]:
+    candidate = method.fit_on_fixed_slices(sample).candidate
+    return {"matrix": candidate.matrix.ravel()} if candidate else {}
+
+
+def with_matrices(look: Look, choice: Choice, n: int) -> Choice:
+    """Give each model the population matrix of the user's estimator, if that has one."""
+    if not choice.points or not offers(look, "matrix"):
+        return choice
+    large = [At(_mirrored(at.model), min(POPULATION * n, look.largest_n), (1, 1)) for at in choice[0]]
+    try:
+        flat = draws(look.with_effort(1).with_method(look.estimator), _MATRIX, large)
+    except RefusalError as refusal:
+        return Choice(choice.points, f"{choice.note} {refusal}".strip())
+    points = [
+        replace(at, model=replace(at.model, matrix=M.reshape(at.model.dimension, -1)))
+        for at, M in zip(choice.points, flat, strict=True)
+    ]
+    return Choice(points, choice.note)
+
+
+_MATRIX = Reading(_matrix, "matrix")
+_mirrored = cache(mirrored)
+
+
+@cache
+def _unsolved(seed: int) -> list[PartitionedModel]:
+    return [random_model(number, seed) for number in range(TRIED)]
+
+
+def random_ones(look: Look) -> Choice:
+    """The first random models; for a user's estimator, those whose index space it finds."""
+    return found(look, _unsolved(look.runner.seed), ERROR_ON_FIXED_SLICES, SIZES[-1])
+
+
+def _with_population(first: int | None, needs_a_gap: bool, look: Look) -> Choice:
+    if look.estimator:  # its models are fewer, so each has more replicates
+        points, note = with_matrices(look, random_ones(look), SIZES[-1])
+        return Choice([replace(at, replicates=12) for at in points], note)
+    models = random_models(look)[:first]
+    if not needs_a_gap:
+        return Choice([one.at() for one in models])
+    ready = [one for one in models if one.laws.applies_from["error"] <= SIZES[1]]
+    note = (
+        f"{len(ready)} of the {len(models)} random models take part: those whose gap lets the "
+        f"exact law apply by N = {SIZES[1]:,}. On the others the bound says nothing at these sizes."
+    )
+    return Choice([one.at() for one in ready], note)
+
+
+RANDOM = Chosen(partial(_with_population, None, False))
+FEW_RANDOM = Chosen(partial(_with_population, 24, False))
+RANDOM_WITH_A_GAP = Chosen(partial(_with_population, None, True))
