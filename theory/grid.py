@@ -1,21 +1,20 @@
 """A study of methods over scenarios: its tables, its plots, and how many replicates it needs."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from rcls.subspace import Array
-from simulations import Model, Runner, Study
+from simulations import Runner, Study
 from simulations.measures import TIME, NamedMeasure
-from simulations.models.factors import definition
 from simulations.models.model import Scenario
 from simulations.study import Results
 from simulations.summaries import Estimate, geometric_mean, mean
 from simulations.user.estimators import Estimator
-from simulations.user.models import UserModel
+from simulations.user.models import UserModel, known_model
 from theory.evidence import Curve, Plot, Table, bound_guide, curve
 
 MOST_REPLICATES = 10_000  # that a precision may ask for
@@ -178,19 +177,6 @@ def mean_curves(series: Mapping[str, Mapping[Any, Array]], summarise: Any = mean
         }
         curves.append(curve(label, points, points.values()) if points else Curve(label, [], []))
     return curves
-
-
-def known_model(model: Scenario) -> Any:
-    """The `Model` behind a scenario, if there is one."""
-    return model.load() if isinstance(model, UserModel) else model
-
-
-def described_model(scenario: Scenario, mark: Callable[[str], str] = str) -> str:
-    """A sentence that states a model in full. `mark` is applied to its formula."""
-    if not isinstance(model := known_model(scenario), Model):
-        return f"The model {scenario.title} is a function with D = {scenario.dimension}."
-    formula, details = definition(model)
-    return f"In {scenario.title}, {mark(formula)}, where {details}"
 
 
 def rate_plots(results: Results, key: str, title: str, labels: Mapping[str, str]) -> list[Plot]:

@@ -9,7 +9,7 @@ from reports.render.latex import as_formula
 from simulations.data.prediction import Splits
 from simulations.models.model import Scenario
 from simulations.study import Results
-from theory.grid import described_model
+from simulations.user.models import described_model, model_definition
 
 _RANDOM = (
     "Y is a sum of 2d tanh units of a random index space, scaled to deviation 1, plus normal noise "
@@ -57,7 +57,7 @@ def appendix(models: Iterable[Scenario], methods: Sequence[Any]) -> dict[str, li
     drawn = [model for model in models if not isinstance(model, Splits)]  # those are data
     random = [model for model in drawn if getattr(model, "origin", "")]
     rows = [
-        [model.label, described_model(model).removeprefix(f"In {model.title}, ")]
+        [model.label, model_definition(model)]
         for model in drawn
         if not getattr(model, "origin", "")
     ]

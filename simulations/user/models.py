@@ -1,6 +1,6 @@
 """Finding a model by name, or in a user's file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from simulations.models import CATALOGUE
-from simulations.models.factors import vary
+from simulations.models.factors import definition, vary
 from simulations.models.model import Model, Sample, Scenario
 from simulations.user.estimators import name_of
 from simulations.user.fingerprint import UserCode
@@ -79,6 +79,25 @@ def as_model(model: Any) -> Scenario:
     if others:
         raise ValueError(f"{model} is {1 + len(others)} models. Give one value for each factor.")
     return first
+
+
+def known_model(model: Scenario) -> Any:
+    """The `Model` behind a scenario, if there is one."""
+    return model.load() if isinstance(model, UserModel) else model
+
+
+def model_definition(scenario: Scenario, mark: Callable[[str], str] = str) -> str:
+    """A model in full, to stand beside its name. `mark` is applied to its formula."""
+    if not isinstance(model := known_model(scenario), Model):
+        return f"The model {scenario.title} is a function with D = {scenario.dimension}."
+    formula, details = definition(model)
+    return f"{mark(formula)}, where {details}"
+
+
+def described_model(scenario: Scenario, mark: Callable[[str], str] = str) -> str:
+    """The same as a sentence that names the model."""
+    opening = f"In {scenario.title}, " if isinstance(known_model(scenario), Model) else ""
+    return opening + model_definition(scenario, mark)
 
 
 def _named(spec: str, factors: dict[str, Any]) -> Scenario:
