@@ -15,10 +15,9 @@ from simulations.models.model import Scenario
 from simulations.summaries import Proportion
 from simulations.user.estimators import Estimator, as_estimator, name_of
 from simulations.user.fingerprint import contents
-from simulations.user.models import as_models
+from simulations.user.models import as_models, described_model
 from theory.claim import Claim, Control
 from theory.evidence import Region
-from theory.grid import described_model
 from theory.verdicts import Look, UndecidableError, Verdict, rule
 
 Statistic = Callable[[Sample], Any]

@@ -15,8 +15,8 @@ from simulations.models.model import Scenario
 from simulations.study import Results
 from simulations.user.estimators import Estimator, as_estimator
 from simulations.user.failures import REFUSAL
+from simulations.user.models import described_model
 from theory.evidence import Curve, Plot, Summary, Table
-from theory.grid import described_model
 from theory.verification.accuracy import BASELINES
 from theory.verification.look import EstimatorLook, twin_errors
 
