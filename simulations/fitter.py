@@ -60,7 +60,7 @@ class Fitted:
         rotation, inverse_root = U @ Vt, (U / scales) @ U.T
         M = rotation @ M @ rotation.T
         # Only our own protocol says how `eigenvalues_` are ordered.
-        values = self.fitted.eigenvalues_ if hasattr(self.fitted, "abilities") else ()
+        values: Any = self.fitted.eigenvalues_ if hasattr(self.fitted, "abilities") else ()
         values = values if len(values) == len(M) else by_size(M)[0]
         return Candidate(M, values, orthonormal_rows(self.rows @ inverse_root), inverse_root)
 

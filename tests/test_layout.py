@@ -1,7 +1,9 @@
 import ast
+import fnmatch
 import re
 import subprocess
 import sys
+from graphlib import CycleError, TopologicalSorter
 
 import pytest
 
@@ -24,6 +26,42 @@ def imported(package):
 def test_imports_run_one_way(package):
     later = PACKAGES[PACKAGES.index(package) + 1 :]
     assert not set(imported(package)) & {*later, "matplotlib", "rich", "typer", "jinja2"}
+
+
+def import_graph(root, packages):
+    """Each module, with those that it imports anywhere: inside functions and by name too."""
+    files = {
+        ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__"): path
+        for package in packages
+        for path in (root / package).rglob("*.py")
+    }
+    graph = {module: set() for module in files}
+    for module, path in files.items():
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                graph[module] |= {alias.name for alias in node.names} & files.keys()
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, f"{module} has a relative import"
+                names = (f"{node.module}.{alias.name}" for alias in node.names)
+                graph[module] |= {n if n in files else node.module for n in names} & files.keys()
+            elif isinstance(node, ast.Call) and ast.unparse(node.func) == "import_module":
+                pattern = re.sub(r"^f?'|'$", "", ast.unparse(node.args[0]))
+                pattern = re.sub(r"{.*?}", "*", pattern.replace("{__name__}", module))
+                graph[module] |= set(fnmatch.filter(files, pattern)) if pattern != "*" else set()
+    return graph
+
+
+def test_no_two_files_import_each_other():
+    TopologicalSorter(import_graph(ROOT, PACKAGES)).prepare()
+
+
+def test_a_circle_through_a_function_is_found(tmp_path):
+    (tmp_path / "p").mkdir()
+    (tmp_path / "p/a.py").write_text("from p import b")
+    (tmp_path / "p/b.py").write_text("import p.c")
+    (tmp_path / "p/c.py").write_text("def f():\n    from p.a import x")
+    with pytest.raises(CycleError):
+        TopologicalSorter(import_graph(tmp_path, ["p"])).prepare()
 
 
 @pytest.mark.parametrize(

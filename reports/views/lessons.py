@@ -1,24 +1,35 @@
 """What a run of the catalogue has shown, in five sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
-from theory import Report
+from theory import Report, Result, Verdict
+from theory.verdicts import Judged, Outcome
+
+
+def _first(outcome: Outcome) -> Judged:
+    return outcome.findings[0]
+
+
+def _least(outcome: Outcome) -> Judged:
+    return min(outcome.findings, key=attrgetter("finding.estimate.value"))
 
 
 @dataclass(frozen=True)
 class Lesson:
     """A sentence that stands only if all its claims do. The first gives its number and figure.
 
-    The number is the least of the findings whose names begin with `key`, or else the deciding one.
+    `on_others` has the claims that a user's estimator can meet, each with what it is about.
     """
 
     topic: str
     sentence: str
     claims: Sequence[str]
     caption: str
-    key: str = ""
+    on_others: dict[str, str]
+    key: Callable[[Outcome], Judged] = attrgetter("deciding")
 
 
 LESSONS = [
@@ -27,6 +38,11 @@ LESSONS = [
         "The slope on every slice lies in the index space.",
         ["rcls.proposition-3.population", "rcls.proposition-3.exact", "rcls.proposition-3.sampled"],
         "the largest sine between a slope and that space",
+        {
+            "rcls.proposition-3.exhaustive": "its matrix",
+            "rcls.proposition-3.exact": "its slopes",
+            "rcls.proposition-3.sampled": "the rate of its slopes",
+        },
     ),
     Lesson(
         "The perturbation bounds",
@@ -39,6 +55,10 @@ LESSONS = [
             "rcls.weyl.fits",
         ],
         "the largest ratio of error to bound, in real fits",
+        {
+            "rcls.davis-kahan.fits": "Davis–Kahan against its own limit",
+            "rcls.weyl.fits": "Weyl against its own limit",
+        },
     ),
     Lesson(
         "The rates",
@@ -50,14 +70,27 @@ LESSONS = [
             "rcls.rate.tight",
         ],
         "the slope of log error in log N",
-        "the log-log slope",
+        {
+            "rcls.rate.corollary-8.in-n": "random models",
+            "rcls.rate.smooth-links": "the paper's links",
+            "rcls.rate.correlated": "correlated columns",
+            "rcls.rate.in-d": "growing D",
+            "rcls.rate.theorem-6.in-n": "Theorem 6",
+            "rcls.rate.theorem-7.in-n": "Theorem 7",
+        },
+        _first,
     ),
     Lesson(
         "The proxy",
         "It follows the error as J varies, but on the paper's links it is loose.",
         ["rcls.proxy.tracks-error", "rcls.proxy.bounded", "rcls.proxy.tightness"],
         "its least correlation with the error, on five smooth links",
-        "the correlation",
+        {
+            "rcls.proxy.tracks-error": "following the error",
+            "rcls.proxy.chooses-j": "choosing J",
+            "rcls.proxy.bounded": "bounding the error",
+        },
+        _least,
     ),
     Lesson(
         "The regression bounds",
@@ -69,6 +102,10 @@ LESSONS = [
             "rcls.piecewise-polynomial.joint",
         ],
         "the slope of kNN's log squared error; the bound has -1/3",
+        {
+            "rcls.knn.end-to-end": "the rate of kNN after it",
+            "rcls.piecewise-polynomial.end-to-end": "the rate of polynomials after it",
+        },
     ),
 ]
 
@@ -82,10 +119,38 @@ def lessons_of(report: Report) -> list[dict[str, Any]]:
         if open_ones := [id for id in lesson.claims if results[id].verdict != results[id].expected]:
             found.append(entry | {"sentence": f"Not confirmed: see {open_ones[0]}."})
             continue
-        outcome = results[lesson.claims[0]].outcome
-        named = [j for j in outcome.findings if j.finding.quantity.startswith(lesson.key)]
-        value = min(j.finding.estimate.value for j in (named if lesson.key else [outcome.deciding]))
+        value = lesson.key(results[lesson.claims[0]].outcome).finding.estimate.value
         found.append(
             entry | {"sentence": lesson.sentence, "caption": lesson.caption, "value": value}
         )
     return found
+
+
+def lessons_on_an_estimator(report: Report) -> list[dict[str, Any]]:
+    """For each topic, which verdict it had on what. The worst gives the figure."""
+    results, found = {result.id: result for result in report}, []
+    for lesson in (one for one in LESSONS if results.keys() >= one.on_others.keys()):
+        ranked = sorted(map(results.__getitem__, lesson.on_others), key=_rank)
+        sentences = [
+            f"{opening} {', '.join(lesson.on_others[one.id] for one in alike)}."
+            for verdict, opening in OPENINGS.items()
+            if (alike := [one for one in ranked if one.verdict is verdict])
+        ]
+        if ranked[0].verdict is Verdict.NOT_APPLICABLE:
+            sentences = ["Not applicable.", ranked[0].message]
+        entry = {"topic": lesson.topic, "claims": [one.id for one in ranked]}
+        found.append(entry | {"sentence": " ".join(sentences), "caption": "", "value": None})
+    return found
+
+
+OPENINGS = {
+    Verdict.VIOLATED: "Violated for",
+    Verdict.ERROR: "Ended in an error for",
+    Verdict.INCONCLUSIVE: "Undecided for",
+    Verdict.HOLDS: "Holds for",
+    Verdict.NOT_APPLICABLE: "Not applicable to",
+}
+
+
+def _rank(result: Result) -> int:
+    return list(OPENINGS).index(result.verdict)

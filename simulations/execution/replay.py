@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from simulations.execution.dispatch import Codes, one_round
 from simulations.execution.runner import Runner
@@ -29,11 +32,28 @@ class _Retracer(Runner):
         return dict.fromkeys(study.cells(), Record()), super()._blank_records(study)[1]
 
     def run(self, study: Study) -> Results:
-        if self.wanted._replace(replicate=0) in study.cells():
-            alone, codes = replace(study, isolated=True), self._blank_records(study)[1]
-            (records,) = one_round(alone, {self.wanted: Record()}, codes, self.seed, jobs=1)
-            raise _Reached(records[self.wanted])
+        first = self.wanted._replace(replicate=0)
+        same_draw = [cell for cell in study.cells() if cell[1:4] == first[1:4]]
+        if first in same_draw:
+            raise _Reached(self._computed(study, first))
+        # A later version may name the same work otherwise. It is then known by its numbers.
+        stored = self.records[self.wanted].values
+        for cell in same_draw if stored else ():
+            record = self._computed(study, cell)
+            shared = stored.keys() & record.values.keys()
+            if shared and all(_is_close(stored[name], record.values[name]) for name in shared):
+                raise _Reached(record)
         return super().run(study)
+
+    def _computed(self, study: Study, cell: Cell) -> Record:
+        cell, codes = cell._replace(replicate=self.wanted.replicate), self._blank_records(study)[1]
+        alone = replace(study, isolated=True)
+        (records,) = one_round(alone, {cell: Record()}, codes, self.seed, jobs=1)
+        return records[cell]
+
+
+def _is_close(old: Any, new: Any) -> bool:
+    return np.shape(old) == np.shape(new) and np.allclose(old, new, rtol=1e-6, atol=0)
 
 
 def replay(

@@ -202,9 +202,7 @@ def seeded_and_silent(seed: int) -> Iterator[None]:
         yield
 
 
-def call(
-    thing: Any, X: Array, y: Array, d: Any, seed: int, prepare: Prepare = _as_it_is
-) -> Answer:
+def call(thing: Any, X: Array, y: Array, d: Any, seed: int, prepare: Prepare = _as_it_is) -> Answer:
     """Run a function, class or instance as an estimator."""
     with seeded_and_silent(seed):
         if not hasattr(thing, "fit"):

@@ -35,14 +35,20 @@ def _claims(
     title = "MAVE by slices" if name == "mave-slices" else name.upper()
     is_slow = BUILT_IN[name].abilities.largest_n < np.inf
     sizes, count = ((40, 320), 32) if is_slow else ((500, 8000), 40)
-    falls = Rate(error_of(), (), "N", sizes, -0.5, region=at_most(-0.25), replicates=count, explosion=1)
+    falls = Rate(
+        error_of(), (), "N", sizes, -0.5, region=at_most(-0.25), replicates=count, explosion=1
+    )
     stays_large = Ratio(error_of(), None, misses[0], sizes[-1], at_least(0.4), replicates=count)
 
     def lands_on(model: Model) -> All:
         ends_small = replace(stays_large, models=model, region=at_most(0.3))
         return All([replace(falls, model=model), ends_small])
 
-    text = {"method": name, "covers": [source], "assumptions": "Our implementation, with its defaults."}
+    text = {
+        "method": name,
+        "covers": [source],
+        "assumptions": "Our implementation, with its defaults.",
+    }
     lands = claim(
         f"{name}.lands",
         f"{title} finds {sees[1]}",

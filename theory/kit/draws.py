@@ -151,7 +151,7 @@ def _distance(method: Fitter, sample: Sample) -> dict[str, float]:
 ERROR_OF_THE_METHOD = Reading(_distance, "error")
 
 
-def error_of(estimator: Any = None) -> Statistic:
+def error_of(estimator: Any = None) -> Any:
     """The statistic ‖P̂ - P‖_F of an estimator.
 
     Parameters
@@ -185,7 +185,8 @@ def draws(look: Look, statistic: Statistic, points: Sequence[At]) -> list[Array]
     for (_, count), group in by_model.items():
         sizes = tuple(dict.fromkeys(at.n for at in group))
         studies[_study_name(look, group[0].model), sizes, count].append(group)
-    method, found = part.method(look), {}
+    method = part.method(look)
+    found: dict[int, Array] = {}
     for (name, sizes, count), groups in studies.items():
         results = look.run(Study(name, [group[0].model for group in groups], sizes, count, method))
         for group in groups:

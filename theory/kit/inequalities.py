@@ -48,7 +48,9 @@ class InequalityOnFits:
                 parts.append(Evidence((), note=f"{said} Those are no evidence."))
             if idle < len(ratios):
                 evidence = worst_ratio(ratios[ratios >= 0])
-                quantity = f"the largest ratio of the sides of the {name}, in {len(ratios) - idle:,} fits"
+                quantity = (
+                    f"the largest ratio of the sides of the {name}, in {len(ratios) - idle:,} fits"
+                )
                 worst = points[int(np.argmax([one.max() for one in arrays]))]
                 finding = replace(evidence.findings[0], quantity=quantity, where=worst.where)
                 parts.append(replace(evidence, findings=[finding]))

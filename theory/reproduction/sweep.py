@@ -83,7 +83,11 @@ class Sweep:
         sizes = (400, 1600, 6400, 25600)
         models, methods = list(map(ball_model, LINKS)), {"one pass": partial(_sweep, n_slices)}
         results = look.simulate(
-            "figure-3", models, sizes, (40, 100), {**methods, "FusedRCLS": as_estimator("fused-rcls")}
+            "figure-3",
+            models,
+            sizes,
+            (40, 100),
+            {**methods, "FusedRCLS": as_estimator("fused-rcls")},
         )
         return cls(results, np.array(n_slices))
 

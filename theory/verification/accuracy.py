@@ -6,6 +6,7 @@ from simulations import Study
 from simulations.exact.information import information_bound
 from simulations.summaries import geometric_mean, root_mean_square
 from simulations.user.estimators import as_estimator
+from theory.beside_rcls import Pair, gains_and_losses
 from theory.evidence import Summary, Table
 from theory.verification.look import SOLVED, EstimatorLook, survey
 
@@ -13,7 +14,7 @@ BASELINES = ("rcls", "sir", "save", "dr", "phd")
 BLIND = 0.6
 
 
-def accuracy_summary(look: EstimatorLook) -> Summary:
+def accuracy_summaries(look: EstimatorLook) -> list[Summary]:
     """Compare with the baselines on the draws of the map."""
     n, found = look.map_n, survey(look, look.map_n)
     sines = found.sines
@@ -21,6 +22,8 @@ def accuracy_summary(look: EstimatorLook) -> Summary:
     replicates, methods = own[0].study.replicates, {b: as_estimator(b) for b in BASELINES}
     study = Study("baselines", look.families, [n], replicates, methods, deadline=look.deadline)
     others, seen, paired = look.runner.run(study), [], []
+    pairs: dict[str, Pair] = dict.fromkeys(found.failures, "failed")
+    pairs |= dict.fromkeys(found.refusals, "refused")
     for model, results in zip(look.families, own, strict=True):
         if model.name in sines:
             sine, errors = geometric_mean(sines[model.name]), results.values("error")[:, 0]
@@ -28,6 +31,7 @@ def accuracy_summary(look: EstimatorLook) -> Summary:
             bound = information_bound(model, n)
             distance = root_mean_square(errors / bound) if bound else None
             seen.append([model.name, word, sine, geometric_mean(errors), distance])
+            pairs[model.name] = errors, others.values("error", "rcls", model)[:, 0]
             ratios = (errors / others.values("error", b, model)[:, 0] for b in BASELINES)
             paired.append([model.name, *map(geometric_mean, ratios)])
     seen += [[name, "failed", None, None, None] for name in found.failures]
@@ -45,4 +49,5 @@ def accuracy_summary(look: EstimatorLook) -> Summary:
         Table("Milliseconds per fit", [f"{look.estimator.name} (tested)", *BASELINES], [times]),
     ]
     facts = {"n": n, "replicates": replicates, "largest_n": look.largest_n}
-    return Summary("map", [table for table in tables if table.rows], facts=facts)
+    of_the_map = Summary("map", [table for table in tables if table.rows], facts=facts)
+    return [of_the_map, gains_and_losses(look, pairs, n)]

@@ -15,7 +15,7 @@ from simulations.models.model import Scenario
 from simulations.study import Results
 from simulations.user.estimators import Estimator, as_estimator
 from simulations.user.failures import REFUSAL
-from simulations.user.models import described_model
+from simulations.user.models import model_definition
 from theory.evidence import Curve, Plot, Summary, Table
 from theory.verification.accuracy import BASELINES
 from theory.verification.look import EstimatorLook, twin_errors
@@ -42,8 +42,7 @@ def _entry(results: Results, method: str, model: Scenario) -> float | str:
 
 
 def _formula(condition: Condition) -> str:
-    sentence = described_model(condition.model).removeprefix(f"In {condition.model.title}, ")
-    return f"{sentence} {condition.wording}"
+    return f"{model_definition(condition.model)} {condition.wording}"
 
 
 def assumption_summary(look: EstimatorLook, own: Sequence[Scenario]) -> Summary:
@@ -56,9 +55,8 @@ def assumption_summary(look: EstimatorLook, own: Sequence[Scenario]) -> Summary:
     for condition in conditions:
         model, sizes = condition.model, [condition.n or n]
         is_family = FAMILIES.get(model.name) is model
-        mine = look.run(
-            "assumptions", partial(_sine, look.estimator, is_family), [model], sizes, DRAWS
-        )
+        tested = {"assumptions": partial(_sine, look.estimator, is_family)}
+        mine = look.simulate("verify", [model], sizes, DRAWS, tested)
         methods = {name: partial(_sine, one, is_family) for name, one in estimators.items()}
         study = Study("assumptions", [model], sizes, draws, methods, deadline=look.deadline)
         theirs = look.runner.run(replace(study, isolated=any(model is one for one in own)))

@@ -13,9 +13,9 @@ from simulations.study import ReplicateFailedError
 from simulations.summaries import Estimate
 from simulations.user.estimators import Estimator, as_matrix, call
 from theory.evidence import Evidence, Finding, at_most
-from theory.verdicts import NotApplicableError
+from theory.verdicts import NotApplicableError, RefusalError, values_of
 from theory.verification.check import EstimatorCheck
-from theory.verification.look import EstimatorLook, RefusalError, values_of
+from theory.verification.look import EstimatorLook
 
 UNKNOWN = -1.0  # a fault that an earlier one hides
 
@@ -50,9 +50,8 @@ def _kept(part: str, look: EstimatorLook) -> Evidence:
     findings, failures = [], []
     for model in look.monotone(3):
         try:
-            faults = values_of(
-                patient.run("contract", method, [model], [n], 2), part, model, "means"
-            )
+            results = patient.simulate("verify", [model], [n], 2, {"contract": method})
+            faults = values_of(results, part, model)
         except RefusalError:  # the map and the twins say so
             continue
         except ReplicateFailedError as failure:

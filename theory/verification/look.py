@@ -12,39 +12,16 @@ from rcls.subspace import Array
 from simulations import Model, Sample
 from simulations.execution.runner import OutOfTimeError
 from simulations.models.families import FAMILIES
-from simulations.models.model import Scenario
 from simulations.models.twins import TWINS, twin
-from simulations.study import Method, ReplicateFailedError, Results, Study
+from simulations.study import ReplicateFailedError, Results, Study
 from simulations.summaries import geometric_mean
 from simulations.user.estimators import Estimator, call, checked_rows
-from simulations.user.failures import REFUSAL
-from theory.verdicts import Look, NotApplicableError, UndecidableError
+from theory.verdicts import Look, NotApplicableError, RefusalError, UndecidableError, values_of
 
 LARGEST_N = 128_000
 DECISIVE_N = 4000  # below this, a poor result may be the sample's fault, and convicts nobody
 SOLVED = 0.2  # the typical sine of the largest angle, up to which a family counts as solved
 REPLICATES = 16
-
-
-class RefusalError(NotApplicableError):
-    """The estimator declines every draw of some kind of data, with a clear error."""
-
-    is_refusal = True
-
-    def __init__(self, failure: ReplicateFailedError, twin: str) -> None:
-        where = f"{failure.cell.model} {TWINS[twin].wording}"
-        super().__init__(f"It refuses {where}, which is no wrong answer: {failure.record.cause}")
-        self.failure = failure
-
-
-def values_of(results: Results, quantity: str, model: Model, twin: str) -> Array:
-    """As `Results.values`, but a refusal of all of a model's draws is no failure."""
-    try:
-        return results.values(quantity, model=model)
-    except ReplicateFailedError as failure:
-        if {r.kind for c, r in results.records.items() if c.model == model.label} == {REFUSAL}:
-            raise RefusalError(failure, twin) from None
-        raise
 
 
 def twin_errors(estimator: Estimator, name: str, sample: Sample) -> dict[str, float]:
@@ -61,9 +38,7 @@ class EstimatorLook(Look):
     """A look at one estimator, with the user's declarations and limits."""
 
     estimator: Estimator
-    single_index: bool
     timeout: float
-    largest_n: int
     stopped_by: Exception | None = None  # what ended the pilot fits, and would end any other
     evaluated: dict[str, Any] = field(default_factory=dict)  # the result of each check so far
     runs: dict[Any, Results] = field(default_factory=dict)  # since many checks ask for the same
@@ -90,41 +65,27 @@ class EstimatorLook(Look):
             )
         return min(32_000, self.largest_n)
 
-    def focused_on(self, model: Model) -> "EstimatorLook":
-        """With the effort that the open findings on one family ask for."""
-        efforts = (e for (label, _), e in self.efforts.items() if label in (None, model.label))
-        return replace(self, effort=max(efforts, default=self.effort))
-
-    def run(
-        self,
-        name: str,
-        method: Method,
-        models: Sequence[Scenario],
-        sizes: Sequence[int],
-        count: int,
-    ) -> Results:
-        """Run a method that calls the estimator, out of harm's way, `count` times at first."""
+    def run(self, study: Study) -> Results:
+        """As `Look.run`. The code cannot change within a verification, so names are enough."""
         if self.stopped_by:
             raise self.stopped_by
-        count *= self.effort * (4 if self.paper else 1)
-        key = name, *(model.label for model in models), *sizes, count
+        labels = (model.label for model in study.models)
+        key = study.name, *study.methods, *labels, *study.sizes, study.replicates
         if key not in self.runs:
-            study = Study("verify", models, sizes, count, {name: method}, deadline=self.deadline)
-            isolated = not self.estimator.is_built_in
-            self.runs[key] = self.runner.run(
-                replace(study, isolated=isolated, timeout=self.timeout, stop_on_halt=True)
-            )
+            self.runs[key] = super().run(study)
         return self.runs[key]
 
     def fit_twin(
         self, name: str, models: Sequence[Model], sizes: Sequence[int], count: int = REPLICATES
     ) -> Results:
         """Measure the estimator on one twin of some families."""
-        return self.run(name, partial(twin_errors, self.estimator, name), models, sizes, count)
+        method = {name: partial(twin_errors, self.estimator, name)}
+        return self.simulate("verify", models, sizes, count, method)
 
     def sines(self, twin: str, model: Model, n: int, count: int = REPLICATES) -> Array:
         """The sine of the worst angle in each fit."""
-        return values_of(self.fit_twin(twin, [model], [n], count), "worst", model, twin)[:, 0]
+        results = self.fit_twin(twin, [model], [n], count)
+        return values_of(results, "worst", model, TWINS[twin].wording)[:, 0]
 
 
 def after_pilot_fits(look: EstimatorLook, may_shrink: bool) -> EstimatorLook:

@@ -7,69 +7,72 @@ from typing import Any
 
 import numpy as np
 
-from rcls.subspace import Array
 from simulations import Model, Sample
+from simulations.fitter import Fitter
 from simulations.models.twins import COLUMNS, Case, twin
-from simulations.summaries import proportion
-from simulations.user.estimators import Estimator, as_matrix, call
-from simulations.user.failures import REFUSAL
-from theory.evidence import Evidence, Finding, Series, at_least, at_most, rates
+from simulations.study import Record
+from simulations.user.estimators import as_matrix, call
+from simulations.user.failures import REFUSAL, kind_of
+from theory.evidence import Evidence
+from theory.kit import All, At, Coverage, LevelAndPower, Rate, Reading
+from theory.kit.draws import draws
 from theory.verdicts import NotApplicableError
-from theory.verification.check import EstimatorCheck, described
+from theory.verification.check import EstimatorCheck
 from theory.verification.convergence import rate_sizes
 from theory.verification.look import EstimatorLook, best_families, clear_size, solved_families
 
 ACTIVE, INACTIVE = COLUMNS.index(0), COLUMNS.index(3)
-Reading = Callable[[Any, Case, Model], dict[str, float]]
+Question = Callable[[Any, Case, Model], dict[str, float]]  # put to a fitted object
 
 
-def _read(estimator: Estimator, reading: Reading, sample: Sample) -> dict[str, float]:
+def _ask(question: Question, method: Fitter, sample: Sample) -> dict[str, float]:
     case = twin(sample, "plain")
-    with estimator.opened() as thing:
-        return reading(call(thing, case.X, case.y, case.d, sample.seed).fitted, case, sample.model)
+    with method.estimator.opened() as thing:
+        return question(call(thing, case.X, case.y, case.d, sample.seed).fitted, case, sample.model)
 
 
-def _first_record(look: EstimatorLook, name: str, method: Any) -> Any:
+def _first_record(look: EstimatorLook, reading: Reading) -> Record:
     """Of one fit on the best family, which shows whether something is offered at all."""
-    model, once = best_families(look)[0], replace(look, profile="quick", effort=1)
-    n = clear_size(look, model)
-    return next(iter(once.run(name, method, [model], [n], 1).records.values()))
+    model, once = best_families(look)[0], look.with_effort(1)
+    results = once.simulate(
+        "verify", [model], [clear_size(look, model)], (1, 1), reading.method(look)
+    )
+    return next(iter(results.records.values()))
+
+
+def _has(attribute: str, fitted: Any, *_: Any) -> dict[str, float]:
+    return {"offered": hasattr(fitted, attribute)}
 
 
 def _require(look: EstimatorLook, attribute: str) -> None:
-    def reading(fitted: Any, *_: Any) -> dict[str, float]:
-        return {"offered": hasattr(fitted, attribute)}
-
-    record = _first_record(look, f"has {attribute}", partial(_read, look.estimator, reading))
-    if not record.values.get("offered"):
+    reading = Reading(partial(_ask, partial(_has, attribute)), "offered")
+    if not _first_record(look, reading).values.get("offered"):
         raise NotApplicableError(f"It offers no {attribute}.")
 
 
-def _chosen(estimator: Estimator, sample: Sample) -> dict[str, float]:
+def _chosen(may_refuse: bool, method: Fitter, sample: Sample) -> dict[str, float]:
     case = twin(sample, "plain")
-    with estimator.opened() as thing:
-        return {"d": as_matrix(call(thing, case.X, case.y, "auto", sample.seed)).shape[1]}
+    try:
+        with method.estimator.opened() as thing:
+            d = as_matrix(call(thing, case.X, case.y, "auto", sample.seed)).shape[1]
+    except Exception as error:
+        if not may_refuse or kind_of(error) != REFUSAL:
+            raise
+        d = 0
+    return {"right": d == case.d}
 
 
 def _dimension(look: EstimatorLook) -> Evidence:
-    method = partial(_chosen, look.estimator)
-    if look.single_index or _first_record(look, "chosen d", method).failure:
+    if look.single_index or _first_record(look, Reading(partial(_chosen, False), "right")).failure:
         raise NotApplicableError('It does not choose d when given d = "auto".')
-    findings = []
+    right, points = Reading(partial(_chosen, True), "right", "the right d"), []
     for model in (model for model in best_families(look) if model.d <= 2):
-        for is_retry in (False, True):
-            n = look.retry_n() if is_retry else clear_size(look, model)
-            results = look.run("chosen d", method, [model], [n], 24)
-            if any(r.failure and r.kind != REFUSAL for r in results.records.values()):
-                results.values("d")  # raises its traceback
-            share = proportion(results.values_or_nan("d", "chosen d") == model.d)
-            if share.value >= 0.8:
-                break
-        label = f"the share of right choices on {described(model.name, 'plain', n)}"
-        findings.append(Finding(label, share, at_least(0.5), where={"model": model.name, "N": n}))
-    if not findings:
+        at = At(model, clear_size(look, model), 24)
+        is_clear = draws(look, right, [at])[0].mean() >= 0.8
+        points.append(at if is_clear else replace(at, n=look.retry_n()))
+    if not points:
         raise NotApplicableError("It solves no family with d ≤ 2.")
-    return Evidence(findings)
+    return Coverage(right, points, points[0].n, level=1, least=0.5, most=1)(look)
 
 
 def _prediction_error(fitted: Any, case: Case, model: Model) -> dict[str, float]:
@@ -84,27 +87,22 @@ def _prediction_error(fitted: Any, case: Case, model: Model) -> dict[str, float]
 
 def _predictions(look: EstimatorLook) -> Evidence:
     _require(look, "predict")
-    method, z = partial(_read, look.estimator, _prediction_error), np.eye(3)
-    if _first_record(look, "predictions", method).values.get("is_linear"):
+    error, z = Reading(partial(_ask, _prediction_error), "error", "squared error"), np.eye(3)
+    if _first_record(look, error).values.get("is_linear"):
         raise NotApplicableError("Its predictions are linear in X, and so promise no link.")
     with_a_mean = [m for m in solved_families(look)[0] if m.d <= 2 and m.link(z[:, : m.d]).any()]
-    sizes, series = rate_sizes(replace(look, largest_n=min(look.largest_n, 16_000))), []
-    for model in {model.d: model for model in reversed(with_a_mean)}.values():
-        errors = look.run("predictions", method, [model], sizes, 16).values("error")
-        where = {"model": model.name, "N": sizes[-1]}
-        series.append(Series(model.name, sizes, errors, -2 / (2 + model.d), where))
-    if not series:
+    sizes = rate_sizes(replace(look, largest_n=min(look.largest_n, 16_000)))
+    best = {model.d: model for model in reversed(with_a_mean)}
+    if not best:
         raise NotApplicableError("It solves no family with d ≤ 2 whose mean depends on X.")
-    evidence = rates(series, y_label="squared error of the predictions")
-    findings = [
-        replace(f, quantity=f"the slope of log squared error in log N on {f.where['model']}")
-        for f in evidence.findings
+    rates = [
+        Rate(error, model, "N", sizes, -2 / (2 + d), replicates=16) for d, model in best.items()
     ]
     note = (
         "(22) and (23) give the slope -2s/(2s + d) for smoothness s. The region is that of s = 1. "
         "The links are smooth, so a fit of higher order may do better."
     )
-    return Evidence(findings, evidence.plots, note=note)
+    return replace(All(rates)(look), note=note)
 
 
 def _pvalues(attribute: str, fitted: Any, case: Case, model: Model) -> dict[str, float]:
@@ -116,45 +114,28 @@ def _pvalues(attribute: str, fitted: Any, case: Case, model: Model) -> dict[str,
 def _covers(fitted: Any, case: Case, model: Model) -> dict[str, float]:
     truth, region = case.mixing[: case.d], fitted.confidence_region(0.95)
     tilted = np.vstack([truth[0] + case.mixing[3], truth[1:]])
-    return {"true": region.contains(truth), "false": region.contains(tilted)}
+    return {"true": region.contains(truth), "false": not region.contains(tilted)}
 
 
-def _answers(
-    look: EstimatorLook, name: str, reading: Reading
-) -> tuple[Array, Array, dict[str, Any]]:
-    """What it says of a true and of a false statement, on its best family."""
+def _best_family(look: EstimatorLook) -> At:
     model = min(best_families(look), key=lambda one: one.d)
-    n = min(max(clear_size(look, model), 1000), look.largest_n)
-    results = look.run(name, partial(_read, look.estimator, reading), [model], [n], 500)
-    return results.values("true"), results.values("false"), {"model": model.name, "N": n}
+    return At(model, min(max(clear_size(look, model), 1000), look.largest_n), 500)
 
 
 def _level(attribute: str, look: EstimatorLook) -> Evidence:
     _require(look, attribute)
-    true, false, where = _answers(look, attribute, partial(_pvalues, attribute))
-    label = "the share of rejections at 5% of a {} hypothesis, on " + _place(where)
-    return Evidence(
-        [
-            Finding(label.format("true"), proportion(true <= 0.05), at_most(0.1), 0.05, where),
-            Finding(label.format("false"), proportion(false <= 0.05), at_least(0.5), None, where),
-        ]
-    )
+    at, pvalue = _best_family(look), partial(Reading, partial(_ask, partial(_pvalues, attribute)))
+    return LevelAndPower(pvalue("true"), at, at, at.n, false_pvalue=pvalue("false"))(look)
 
 
 def _coverage(look: EstimatorLook) -> Evidence:
     _require(look, "confidence_region")
-    true, false, where = _answers(look, "coverage", _covers)
-    label = "the share of 95% regions that hold {}, on " + _place(where)
-    return Evidence(
-        [
-            Finding(label.format("the truth"), proportion(true), at_least(0.9), 0.95, where),
-            Finding(label.format("a space 45° off"), proportion(false), at_most(0.5), None, where),
-        ]
+    at, answer = _best_family(look), partial(Reading, partial(_ask, _covers))
+    holds = Coverage(answer("true", "the truth in its 95% region"), at, at.n, most=1)
+    excludes = replace(
+        holds, covers=answer("false", "a space 45° off outside it"), level=1, least=0.5
     )
-
-
-def _place(where: dict[str, Any]) -> str:
-    return described(where["model"], "plain", where["N"])
+    return All([holds, excludes])(look)
 
 
 def _test(name: str, hypothesis: str) -> EstimatorCheck:

@@ -17,7 +17,7 @@ def _rarely_wrong(look: EstimatorLook) -> Evidence:
     findings = []
     for model in [first, *(one for one in others if sizes[one] <= 1000)]:
         n = clear_size(look, model)
-        sines = look.focused_on(model).sines("plain", model, n, FITS)
+        sines = look.sines("plain", model, n, FITS)
         is_gross = sines > max(GROSS, 5 * np.median(sines))
         where = {"model": model.name, "N": n, "replicate": int(sines.argmax())}
         label = f"the share of gross errors on {described(model.name, 'plain', n)}"

@@ -18,9 +18,10 @@ from simulations.user.estimators import as_estimator, as_matrix, call
 from simulations.user.models import as_models
 from theory.claim import Report, Result
 from theory.verdicts import Look
-from theory.verification.accuracy import accuracy_summary
+from theory.verification.accuracy import accuracy_summaries
 from theory.verification.assumptions import assumption_summary
 from theory.verification.catalogue import CHECKS, assess
+from theory.verification.convergence import mirror_of
 from theory.verification.look import (
     LARGEST_N,
     EstimatorLook,
@@ -91,8 +92,8 @@ def verify(
             f"this machine's speed; --max-n {look.largest_n} repeats the run anywhere."
         )
     with suppress(OutOfTimeError, ReplicateFailedError):  # the results have already said so
-        summaries.append(accuracy_summary(look))
-        summaries.append(assumption_summary(look, own))
+        summaries += accuracy_summaries(look)
+        summaries.insert(1, assumption_summary(look, own))
     title = f"Verification of {look.estimator.name}"
     return Report(title, look.runner.seed, results, summaries, warnings)
 
@@ -118,7 +119,9 @@ def look_at(
     if max_n is not None:
         require_integer("max_n", max_n, 50)
     untried = EstimatorLook(
-        **vars(look),
+        look.runner,
+        look.profile,
+        deadline=look.deadline,
         estimator=as_estimator(estimator),
         single_index=single_index,
         timeout=timeout,
@@ -143,6 +146,9 @@ def draw(family: str, n: int, twin: str = "plain", replicate: int = 0, seed: int
     Case
         With ``X``, ``y``, ``d`` and ``error(rows)``.
     """
+    if twin == "mirrored":
+        sample = draw_sample(mirror_of(family), n, replicate, seed)
+        return Case(sample.X, sample.y, len(sample.basis), sample.model.mixing, sample.seed)
     return make_twin(draw_sample(FAMILIES[family], n, replicate, seed), twin)
 
 

@@ -9,9 +9,9 @@ from simulations.models.twins import TWINS
 from simulations.summaries import geometric_mean
 from simulations.user.failures import REFUSAL
 from theory.evidence import Evidence, Finding, at_most
-from theory.verdicts import NotApplicableError
+from theory.verdicts import NotApplicableError, RefusalError, values_of
 from theory.verification.check import EstimatorCheck, described
-from theory.verification.look import SOLVED, EstimatorLook, RefusalError, solved_families, values_of
+from theory.verification.look import SOLVED, EstimatorLook, solved_families
 
 # The twins that lose information are held to data that have lost the same.
 COARSE = {"sorted-ties": "tied", "integers": "counts", "integer-y": "scores"}
@@ -40,7 +40,6 @@ def _finding(name: str, model: Model, reference: str, n: int, look: EstimatorLoo
 
     A method that is right but less efficient on the twin gets a second chance at a larger N.
     """
-    look = look.focused_on(model)
     usual = geometric_mean(look.with_effort(1).sines(reference, model, n)).value
     allowed = float(np.clip(HARDER.get(name, 3) * usual, 0.05, 0.45))
     if (error := geometric_mean(look.sines(name, model, n)).value) > COMFORTABLE * allowed:
@@ -78,7 +77,9 @@ def twin_findings(name: str, look: EstimatorLook) -> list[Finding]:
         for twin in (reference, name):  # all families at once keep the workers busier
             results = first.fit_twin(twin, models, [n])
             for model in models:
-                values_of(results, "worst", model, twin)  # raises a failure or refusal
+                values_of(
+                    results, "worst", model, TWINS[twin].wording
+                )  # raises a failure or refusal
     kept = (m for m in models if geometric_mean(first.sines(reference, m, n)).value <= SOLVED)
     findings = []
     for model in kept:

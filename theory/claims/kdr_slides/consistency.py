@@ -117,7 +117,9 @@ def _gap(name: str, schedule: Schedule) -> Part:
 
 def _falls(statistic: Part, model: Model, replicates: int) -> Rate:
     """A limit of 0 comes with no rate, so ask for any clear decay."""
-    return Rate(statistic, model, "N", SIZES, None, region=at_most(-0.1), replicates=replicates, explosion=1)
+    return Rate(
+        statistic, model, "N", SIZES, None, region=at_most(-0.1), replicates=replicates, explosion=1
+    )
 
 
 def _interpolating_gap(sample: Sample) -> dict[str, float]:
@@ -150,7 +152,9 @@ def _interpolating_gap(sample: Sample) -> dict[str, float]:
 
 
 def _near_the_truth(gaps: Callable[[Sample], dict[str, float]], n: int, replicates: int) -> Ratio:
-    error = Part(gaps, "at e1", "relative error of the trace", lambda gap, at: gap / gaussian_trace(0))
+    error = Part(
+        gaps, "at e1", "relative error of the trace", lambda gap, at: gap / gaussian_trace(0)
+    )
     return Ratio(error, None, PLANE, n, at_most(0.5), theory=0, average=mean, replicates=replicates)
 
 
@@ -197,7 +201,10 @@ CLAIMS = [
             rf"\sup_B\,|\mathrm{{Tr}}\,\hat{COND}^B-\mathrm{{Tr}}\,{COND}^{{B,\varepsilon_n}}|=O_p(\varepsilon_n^{{-1}}n^{{-1/2}})"
         ],
         Rate(_gap("regularised", shrinking), PLANE, "N", SIZES, -0.25, replicates=60, explosion=1),
-        control=("ε = 0.1, compared with the unregularised trace.", {"statistic": _gap("true", fixed), "replicates": 30}),
+        control=(
+            "ε = 0.1, compared with the unregularised trace.",
+            {"statistic": _gap("true", fixed), "replicates": 30},
+        ),
         description=_TRACES,
         covers=["KDR Lemma 10"],
         assumptions=f"{_SCHEDULE} The lemma is true as printed too, with εₙ = O(1/√n), but its "
@@ -220,9 +227,12 @@ CLAIMS = [
         "Proposition 7 under the slides' condition on εₙ",
         [rf"\varepsilon_n=O(n^{{-1/2}})\quad\Rightarrow\quad{_UNIFORM}"],
         _near_the_truth(_interpolating_gap, 16, 8),
-        control=Control("The repaired condition, with εₙ = 0.1 n^(-1/4).", _near_the_truth(partial(_trace_gaps, shrinking), SIZES[-1], 60)),
-        description=f"A counterexample. {GAUSSIAN} εₙ = exp(-n²) meets the condition, and makes the "
-        "fit interpolate, so the empirical trace is 0 against a true 0.18.",
+        control=Control(
+            "The repaired condition, with εₙ = 0.1 n^(-1/4).",
+            _near_the_truth(partial(_trace_gaps, shrinking), SIZES[-1], 60),
+        ),
+        description=f"A counterexample. {GAUSSIAN} εₙ = exp(-n²) meets the condition, and makes "
+        "the fit interpolate, so the empirical trace is 0 against a true 0.18.",
         covers=["KDR Proposition 7"],
         assumptions="(A-1) to (A-3). The slides state the condition with Lemma 10 and Theorem 6.",
         expected=Verdict.VIOLATED,
@@ -238,7 +248,10 @@ CLAIMS = [
             r"\Rightarrow\quad\|\hat B\hat B^\top-B_0B_0^\top\|_F\rightarrow0"
         ],
         _falls(Part(partial(_kdr_error, "auto"), "error"), SKEWED, 24),
-        control=("ε stays at 10, which favours directions of large variance.", {"statistic": Part(partial(_kdr_error, 10.0), "error")}),
+        control=(
+            "ε stays at 10, which favours directions of large variance.",
+            {"statistic": Part(partial(_kdr_error, 10.0), "error")},
+        ),
         description="KDR with its default εₙ and without whitening, for a linear link on four "
         "correlated columns.",
         covers=["KDR Theorem 6"],

@@ -76,7 +76,10 @@ def _accuracy(method: str) -> Profiles:
 
 def _calibration(method: str) -> Profiles:
     def ratio(is_paper: bool, region: Region, **options: Any) -> Ratio:
-        pair, models = (_part(is_paper, "estimate"), _part(is_paper, method)), Chosen(_with_a_small_estimate)
+        pair, models = (
+            (_part(is_paper, "estimate"), _part(is_paper, method)),
+            Chosen(_with_a_small_estimate),
+        )
         return Ratio(*pair, models, PAPER_SIZES[0], region, theory=1, **options)
 
     return Profiles(
@@ -131,7 +134,9 @@ CLAIMS = [
             r"\mathrm{that\ ratio}\leq1\ \mathrm{in\ geometric\ mean\ (quick\ profile)}",
         ],
         _accuracy("fused"),
-        control=Control("Algorithm 1 with 100 slices in place of FusedRCLS.", _accuracy("100 slices")),
+        control=Control(
+            "Algorithm 1 with 100 slices in place of FusedRCLS.", _accuracy("100 slices")
+        ),
         description=f"{_MODELS} The best J is picked with the truth, on the same draws.",
         assumptions=_SIMULATED,
         unchecked="Links that RCLS cannot see; designs that break (A2).",
@@ -140,8 +145,13 @@ CLAIMS = [
         "fused-rcls.noisy-line",
         "FusedRCLS loses little to least squares where one slice is best",
         r"\mathrm{error(FusedRCLS)}\ /\ \mathrm{error(least\ squares)}\leq1.1",
-        Beats(error_of("fused-rcls"), error_of("algorithm-1[n_slices=1]"), NOISY_LINE, 3200, ratio=1.1),
-        control=("Algorithm 1 with 100 slices.", {"statistic": error_of("algorithm-1[n_slices=100]")}),
+        Beats(
+            error_of("fused-rcls"), error_of("algorithm-1[n_slices=1]"), NOISY_LINE, 3200, ratio=1.1
+        ),
+        control=(
+            "Algorithm 1 with 100 slices.",
+            {"statistic": error_of("algorithm-1[n_slices=100]")},
+        ),
         assumptions=_SIMULATED,
     ),
     claim(
@@ -154,7 +164,10 @@ CLAIMS = [
             r"\mathrm{in\ geometric\ mean\ (quick\ profile)}",
         ],
         _calibration("fused"),
-        control=Control("The estimate is held to the error of Algorithm 1 with 100 slices.", _calibration("100 slices")),
+        control=Control(
+            "The estimate is held to the error of Algorithm 1 with 100 slices.",
+            _calibration("100 slices"),
+        ),
         description=_MODELS,
         assumptions=f"{_SIMULATED} The mean estimate is below 0.3.",
         unchecked="The estimate on single draws.",

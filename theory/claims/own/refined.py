@@ -41,7 +41,9 @@ _SMOOTH = list(map(ball_model, SMOOTH_LINKS))
 _EFFICIENT = Ratio(_OVER_THE_BOUND, None, _SMOOTH, 3200, at_most(1.5), theory=1, replicates=(4, 40))
 _ON_EACH_LINK = replace(_EFFICIENT, n=(3200, 25600), average=root_mean_square, region=at_most(1.2))
 _ON_HINGE = replace(_ON_EACH_LINK, models=ball_model("hinge"), region=at_most(2))
-_BETTER = Ratio(_OVER_MAVE, None, BENCHMARKS, 400, at_most(1), average=mean, replicates=(6, 200), pooled=True)
+_BETTER = Ratio(
+    _OVER_MAVE, None, BENCHMARKS, 400, at_most(1), average=mean, replicates=(6, 200), pooled=True
+)
 _ON_EACH_MODEL = replace(_BETTER, region=at_most(1.15), pooled=False)
 
 _QUARTER = "The same estimator on a quarter of the rows."

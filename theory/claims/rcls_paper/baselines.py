@@ -1,6 +1,7 @@
 """Table 1: where each classical method lands in the index space, and where it is blind."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.linalg import norm
@@ -15,7 +16,7 @@ from theory.claims.tools.wording import BREAK_A2
 from theory.kit import Rate, Reading, claim
 
 
-def _sizes(method: Fitter, sample: Sample) -> dict[str, float]:
+def _sizes(method: Fitter, sample: Sample) -> dict[str, Any]:
     fit = method.fit(sample)
     matrix = fit.fitted.candidate_matrix_
     return {
@@ -139,9 +140,7 @@ BASELINES = [
         _CCV,
         blind_to=(SIGN, "classes of equal covariance"),
     ),
-    Baseline(
-        "SAVE", rf"\mathbb{{E}}(I-{_COV})^2", _CCV, blind_to=_COIN, exhaustive_on=_EITHER
-    ),
+    Baseline("SAVE", rf"\mathbb{{E}}(I-{_COV})^2", _CCV, blind_to=_COIN, exhaustive_on=_EITHER),
     Baseline(
         "DR",
         r"\mathbb{E}(2I-\mathbb{E}[(Z-Z')(Z-Z')^\top|\,Y,Y'])^2",

@@ -39,7 +39,9 @@ def _slope_variance(limit: str, name: str, slices: list[int]) -> Ratio:
     def over_the_limit(scaled: Array, at: Any) -> Array:
         return (scaled / getattr(population(LINEAR, LINEAR_EDGES), limit))[:, slices].mean(axis=1)
 
-    ratio = Reading(_slope_errors, "scaled", f"variance of the {name} slopes ÷ its limit", over_the_limit)
+    ratio = Reading(
+        _slope_errors, "scaled", f"variance of the {name} slopes ÷ its limit", over_the_limit
+    )
     options: Any = {"theory": 1, "average": mean, "replicates": 120, "pooled": True}
     return Ratio(ratio, None, LINEAR, SIZES[1:], around(1, 0.2), **options)
 
@@ -51,7 +53,11 @@ def _slope_variances(limit: str) -> All:
 def _against_fixed_j(grows: bool, sample: Sample) -> dict[str, float]:
     fits = fit_path(RCLS(), sample.X, sample.y, [len(sample.y) // 200 if grows else 5, 5, 1])
     error, of_five, of_one = (sample.error(fit.components_) for fit in fits)
-    return {"error": error, "error ÷ that of J = 5": error / of_five, "error ÷ that of J = 1": error / of_one}
+    return {
+        "error": error,
+        "error ÷ that of J = 5": error / of_five,
+        "error ÷ that of J = 1": error / of_one,
+    }
 
 
 def _remark_9(grows: bool) -> All:
@@ -148,9 +154,7 @@ CLAIMS = [
     claim(
         "rcls.lemma-5.anisotropy",
         "Finer slices shrink the variance along the index only",
-        [
-            r"\|P\Sigma_{J,\ell}^\dagger P\|\asymp J^2,\qquad\|Q\Sigma_{J,\ell}^\dagger Q\|\asymp 1"
-        ],
+        [r"\|P\Sigma_{J,\ell}^\dagger P\|\asymp J^2,\qquad\|Q\Sigma_{J,\ell}^\dagger Q\|\asymp 1"],
         ANISOTROPY,
         control=("Noise of deviation 0.2, wider than any slice.", {"model": logistic_disc(0.2)}),
         description="A logistic link on the unit disc, with 5, 10 and 15 uniform slices.",

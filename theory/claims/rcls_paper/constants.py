@@ -39,7 +39,8 @@ def _limits(models: list[Solved], quantity: str) -> Array:
 def _over_the_bound(quantity: str) -> Reading:
     """With C = 1 and u = 1."""
     return replace(
-        LEFT_SIDES[quantity], then=lambda errors, at: errors / at.exact.terms.bound(quantity, at.n, 1)
+        LEFT_SIDES[quantity],
+        then=lambda errors, at: errors / at.exact.terms.bound(quantity, at.n, 1),
     )
 
 
@@ -63,7 +64,9 @@ def _nearest(quantity: str, look: Look) -> Choice:
 def _respected(quantity: str) -> TailBound:
     label = f"an error ÷ {NAMES[quantity]} at its least C"
     ratio = replace(LEFT_SIDES[quantity], label=label, then=lambda errors, at: errors / at.exact)
-    return TailBound(ratio, Chosen(partial(_nearest, quantity)), SIZES[-1], lambda t: 1 / np.e, [1])
+    return TailBound(
+        ratio, Chosen(partial(_nearest, quantity)), SIZES[-1], lambda t: np.exp(-1), [1]
+    )
 
 
 def _a_hundredth(sample: Sample) -> Sample:
@@ -84,7 +87,9 @@ def _least_constants(look: Look) -> Evidence:
     ]
     points = [one.at(replicates=6) for one in models]
     medians = {
-        name: np.median(across_sizes(look.with_effort(1), _over_the_bound(q), points, SIZES), axis=1)
+        name: np.median(
+            across_sizes(look.with_effort(1), _over_the_bound(q), points, SIZES), axis=1
+        )
         for q, name in NAMES.items()
     }
     in_n = [Curve(name, SIZES, np.median(v, axis=0).tolist()) for name, v in medians.items()]

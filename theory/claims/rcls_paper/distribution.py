@@ -50,7 +50,11 @@ def _linear(look: Look) -> Choice:
 def _cases(look: Look) -> Choice:
     """The linear model, and for each d the first random models whose law applies in time."""
     points = list(_linear(look).points)
-    for d, count, n, replicates in [(1, 3, SMALLER_N, 200), (2, 3, SMALLER_N, 200), (3, 1, LARGER_N, 250)]:
+    for d, count, n, replicates in [
+        (1, 3, SMALLER_N, 200),
+        (2, 3, SMALLER_N, 200),
+        (3, 1, LARGER_N, 250),
+    ]:
         candidates = (one for one in endless_models(look) if one.model.d == d)
         ready = (one for one in candidates if one.laws.applies_from["error"] <= n)
         points += [one.at(n * (4 if look.paper else 1), replicates) for one in islice(ready, count)]
@@ -71,14 +75,20 @@ def _law_without_the_fit(at: At) -> ChiSquareMixture:
 
 
 def _follows(law: Callable[[At], ChiSquareMixture]) -> All:
-    rank = Reading(_error, "error", "error's rank in its law", lambda e, at: law(at).cdf(at.n * e**2))
+    rank = Reading(
+        _error, "error", "error's rank in its law", lambda e, at: law(at).cdf(at.n * e**2)
+    )
     square = Reading(
         _error, "error", "squared error over its limit", lambda e, at: at.n * e**2 / law(at).mean
     )
     return All(
         [
-            Ratio(rank, None, Chosen(_cases), SMALLER_N, Region(0.3, 0.7), theory=0.5, average=mean),
-            Ratio(square, None, Chosen(_linear), SMALLER_N, around(1, 0.15), theory=1, average=mean),
+            Ratio(
+                rank, None, Chosen(_cases), SMALLER_N, Region(0.3, 0.7), theory=0.5, average=mean
+            ),
+            Ratio(
+                square, None, Chosen(_linear), SMALLER_N, around(1, 0.15), theory=1, average=mean
+            ),
             LimitLaw(rank, Chosen(_cases), SMALLER_N, stats.uniform(), SLACK),
         ]
     )
@@ -143,7 +153,10 @@ def _in_j(most: int) -> All:
     ratio = partial(Ratio, rival=None, models=Chosen(_ready_at_every_j), n=N_FOR_J, replicates=25)
     ratio = partial(ratio, pooled=True, swept=("J", N_SLICES))
     for quantity in ("matrix", "off-index"):
-        reading, name = partial(Reading, partial(_along_j, most), quantity), LEFT_SIDES[quantity].label
+        reading, name = (
+            partial(Reading, partial(_along_j, most), quantity),
+            LEFT_SIDES[quantity].label,
+        )
         to_law = reading(f"{name} ÷ its exact law", partial(_over_the_law, quantity))
         to_bound = reading(f"{name} ÷ its bound", partial(_over_the_bound, quantity))
         parts.append(ratio(to_law, region=Region(0.6, 1 / 0.6), theory=1))
@@ -167,7 +180,10 @@ CLAIMS = [
             r"\left(M^{-1}\left(\sum_\ell\rho_\ell r_\ell b_\ell b_\ell^\top\right)M^{-1}\right)"
         ],
         _follows(_true_law),
-        control=Control("The law with Var(Y | slice) in place of the residual variance.", _follows(_law_without_the_fit)),
+        control=Control(
+            "The law with Var(Y | slice) in place of the residual variance.",
+            _follows(_law_without_the_fit),
+        ),
         description=f"{_DRAWS} Each error's rank in its law must be uniform.",
         method=ON_EDGES,
         covers=["Corollary 8"],

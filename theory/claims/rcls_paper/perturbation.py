@@ -52,8 +52,10 @@ def _weyl_sides(M: Array, M_hat: Array) -> tuple[float, float]:
     return np.abs(eigvalsh(M_hat) - eigvalsh(M)).max(), float(norm(M_hat - M, 2))
 
 
-def _terms(M: Array, M_hat: Array, A: Array) -> list[float]:
-    return davis_kahan_terms(M, M_hat, complement(A), leading(M_hat, len(A)).T)
+def _terms(M: Array, M_hat: Array, A: Array) -> tuple[float, float, float]:
+    d = len(A)
+    gaps = eigvalsh(M)[-d], eigvalsh(M_hat)[-d]
+    return davis_kahan_terms(M_hat - M, complement(A), leading(M_hat, d).T, *gaps)
 
 
 def _first_sides(M: Array, M_hat: Array, A: Array) -> tuple[float, float]:

@@ -117,7 +117,9 @@ _MIRRORED = (
 _OURS = "RCLS with ten slices " + _MIRRORED.format(f"the first {MIRRORED} random models")
 _THEIRS = "{name} " + _MIRRORED.format(f"the first {MIRRORED} random models that it finds,")
 _FAINT = f"A bias below {mirrors.FLOOR:g}, or below one that still falls at N = 16,000."
-_LINEAR = "A linear link on correlated, shifted Gaussian and t₈ predictors, D = 8, with edges -1, 0, 1."
+_LINEAR = (
+    "A linear link on correlated, shifted Gaussian and t₈ predictors, D = 8, with edges -1, 0, 1."
+)
 
 CLAIMS = [
     Claim(
@@ -195,7 +197,9 @@ CLAIMS = [
         "rcls.proposition-3.sampled",
         "Every fitted slope converges to the index space as N^(-1/2)",
         r"\max_\ell\ \|Q\hat b_{J,\ell}\|\,/\,\|\hat b_{J,\ell}\|=O(N^{-1/2})",
-        All([_SAMPLED, Rate(_STRAYS, eligible.RANDOM, "N", SIZES, -0.5, pooled=True, replicates=6)]),
+        All(
+            [_SAMPLED, Rate(_STRAYS, eligible.RANDOM, "N", SIZES, -0.5, pooled=True, replicates=6)]
+        ),
         control=Control(
             BREAK_A2, replace(_SAMPLED, model=partitioned(BENT, BENT_EDGES), replicates=25)
         ),

@@ -55,8 +55,12 @@ def _with_and_without_thin_slices(look: Look) -> Evidence:
         design = replace(PAPER_PATHS if look.paper else QUICK_PATHS, literal=literal)
         regret = replace(_chooses("at the least proxy", design), models=design.links(list(LINKS)))
         regrets.append([finding.estimate for finding in regret(first).findings])
-        correlations.append([run.correlation.value for run in paths(first, list(LINKS), literal=literal)])
-    columns = (f"{what}, {how}" for what in ("correlation", "error ÷ best") for how in ("left out", "kept"))
+        correlations.append(
+            [run.correlation.value for run in paths(first, list(LINKS), literal=literal)]
+        )
+    columns = (
+        f"{what}, {how}" for what in ("correlation", "error ÷ best") for how in ("left out", "kept")
+    )
     table = Table(
         "The proxy with and without thin slices in M̂",
         ["link", *columns],
@@ -85,7 +89,9 @@ def _bounded_on_a_line(model: Model, design: PathDesign) -> Ratio:
 
 
 def _bounded_everywhere(design: PathDesign) -> All:
-    return All([_bounded(design, design.links(list(LINKS))), _bounded_on_a_line(NOISY_LINE, design)])
+    return All(
+        [_bounded(design, design.links(list(LINKS))), _bounded_on_a_line(NOISY_LINE, design)]
+    )
 
 
 def _tight_in_level(design: PathDesign, models: list[Model]) -> Ratio:
@@ -162,7 +168,10 @@ CLAIMS = [
         "Minimising the proxy chooses J well",
         [r"\mathrm{error}(\arg\min_J\mathrm{proxy}(J))\leq 1.5\,\min_J\mathrm{error}(J)"],
         All([_by_profile(partial(_chooses, "at the least proxy")), _with_and_without_thin_slices]),
-        control=Control("The J that maximises the proxy.", _by_profile(partial(_chooses, "at the largest proxy"))),
+        control=Control(
+            "The J that maximises the proxy.",
+            _by_profile(partial(_chooses, "at the largest proxy")),
+        ),
         description=f"{_DESIGN} The ratio is a geometric mean over paired draws.",
         method=UNWHITENED,
         needs=["proxy"],
@@ -178,8 +187,8 @@ CLAIMS = [
         [_PROXY, _RATIO + r"\leq\sqrt{2}"],
         _by_profile(_bounded_everywhere),
         control=Control(BREAK_A2, _by_profile(partial(_bounded_on_a_line, BENT))),
-        description=f"{_DESIGN} All six links, and Y = X₁ with noise as large as the signal and J ≤ "
-        "4.",
+        description=f"{_DESIGN} All six links, and Y = X₁ with noise as large as the signal and "
+        "J ≤ 4.",
         method=UNWHITENED,
         needs=["proxy"],
         on_others=_ITS_OWN,
@@ -190,9 +199,7 @@ CLAIMS = [
     claim(
         "rcls.proxy.tightness",
         "Is the proxy tight on the paper's links? The paper does not say that it is",
-        [
-            r"\dfrac{1}{3}\leq" + _RATIO + r"\leq3,\qquad|\mathrm{its\ slope\ in}\ \log J|\leq1/4"
-        ],
+        [r"\dfrac{1}{3}\leq" + _RATIO + r"\leq3,\qquad|\mathrm{its\ slope\ in}\ \log J|\leq1/4"],
         _by_profile(_tight),
         control=Control(
             "The level on a single index with noise as large as the signal and J ≤ 4, where the "

@@ -224,7 +224,10 @@ CLAIMS = [
         "Piecewise polynomials on the true index space have the rate of dimension d",
         [BOUND_23],
         All([one.in_n() for one in _with_noise(CONSTANT, LINEAR_PIECES)]),
-        control=Control("Constants on the cubes meant for s = 2.", replace(COARSE_CONSTANTS.in_n(), exponent=-0.8)),
+        control=Control(
+            "Constants on the cubes meant for s = 2.",
+            replace(COARSE_CONSTANTS.in_n(), exponent=-0.8),
+        ),
         description="g = z for s = 1 and g = z² for s = 2, with d = 1 and P̂ = P.",
         covers=["Theorem 14", "(23)"],
         assumptions=_POLY_ASSUMED,

@@ -85,7 +85,9 @@ def with_matrices(look: Look, choice: Choice, n: int) -> Choice:
     """Give each model the population matrix of the user's estimator, if that has one."""
     if not choice.points or not offers(look, "matrix"):
         return choice
-    large = [At(_mirrored(at.model), min(POPULATION * n, look.largest_n), (1, 1)) for at in choice[0]]
+    large = [
+        At(_mirrored(at.model), min(POPULATION * n, look.largest_n), (1, 1)) for at in choice[0]
+    ]
     try:
         flat = draws(look.with_effort(1).with_method(look.estimator), _MATRIX, large)
     except RefusalError as refusal:

@@ -1,6 +1,7 @@
 """Proposition 3 on mirrored samples, where a right estimator is exact up to rounding."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.linalg import norm
@@ -14,7 +15,7 @@ from theory.kit import Rate, Reading
 FLOOR = 1e-4  # below it lie rounding and the tolerances of solvers
 
 
-def _leaks(method: Fitter, sample: Sample) -> dict[str, float]:
+def _leaks(method: Fitter, sample: Sample) -> dict[str, Any]:
     """The shares of the slopes and of the matrix that lie off the index space."""
     fit, found = method.fit_on_fixed_slices(sample), {}
     if fit.slopes is not None:
@@ -26,7 +27,7 @@ def _leaks(method: Fitter, sample: Sample) -> dict[str, float]:
     return found
 
 
-def _blocks(M: Array, Q: Array, suffix: str) -> dict[str, float]:
+def _blocks(M: Array, Q: Array, suffix: str) -> dict[str, Any]:
     """Apart, since only QMQ keeps any noise, and that would hide a faint lean in PMQ."""
     P = np.eye(len(Q)) - Q
     return {f"PMQ{suffix}": norm(P @ M @ Q) / norm(M), f"QMQ{suffix}": norm(Q @ M @ Q) / norm(M)}

@@ -104,7 +104,9 @@ def paths(
     errors = draws(look, design.reading("error"), points)
     of_the_proxy = look.with_method(UNWHITENED) if proxy == "isotropic" else look
     proxies = draws(of_the_proxy, design.reading(proxy), points)
-    return [Paths(at, design.n_slices, *pair) for at, *pair in zip(points, errors, proxies, strict=True)]
+    return [
+        Paths(at, design.n_slices, *pair) for at, *pair in zip(points, errors, proxies, strict=True)
+    ]
 
 
 def tracks(links: Sequence[str], proxy: str, look: Look) -> Evidence:

@@ -11,18 +11,13 @@ from theory.needs import PRECISION
 
 
 def davis_kahan_terms(
-    M: Array, M_hat: Array, Q: Array, rows: Array, rest: float = 0.0
-) -> list[float]:
-    """The three terms of (11), where `rows` span the fit and Q is M's other eigenvectors.
-
-    The paper has MQ = 0. Otherwise `rest`, which is ‖MQ‖, narrows both gaps.
-    """
-    d, E = round(len(Q) - np.trace(Q)), M_hat - M
-    fitted_gap = abs(by_size(M_hat)[0][d - 1]) - rest
-    true_gap = abs(by_size(M)[0][d - 1]) - rest - norm(E, 2)
+    E: Array, Q: Array, rows: Array, gap: float, fitted_gap: float
+) -> tuple[float, float, float]:
+    """The three terms of (11), for E = M̂ - M. The gaps are λ_d(M) and λ_d(M̂), less ‖MQ‖."""
+    least_gap = gap - norm(E, 2)
     middle = norm(rows @ E @ Q) / fitted_gap if fitted_gap > 0 else np.inf
-    last = norm(E @ Q) / true_gap if true_gap > 0 else np.inf
-    return [float(norm(rows @ Q)), middle, last]
+    last = norm(E @ Q) / least_gap if least_gap > 0 else np.inf
+    return float(norm(rows @ Q)), float(middle), float(last)
 
 
 def ratios_of_fit(fit: Candidate, M: Array, d: int, is_precise: bool) -> dict[str, float]:
@@ -32,14 +27,16 @@ def ratios_of_fit(fit: Candidate, M: Array, d: int, is_precise: bool) -> dict[st
     """
     values, vectors = by_size(M)
     sizes, fitted_sizes = np.abs(values), np.abs(fit.eigenvalues)
-    Q, rest = vectors[d:].T @ vectors[d:], sizes[d]
-    rounding = 1e-12 * fitted_sizes[0] / max(fitted_sizes[d - 1] - rest, 1e-300)
+    E, Q = fit.matrix - M, vectors[d:].T @ vectors[d:]
+    fitted_values, fitted_vectors = by_size(fit.matrix)
+    gap, fitted_gap = sizes[d - 1] - sizes[d], abs(fitted_values[d - 1]) - sizes[d]
+    rounding = 1e-12 * fitted_sizes[0] / max(fitted_gap, 1e-300)
 
     def weyl(reported: Array) -> float:
-        return ratio(np.abs(reported - sizes).max(), norm(fit.matrix - M, 2))
+        return ratio(np.abs(reported - sizes).max(), float(norm(E, 2)))
 
     def steps(rows: Array) -> list[float]:
-        left, middle, right = davis_kahan_terms(M, fit.matrix, Q, rows, rest)
+        left, middle, right = davis_kahan_terms(E, Q, rows, gap, fitted_gap)
         left -= rounding + (0 if is_precise else PRECISION)
         sides = (left, middle), (middle, right)
         return [VACUOUS if np.isinf(b) else min(ratio(a, b), 1e9) for a, b in sides]
@@ -50,5 +47,5 @@ def ratios_of_fit(fit: Candidate, M: Array, d: int, is_precise: bool) -> dict[st
         "weyl, rising": weyl(fitted_sizes[::-1]),
         "davis-kahan": first,
         "second step": second,
-        "davis-kahan, skipping": steps(by_size(fit.matrix)[1][1 : d + 1])[0],
+        "davis-kahan, skipping": steps(fitted_vectors[1 : d + 1])[0],
     }

@@ -1,5 +1,7 @@
 """The left sides of the paper's bounds, read from one fit that many claims share."""
 
+from typing import Any
+
 import numpy as np
 from numpy.linalg import norm
 
@@ -10,7 +12,7 @@ from theory.claims.tools.perturbation import ratios_of_fit
 from theory.kit import Reading
 
 
-def left_sides(fit: Fitted, M: np.ndarray | None, sample: Sample) -> dict[str, float]:
+def left_sides(fit: Fitted, M: np.ndarray | None, sample: Sample) -> dict[str, Any]:
     """Those of Corollary 8 and, given the population's matrix, of Theorems 6 and 7."""
     sides = {"error": sample.error(fit.rows)}
     if M is not None and fit.candidate:
@@ -19,7 +21,7 @@ def left_sides(fit: Fitted, M: np.ndarray | None, sample: Sample) -> dict[str, f
     return sides
 
 
-def on_fixed_slices(method: Fitter, sample: Sample) -> dict[str, float]:
+def on_fixed_slices(method: Fitter, sample: Sample) -> dict[str, Any]:
     """All that the fit shows."""
     fit, M = method.fit_on_fixed_slices(sample), sample.model.matrix
     found = left_sides(fit, M, sample)

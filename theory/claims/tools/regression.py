@@ -85,7 +85,9 @@ class Regression:
     def _mse(self, sample: Sample, A: Array, centre: Array | float = 0.0) -> float:
         """On fresh points, against the true link."""
         projection = FunctionTransformer(lambda X: (X - centre) @ A.T)
-        regressor = MultiIndexRegressor(projection, self.method, self.s, clip=1.0, standardize=False)
+        regressor = MultiIndexRegressor(
+            projection, self.method, self.s, clip=1.0, standardize=False
+        )
         if self.cubes_for:
             regressor.set_params(level=dyadic_level(len(sample.y), self.cubes_for, self.d))
         regressor.set_params(**self.options).fit(sample.X, sample.y)

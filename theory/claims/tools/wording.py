@@ -1,6 +1,5 @@
 """Sentences and formulas that several claims state."""
 
-
 BREAK_A2 = "X₂ is a noisy parabola in X₁, which breaks (A2), and Y = exp(X₁) + ε/2."
 SLOW = "The same estimator on only the first N^0.4 rows (times a constant), so its rate is -0.2."
 _ROOT = r"\sqrt{\dfrac{D+u+\log J}{N}}"
