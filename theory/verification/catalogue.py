@@ -2,6 +2,7 @@
 
 import re
 
+from simulations.models.families import FAMILIES
 from simulations.study import Record
 from simulations.user.failures import NO_BASIS
 from theory.claim import Check, Result, evaluate
@@ -58,8 +59,8 @@ def _crash(result: Result, look: EstimatorLook) -> str:
 
 
 def _families(result: Result) -> set[str]:
-    """Those on which a check failed or was violated."""
+    """Those on which a check failed or was violated. A model made from a family stands for any."""
     if cell := result.outcome.failed_cell:
-        return {cell.model}
+        return {cell.model} if cell.model in FAMILIES else set(FAMILIES)
     broken = (one for one in result.outcome.findings if one.verdict is Verdict.VIOLATED)
     return {one.finding.where["model"] for one in broken}
