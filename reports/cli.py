@@ -4,11 +4,13 @@ import codecs
 import os
 import sys
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
 
+from reports.invocation import command_line
 from reports.spelling import spell_out
 
 app = typer.Typer(
@@ -65,7 +67,8 @@ ESTIMATOR_HELP = "A built-in name such as rcls or sir, FILE.py:NAME, FILE.R:NAME
 def _run(command: str, *common: Any, **arguments: Any) -> NoReturn:
     from reports.running import run_command
 
-    raise typer.Exit(run_command(command, *common, **arguments))
+    as_typed = partial(command_line, app, command)
+    raise typer.Exit(run_command(command, as_typed, *common, **arguments))
 
 
 @app.command()

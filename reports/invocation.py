@@ -4,12 +4,11 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from typer import Typer
 from typer.main import get_command
 
-from reports.cli import app
 
-
-def command_line(command: str, arguments: Mapping[str, Any]) -> str:
+def command_line(app: Typer, command: str, arguments: Mapping[str, Any]) -> str:
     """From the run's arguments, which after resuming hold all that the run has gathered."""
     words = ["rcls", command]
     for parameter in get_command(app).commands[command].params:  # type: ignore[attr-defined]

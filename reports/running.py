@@ -17,7 +17,6 @@ from joblib import parallel_config
 from reports import migration
 from reports.document import as_document
 from reports.folder import JOURNAL, environment, load, make_folder, render, store
-from reports.invocation import command_line
 from reports.render import formatting, terminal
 from reports.views import check
 from reports.views.design import appendix
@@ -68,6 +67,7 @@ def _with_earlier(command: str, arguments: dict[str, Any], folder: Path | None) 
 @_without_traceback
 def run_command(
     command: str,
+    as_typed: Callable[[dict[str, Any]], str],
     seed: int,
     jobs: int | None,
     out: Path | None,
@@ -77,7 +77,10 @@ def run_command(
     every_row: bool = False,
     **arguments: Any,
 ) -> int:
-    """Run a command that simulates, and return its exit status."""
+    """Run a command that simulates, and return its exit status.
+
+    `as_typed` turns its arguments into the command line that repeats it.
+    """
     if jobs is not None and jobs < 1 and jobs != -1:
         raise ValueError(f"--jobs must be at least 1, or -1 for all cores, not {jobs}.")
     for name in ("timeout", "time_limit"):
@@ -103,10 +106,9 @@ def run_command(
                     runner = Runner(seed, jobs, journal, on_progress)
                     report = plan.run(runner, on_result)
                     on_progress("writing the report", 0, 1)
-                    stated: dict[str, Any] = {
-                        "repeat": command_line(command, arguments | {"seed": seed})
-                    }
-                    stated |= {} if plan.journal else appendix(runner.models.values(), plan.methods)
+                    stated: dict[str, Any] = {"repeat": as_typed(arguments | {"seed": seed})}
+                    if not plan.journal:  # a study states them in its own paragraph
+                        stated |= appendix(runner.models.values(), plan.methods)
                     document = as_document(report, plan, fixed | stated)
                     store(folder, document, runner.records)
                     render(folder, document, -1 if scheduler else runner.jobs)
