@@ -16,7 +16,17 @@ from simulations.summaries import EXPLOSION, Estimate, fit_rate, geometric_mean
 # An exponent is met within a fifth of itself. For N^(-1/2) the edge is then -0.4, half way to
 # the N^(-0.3) that the checks must tell from it.
 EXPONENT_TOLERANCE = 0.2
-Role = Literal["series", "observations", "theory", "choices", "directions", "quantiles", "heat"]
+Role = Literal[
+    "series",
+    "observations",
+    "theory",
+    "bound",  # the information bound
+    "choices",
+    "directions",
+    "quantiles",
+    "ratios",  # x holds the names of rows, and band the ends of their intervals
+    "heat",
+]
 ERROR = r"$\|\hat P-P\|_F$"
 
 
@@ -152,7 +162,7 @@ def level_guide(label: str, x: Sequence[Any], level: float) -> Curve:
 def bound_guide(model: Any, sizes: Sequence[float]) -> list[Curve]:
     """The information bound as a line, if the model has one."""
     bounds = [bound for n in sizes if (bound := information_bound(model, n))]
-    return [Curve("information bound", list(sizes), bounds, role="theory")] if bounds else []
+    return [Curve("information bound", list(sizes), bounds, role="bound")] if bounds else []
 
 
 @dataclass(frozen=True)
