@@ -16,6 +16,7 @@ from theory.grid import Score
 from theory.verdicts import ERROR_BUDGET, Outcome
 
 FORMAT = 2
+PRINT_OPTIONS = "journal"
 Document = dict[str, Any]
 CLAIM_TEXT = ("covers", "statement", "assumptions", "experiment", "remark", "unchecked")
 

@@ -5,7 +5,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rcls import DimensionSelection
-from reports.render.figures import STYLE, draw_panels
+from reports.render.layout import draw_figure
+from reports.render.styles import PAGE
 from theory.evidence import Curve, Plot, level_guide
 
 
@@ -29,7 +30,7 @@ def dimension_figure(selection: DimensionSelection) -> Figure:
     tried, title = range(1, len(selection.gains) + 1), f"d = {selection.dimension}"
     gains = [Curve("gain", tried, selection.gains.tolist()), level_guide("needed above", tried, 0)]
     panels = [Plot("direction", "strength", strengths, "y", title)] if ranks else []
-    with mpl.rc_context(STYLE):
-        return draw_panels(
+    with mpl.rc_context(PAGE):
+        return draw_figure(
             [*panels, Plot("direction", "penalised log likelihood", gains, "", title)]
         )

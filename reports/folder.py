@@ -10,11 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from reports import migration
-from reports.document import FORMAT, Document
+from reports.document import FORMAT, PRINT_OPTIONS, Document
+from reports.migration import OLD_PAGE, from_format_1
 from reports.render import tables
 from reports.render.figures import figure_files, formula_svg, panels_of
-from reports.render.journal import journal_files
 from reports.render.latex_tables import table_latex, whole_document
 from reports.render.page import render_page
 from reports.render.tables import file_name
@@ -83,7 +82,7 @@ def load(folder: Path) -> Document:
     try:
         document = json.loads((folder / RESULTS).read_bytes())
         if document["format"] <= FORMAT:
-            return document if document["format"] > 1 else migration.from_format_1(document, folder)
+            return document if document["format"] > 1 else from_format_1(document, folder)
     except (ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{folder / RESULTS} is damaged, or not of a run: {error!r}.") from None
     raise ValueError(f"{folder} has format {document['format']}, which needs a later rcls.")
@@ -91,7 +90,7 @@ def load(folder: Path) -> Document:
 
 def render(folder: Path, document: Document, jobs: int = -1) -> None:
     """Write the tables, figures and page."""
-    page, original = folder / "index.html", folder / migration.PAGE
+    page, original = folder / "index.html", folder / OLD_PAGE
     if document["format"] == 1 and page.exists() and not original.exists():
         page.rename(original)
     for table in (t for exhibit in document["exhibits"] for t in exhibit["tables"] if t["name"]):
@@ -99,14 +98,12 @@ def render(folder: Path, document: Document, jobs: int = -1) -> None:
         _write(folder / f"{file_name(table['name'])}.tex", table_latex(table))
     panels = panels_of(document)
     lines = sorted({s for r in document["results"] if r["claim"] for s in r["claim"]["statement"]})
-    draw: Any = figure_files
-    if options := document.get("journal"):
-        draw, jobs = partial(journal_files, **options), 1  # here, where the user's style is set
+    if options := document.get(PRINT_OPTIONS, {}):
+        jobs = 1  # here, where the user's style is set
         for name, text in whole_document(document).items():
             _write(folder / name, text)
-    tasks = [partial(draw, one) for one in panels.values()] + [
-        partial(formula_svg, s) for s in lines
-    ]
+    tasks: list[Any] = [partial(figure_files, one, **options) for one in panels.values()]
+    tasks += [partial(formula_svg, line) for line in lines]
     drawn = call_all(tasks, jobs if len(tasks) > 8 else 1)
     (folder / "figures").mkdir(exist_ok=True)
     for id, files in zip(panels, drawn, strict=False):

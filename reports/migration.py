@@ -13,7 +13,7 @@ from reports.views.rates import with_defaults
 from theory.checking import matches
 from theory.claims import CLAIMS
 
-PAGE = "index-format-1.html"
+OLD_PAGE = "index-format-1.html"
 TABLE_NAMES = {
     "rates": ["rates", "slopes"],
     "prediction": ["comparison"],
@@ -49,7 +49,7 @@ def _current_patterns(patterns: list[str]) -> list[str]:
 
 def from_format_1(document: Document, folder: Path) -> Document:
     """Fill in what format 2 adds."""
-    pages = [path for name in (PAGE, "index.html") if (path := folder / name).is_file()]
+    pages = [path for name in (OLD_PAGE, "index.html") if (path := folder / name).is_file()]
     page = pages[0].read_text("utf-8") if pages else ""
     document["title"] = _first(r"<title>(.*?)</title>", page) or f"rcls {document['command']}"
     document["budget"] = 0.001

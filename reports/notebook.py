@@ -8,10 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from reports.document import Document, as_document
+from reports.document import PRINT_OPTIONS, Document, as_document
 from reports.folder import make_folder, render, store
-from reports.render.figures import panels_of
-from reports.render.journal import journal_files
+from reports.render.figures import figure_files, panels_of
 from reports.render.page import render_page
 from reports.render.tables import file_name
 from reports.views import study as view
@@ -27,7 +26,7 @@ class StudyFrame(pd.DataFrame):
 
     def _repr_html_(self) -> str:
         figures = {
-            file_name(id): journal_files(panels, **self._document["journal"])["svg"]
+            file_name(id): figure_files(panels, **self._document[PRINT_OPTIONS])["svg"]
             for id, panels in panels_of(self._document).items()
         }
         page = render_page(self._document, figures, {}, with_links=False)
@@ -83,10 +82,8 @@ def study(
         methods = as_estimators(methods)
     options = {"replicates": replicates, "precision": precision, "timeout": timeout}
     arguments |= {"estimators": _as_list(methods), "suite": suite, **options}
-    plan, runner = (
-        view.plan(**view.with_defaults(arguments), width=width, style=style),
-        runner or Runner(seed, jobs),
-    )
+    plan = view.plan(**view.with_defaults(arguments), width=width, style=style)
+    runner = runner or Runner(seed, jobs)
     folder = out and make_folder(Path(out), resume=False, command="study")
     report = plan.run(runner, lambda result: None)
     document = as_document(

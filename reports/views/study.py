@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rcls.validation import require_integer, require_positive
-from reports.render.journal import require_style
+from reports.render.styles import _require_style as require_style
 from reports.views.design import label_of, paragraph
 from reports.views.plan import Plan, Section, section, versions
 from simulations import Runner
@@ -182,7 +182,7 @@ def _summaries(results: Results, measures: Mapping[str, NamedMeasure]) -> Iterat
             kinds += [("time", time_plots, "against the typical time of a fit, at the largest N")]
         for kind, draw, caption in kinds:
             plots = draw(results, key, measure.title, labels)
-            has_bound = kind == "boxes" and any(plot.curves[-1].role == "theory" for plot in plots)
+            has_bound = kind == "boxes" and any(plot.curves[-1].role == "bound" for plot in plots)
             bound = " A dotted line is the information bound." if has_bound else ""
             for start in range(0, len(plots), PANELS):
                 id = f"{kind}-{key}" + (f"-{start // PANELS + 1}" if start else "")
