@@ -12,21 +12,17 @@ from reports.views.plan import Plan, versions
 from simulations.summaries import Estimate
 from theory import Claim, Report, Result
 from theory.claims import PLACES
-from theory.grid import Score
 from theory.verdicts import ERROR_BUDGET, Outcome
 
 FORMAT = 2
-PRINT_OPTIONS = "journal"
+PRINT_OPTIONS = "journal"  # the key that format 2 has for them
 Document = dict[str, Any]
 CLAIM_TEXT = ("covers", "statement", "assumptions", "experiment", "remark", "unchecked")
 
 
 def as_document(report: Report, plan: Plan, settings: Document) -> Document:
     """A report as plain JSON values. Those that are not finite become null."""
-    sections, journal = (
-        map(plan.describe, report.summaries),
-        {"journal": plan.journal} if plan.journal else {},
-    )
+    sections = map(plan.describe, report.summaries)
     exhibits = [
         {
             "id": s.summary.id,
@@ -41,7 +37,7 @@ def as_document(report: Report, plan: Plan, settings: Document) -> Document:
         {
             "format": FORMAT,
             **settings,
-            **journal,
+            **({PRINT_OPTIONS: plan.print_options} if plan.print_options else {}),
             "versions": versions(),
             "title": report.title,
             "budget": ERROR_BUDGET,
@@ -93,12 +89,7 @@ def _evidence(outcome: Outcome) -> Document:
 def plain(value: Any) -> Any:
     """Dataclasses, arrays and estimates as dictionaries, lists and numbers."""
     if isinstance(value, Estimate):
-        marks = (
-            {name: getattr(value, name) for name in ("is_best", "failed", "decimals")}
-            if isinstance(value, Score)
-            else {}
-        )
-        value = {"value": value.value, "standard_error": value.absolute_error, **marks}
+        value = {"value": value.value, "standard_error": value.absolute_error}
     elif is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     elif isinstance(value, np.generic | np.ndarray):

@@ -107,7 +107,7 @@ def run_command(
                     report = plan.run(runner, on_result)
                     on_progress("writing the report", 0, 1)
                     stated: dict[str, Any] = {"repeat": as_typed(arguments | {"seed": seed})}
-                    if not plan.journal:  # a study states them in its own paragraph
+                    if not plan.print_options:  # a study states them in its own paragraph
                         stated |= appendix(runner.models.values(), plan.methods)
                     document = as_document(report, plan, fixed | stated)
                     store(folder, document, runner.records)

@@ -6,8 +6,8 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -134,36 +134,37 @@ class Results:
     study: Study
     records: dict[Cell, Record]
 
-    @property
-    def frame(self) -> Any:
-        """A DataFrame with a row for each cell, and a column for each factor and each measure."""
+    @cached_property
+    def fits(self) -> Any:
+        """A DataFrame with a row for each cell. Its `model` is the label, and it has no factors."""
         import pandas as pd  # workers never need it
 
-        factors = {
-            m.label: {"model": m.name, **m.factors, "D": m.dimension} for m in self.study.models
+        records = self.records.values()
+        cells = pd.DataFrame(list(self.records), columns=Cell._fields)
+        columns = {
+            **cells.drop(columns="study").rename(columns={"n": "N"}),
+            **pd.DataFrame([record.values for record in records]),
+            "seconds": [record.seconds for record in records],
+            "failure": [record.cause for record in records],
+            "warnings": [len(record.warnings) for record in records],
         }
-        cells = pd.DataFrame(list(self.records), columns=Cell._fields).drop(columns="study")
-        columns: dict[str, Any] = {
-            "seconds": attrgetter("seconds"),
-            "failure": attrgetter("cause"),
-            "warnings": lambda r: len(r.warnings),
-        }
-        names = dict.fromkeys(name for record in self.records.values() for name in record.values)
-        return (
-            pd.DataFrame.from_dict(factors, orient="index")
-            .loc[cells.model]
-            .reset_index(drop=True)
-            .join(cells.drop(columns="model").rename(columns={"n": "N"}))
-            .assign(
-                **{
-                    name: [r.values.get(name, np.nan) for r in self.records.values()]
-                    for name in names
-                }
-            )
-            .assign(
-                **{name: list(map(get, self.records.values())) for name, get in columns.items()}
-            )
-        )
+        return pd.DataFrame(columns)
+
+    @property
+    def frame(self) -> Any:
+        """A DataFrame with a row for each cell, and a column for each factor and each measure.
+
+        A factor with the name of another column, such as N, is called ``factor_N``.
+        """
+        import pandas as pd
+
+        factors = {}
+        for model in self.study.models:
+            own = {f"factor_{k}" if k in self.fits else k: v for k, v in model.factors.items()}
+            factors[model.label] = {"model": model.name, **own, "D": model.dimension}
+        scenarios = pd.DataFrame.from_dict(factors, orient="index")
+        rows = scenarios.loc[[cell.model for cell in self.records]].reset_index(drop=True)
+        return pd.DataFrame({**rows, **self.fits.drop(columns="model")})
 
     def values(
         self, quantity: str, method: str | None = None, model: Scenario | None = None

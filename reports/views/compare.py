@@ -1,14 +1,27 @@
 """`rcls compare`."""
 
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from reports.views.plan import Plan, Section, code_of, section
-from simulations.data.user_table import read_table
+import numpy as np
+import pandas as pd
+
+from reports.views.design import incident_notes
+from reports.views.plan import Plan, captioned, code_of
+from simulations import Runner
+from simulations.data.comparison import Comparison, Directions, ranking
+from simulations.data.inference import Inference, infer, may_be_too_few
+from simulations.data.linearity import bent_pairs
+from simulations.data.user_table import UserTable, read_table
+from simulations.study import ReplicateFailedError
 from simulations.user.estimators import as_estimators
-from theory.comparison import DEFAULT_METHODS, Comparison
-from theory.evidence import Summary
+from theory import Report
+from theory.evidence import Curve, Plot, Summary, Table, scatter
+
+DEFAULT_METHODS = ("rcls", "fused-rcls", "sir", "sirii", "save", "dr", "phd")
+MOST_POINTS, MOST_SCATTERS = 2000, 3  # in the figure of the directions
 
 
 def plan(
@@ -30,93 +43,156 @@ def plan(
     ).hexdigest()[:16]
     fixed = {"checksum of the data": digest, "--log-target": log_target, **code_of(estimators)}
     return Plan(
-        lambda runner, _: comparison.report(runner),
-        _describe,
-        fixed,
+        lambda runner, _: _report(comparison, runner),
+        fixed=fixed,
         largest=comparison.study,
         methods=estimators,
     )
 
 
-def _describe(summary: Summary) -> Section:
-    describe: Any = {"prediction": _prediction, "inference": _inference}.get(
-        summary.id, _directions
-    )
-    return describe(summary, **summary.facts)
+def _report(comparison: Comparison, runner: Runner) -> Report:
+    """Score every method, and describe the reducers if one of them beats the mean."""
+    table = comparison.table
+    results = runner.run(comparison.study)
+    ranked = ranking(results)
+    summaries = [] if ranked.empty else [_prediction(comparison, ranked)]
+    notes = [*table.notes, *incident_notes(results, runner.seed)]
+    reducers = [row for row in ranked.itertuples() if row.Index in comparison.reducers]
+    best = next((row for row in reducers if row.beats_mean), None)
+    indices = {}
+    for row in sorted(reducers, key=lambda row: row is not best) if best else ():
+        try:
+            found = comparison.directions(row.Index, row.d, row.J, runner)
+        except ReplicateFailedError as error:
+            notes.append(f"{row.Index} could not be refitted on all rows. {error}")
+            continue
+        is_best = row is best
+        summaries.append(_directions(comparison, row, found, is_best))
+        if is_best:
+            indices = {f"the leading direction of {row.Index}": found.variates[:, 0]}
+    try:
+        summaries.insert(1, _inference(infer(table, comparison.study, runner), table))
+    except ReplicateFailedError as error:
+        notes.append(f"The tests of RefinedRCLS failed. {error}")
+    if bent := bent_pairs(table.X, table.columns, indices):
+        examples = "; ".join(
+            f"{column} against {index} ({share:.0%})" for share, column, index in bent[:3]
+        )
+        notes.append(
+            "The predictors visibly break the linearity condition (A2), so the guarantees for "
+            "the directions do not apply; the prediction errors stand. A curve explains this "
+            f"share of what a line leaves: {examples}."
+        )
+    failures = sum(bool(record.failure) for record in runner.records.values())
+    title = f"Predicting {table.target} in {table.name}"
+    return Report(title, runner.seed, (), summaries, notes, failures)
 
 
-def _prediction(
-    summary: Summary,
-    best: str,
-    close: list[str],
-    shape: tuple[int, int],
-    splits: int,
-    folds: int,
-    beats_mean: bool,
-) -> Section:
-    rows, columns = shape
-    rivals = (
-        f"It is not clearly better than {' or '.join(close)}."
-        if close
-        else "All others are clearly worse."
-    )
-    verdict = (
-        f"{best} predicts best. {rivals}"
-        if beats_mean
-        else "Nothing beats the mean of the target, so there are no directions to show."
-    )
-    return section(
-        summary,
-        "Prediction",
-        f"{verdict} The errors are from {splits} splits of {rows:,} rows, with D = {columns}.",
+def _prediction(comparison: Comparison, ranked: pd.DataFrame) -> Summary:
+    if not ranked.beats_mean.any():
+        text = "Nothing beats the mean of the target, so there are no directions to show."
+    elif close := ranked[1:].query("low <= 0").index.tolist():
+        rivals = " or ".join(close)
+        text = f"{ranked.index[0]} predicts best. It is not clearly better than {rivals}."
+    else:
+        text = f"{ranked.index[0]} predicts best. All others are clearly worse."
+    n, D = comparison.table.X.shape
+    text += f" The errors are from {comparison.study.replicates} splits of {n:,} rows, "
+    text += f"with D = {D}."
+    header = ["method", "test RMSE", "above the best", "95% from", "95% to", "d", "J", "k"]
+    rows = [
+        [r.Index, r.error, r.gap, r.low, r.high, r.d or None, r.slices or None, r.k or None]
+        for r in ranked.itertuples()
+    ]
+    note = (
         "Each split tests on 15% of the rows. Scaling, and the choice of d, J and k by "
-        f"{folds}-fold cross-validation, see the others only. The table has the commonest "
-        "choices. Intervals are paired, and widened for the overlap of the splits.",
+        f"{comparison.protocol.folds}-fold cross-validation, see the others only. The table has "
+        "the commonest choices. Intervals are paired, and widened for the overlap of the splits."
     )
+    table = Table("Errors", header, rows, note, name="comparison")
+    return captioned("prediction", "Prediction", text, [table])
 
 
-def _inference(
-    summary: Summary, rows: int, d: int | None, needed: list[str], too_few: bool = False
-) -> Section:
+def _inference(found: Inference, table: UserTable) -> Summary:
     title = "The dimension, and the predictors that matter"
-    if d is None:
+    if found.d is None:
         text = (
             f"No tests were run. They need ten independent rows for each column and 20 more, and "
-            f"columns that are not collinear. There are {rows:,} such rows."
+            f"columns that are not collinear. There are {found.rows:,} such rows."
         )
-        return section(summary, title, text)
-    text = f"On {rows:,} distinct rows, RefinedRCLS finds d = {d}."
-    if d:
-        text += f" At a joint level of 5%, it needs: {', '.join(needed) or 'no single column'}."
-    if too_few:
+        return captioned("inference", title, text)
+    text = f"On {found.rows:,} distinct rows, RefinedRCLS finds d = {found.d}."
+    if found.d:
+        needed = ", ".join(found.predictors.query("needed").index) or "no single column"
+        text += f" At a joint level of 5%, it needs: {needed}."
+    if may_be_too_few(found.d, found.steps.gain.tolist(), len(table.columns)):
         text += (
             " The gains do not rule out a further direction, so d may be too small, and all that "
             "takes d as given is rough."
         )
-    return section(
-        summary,
-        title,
-        f"{text} The tests assume independent rows, so they do not suit a time series.",
+    text += " The tests assume independent rows, so they do not suit a time series."
+    return captioned("inference", title, text, list(_inference_tables(found)))
+
+
+def _inference_tables(found: Inference) -> Iterator[Table]:
+    yield Table(
+        "The dimension",
+        ["direction", "penalised gain", "p-value"],
+        list(found.steps.itertuples()),
         "The gain is the log likelihood that a direction adds, less a penalty. A direction is kept "
         "if its gain is above 0, and if RefinedRCLS's estimate lies near the best fit of that "
         "dimension. Within about 5 of 0, the decision is close. The p-value tests that the "
         "directions before it are enough. It can be small for a direction too weak to pay its "
         "penalty.",
+        name="dimension",
+    )
+    if not found.d:
+        return
+    yield Table(
+        "The predictors",
+        ["column", "p-value", "adjusted"],
+        list(found.predictors[["pvalue", "adjusted"]].itertuples()),
         "Each tests that the target does not depend on the column once the others are known, if d "
         "is right. The adjustment is Holm's.",
+        name="predictors",
+    )
+    yield Table(
+        "The loadings",
+        ["direction", "column", "loading", "standard error", "95% from", "95% to"],
+        list(found.loadings.reset_index().itertuples(index=False)),
         "Orthonormal directions, on columns scaled to unit deviation. The intervals take d as "
         "given.",
+        name="loadings",
     )
 
 
-def _directions(
-    summary: Summary, method: str, d: int, J: int, at_limit: bool, beats_mean: bool | None = None
-) -> Section:
-    text = f"{method} is the best reducer, with" if beats_mean is None else f"{method} chose"
-    text += f" d = {d}" + (f" and J = {J}." if J else ".")
-    if beats_mean is False:
+def _directions(comparison: Comparison, row: Any, found: Directions, is_best: bool) -> Summary:
+    """For a row of the ranking. A rival has only its loadings, under a name of their own."""
+    name, table = row.Index, comparison.table
+    text = f"{name} is the best reducer, with" if is_best else f"{name} chose"
+    text += f" d = {row.d}" + (f" and J = {found.J}." if found.J else ".")
+    if not row.beats_mean:
         text += " It predicts no better than the mean, so these directions may be noise."
-    if at_limit:
+    if row.d == max(comparison.protocol.dimensions) < len(table.columns):
         text += " No larger d was tried; the quick profile stops at 4, the paper profile at 7."
+    id = "directions" if is_best else f"directions-{name}"
+    labels = [f"direction {i + 1}" for i in range(len(found.loadings))]
+    loadings = list(zip(table.columns, *found.loadings.tolist(), strict=True))
     note = "Loadings on columns scaled to unit deviation, from all rows. Variates are uncorrelated."
-    return section(summary, f"The directions of {method}", text, note)
+    tables = [Table("Directions", ["column", *labels], loadings, note, name=id)]
+    plots = _scatters(table, labels, found) if is_best else []
+    if is_best and len(found.spectrum):
+        ranks = range(1, len(found.spectrum) + 1)
+        sizes = Curve("", ranks, np.abs(found.spectrum).tolist())
+        plots.append(Plot("rank", "size of the eigenvalue", [sizes], "y", "Spectrum"))
+        spectrum = list(zip(ranks, found.spectrum, strict=True))
+        tables.append(Table("Spectrum", ["rank", "eigenvalue"], spectrum, name="spectrum"))
+    return captioned(id, f"The directions of {name}", text, tables, plots)
+
+
+def _scatters(table: UserTable, labels: list[str], found: Directions) -> list[Plot]:
+    shown = np.linspace(0, len(table.y) - 1, min(len(table.y), MOST_POINTS)).astype(int)
+    return [
+        Plot(label, table.target, [scatter("", z[shown], table.y[shown])], log="", math=False)
+        for label, z in zip(labels[:MOST_SCATTERS], found.variates.T, strict=False)
+    ]

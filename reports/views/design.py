@@ -1,6 +1,5 @@
-"""The paragraph that says exactly what a study simulated."""
+"""The words that say exactly what a study simulated, and what went wrong."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,6 +9,7 @@ from simulations.data.prediction import Splits
 from simulations.models.model import Scenario
 from simulations.study import Results
 from simulations.user.models import described_model, model_definition
+from simulations.user.specs import with_parameters
 
 _RANDOM = (
     "Y is a sum of 2d tanh units of a random index space, scaled to deviation 1, plus normal noise "
@@ -24,17 +24,19 @@ TITLES = {
     "phd-residuals": "pHd on residuals",
     "mave-slices": "Sliced MAVE",
 }
+SYMBOLS = {"n_slices": "J"}
 
 
 def label_of(estimator: Any) -> str:
     """A method's name as a reader would expect it."""
-    name = estimator.name.partition("[")[0]
+    brackets = with_parameters("", estimator.settings)
+    name = estimator.name.removesuffix(brackets)
+    if brackets and name == estimator.name:  # the user has named it
+        return name
     if estimator.is_built_in and estimator.name == estimator.spec:
         name = TITLES.get(name, name.upper())
-    settings = ", ".join(
-        f"{re.sub('^n_slices$', 'J', k)} = {v}" for k, v in estimator.settings.items()
-    )
-    return f"{name} ({settings})" if settings and estimator.name.endswith("]") else name
+    settings = ", ".join(f"{SYMBOLS.get(k, k)} = {v}" for k, v in estimator.settings.items())
+    return f"{name} ({settings})" if settings else name
 
 
 def _listed(items: Any) -> str:
@@ -93,3 +95,22 @@ def paragraph(results: Results, seed: int, versions: dict[str, str]) -> str:
         )
     software = _listed(f"{name} {version}" for name, version in versions.items())
     return "\n".join([*sentences, f"The root seed is {seed}, and the software is {software}."])
+
+
+def incident_notes(results: Results, seed: int) -> list[str]:
+    """One sentence for each method that failed on some draw, and for each that warned."""
+    notes, records = [], results.records
+    incidents = [cell for cell, record in records.items() if record.failure or record.warnings]
+    for name in results.study.methods:
+        cells = [cell for cell in incidents if cell.method == name]
+        if failed := [cell for cell in cells if records[cell].failure]:
+            notes.append(
+                f"{name} failed on {len(failed)} of the draws, which its summaries leave out. "
+                f"The first is {failed[0]} (root seed {seed}): {records[failed[0]].cause}"
+            )
+        if warned := [cell for cell in cells if records[cell].warnings]:
+            notes.append(
+                f"{name} warned on {len(warned)} of the draws, first with "
+                f"{records[warned[0]].warnings[0]}"
+            )
+    return notes

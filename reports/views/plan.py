@@ -9,7 +9,7 @@ from typing import Any
 from simulations import Runner, Study
 from simulations.user.estimators import Estimator
 from theory import Report, Result
-from theory.evidence import Summary
+from theory.evidence import Plot, Summary, Table
 
 LIBRARIES = ("rcls", "numpy", "scipy", "scikit-learn", "statsmodels")
 OnResult = Callable[[Result], None]
@@ -30,6 +30,17 @@ def section(summary: Summary, title: str, text: str, *notes: str) -> Section:
     return Section(replace(summary, tables=[*noted, *summary.tables[len(noted) :]]), title, text)
 
 
+def captioned(
+    id: str, title: str, text: str = "", tables: Sequence[Table] = (), plots: Sequence[Plot] = ()
+) -> Summary:
+    """A summary that a view has made itself, and so comes with its words."""
+    return Summary(id, tables, plots, {"title": title, "text": text})
+
+
+def _own_caption(summary: Summary) -> Section:
+    return Section(summary, summary.facts.get("title", summary.id), summary.facts.get("text", ""))
+
+
 @dataclass(frozen=True)
 class Plan:
     """The work of one command.
@@ -39,11 +50,11 @@ class Plan:
     """
 
     run: Callable[[Runner, OnResult], Report]
-    describe: Callable[[Summary], Section] = lambda summary: section(summary, summary.id, "")
+    describe: Callable[[Summary], Section] = _own_caption
     fixed: dict[str, Any] = field(default_factory=dict)
     steps: int = 0
     largest: Study | None = None
-    journal: dict[str, Any] | None = None  # the width and style, if its output is for a journal
+    print_options: dict[str, Any] | None = None  # the width and style, if its output is for print
     methods: Sequence[Estimator] = ()  # to be stated on the page, unless its own text does that
     is_catalogue: bool = False  # its results are our own claims, which have places and lessons
 

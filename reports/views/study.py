@@ -1,31 +1,33 @@
 """`rcls study`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from rcls.validation import require_integer, require_positive
-from reports.render.styles import _require_style as require_style
-from reports.views.design import label_of, paragraph
-from reports.views.plan import Plan, Section, section, versions
+from reports.render.styles import print_options
+from reports.views.design import incident_notes, label_of, paragraph
+from reports.views.plan import Plan, captioned, versions
+from reports.views.study_plots import DISTANCES, MeasurePlots
 from simulations import Runner
+from simulations.grid import (
+    SCENARIO,
+    draws_of,
+    grid_study,
+    grouped,
+    largest_standard_error,
+    run_to_precision,
+)
 from simulations.measures import TIME, NamedMeasure, as_measures
 from simulations.models.benchmarks import BENCHMARKS
+from simulations.scores import league, scores
 from simulations.study import Results
 from simulations.user.estimators import BUILT_IN, as_estimators
 from simulations.user.models import as_models
 from theory import Report
-from theory.evidence import Summary
-from theory.grid import (
-    DISTANCES,
-    box_plots,
-    grid_study,
-    incident_notes,
-    league_table,
-    rate_plots,
-    run_to_precision,
-    score_table,
-    time_plots,
-)
+from theory.evidence import Plot, Summary, Table
 
 # Algorithm 1 is RCLS without its safeguards, and cannot be fitted on some of the suite's draws.
 STANDARD = [name for name in BUILT_IN if name != "algorithm-1"]
@@ -87,111 +89,101 @@ def plan(
     )
 
     def run(runner: Runner, _: Any) -> Report:
-        results, worst = run_to_precision(study, runner, precision)
+        results = run_to_precision(study, runner, precision)
         notes = []
-        if precision and worst > precision:
+        if precision and (worst := largest_standard_error(results)) > precision:
             notes.append(
                 f"After {results.study.replicates:,} replicates, the limit, a standard error is "
                 f"still {worst:.2g}."
             )
-        return grid_report(
-            "Simulation study", results, runner, list(_summaries(results, named)), notes
-        )
+        return grid_report("Simulation study", results, runner, _summaries(results, named), notes)
 
-    return Plan(run, describe, largest=study, journal=figure_options(width, style))
-
-
-def figure_options(width: float, style: str | None) -> dict[str, Any]:
-    """How the figures are to be drawn."""
-    if not 2 <= width <= 20:
-        raise ValueError(f"--width is in inches, from 2 to 20, not {width:g}.")
-    return {"width": width, "style": require_style(style)}
+    return Plan(run, largest=study, print_options=print_options(width, style))
 
 
 def grid_report(
-    title: str, results: Results, runner: Runner, summaries: list[Summary], notes: list[str]
+    title: str,
+    results: Results,
+    runner: Runner,
+    summaries: Iterable[Summary],
+    notes: Sequence[str] = (),
 ) -> Report:
     """Put the paragraph in front, and count what went wrong."""
-    design = Summary(
-        "design",
-        facts={
-            "results": results,
-            "title": "What was simulated",
-            "text": paragraph(results, runner.seed, versions()),
-        },
-    )
+    text = paragraph(results, runner.seed, versions())
+    facts = {"title": "What was simulated", "text": text, "results": results}
+    design = Summary("design", facts=facts)
     failures = sum(bool(record.failure) for record in results.records.values())
     warnings = [*notes, *incident_notes(results, runner.seed)]
     return Report(title, runner.seed, (), [design, *summaries], warnings, failures)
 
 
-def describe(summary: Summary) -> Section:
-    """These summaries come with their captions."""
-    return section(
-        summary,
-        summary.facts["title"],
-        summary.facts.get("text", ""),
-        *summary.facts.get("notes", ()),
-    )
-
-
 def _summaries(results: Results, measures: Mapping[str, NamedMeasure]) -> Iterator[Summary]:
     study = results.study
-    labels, count = (
-        {name: label_of(one) for name, one in study.methods.items()},
-        f"{study.replicates:,}",
-    )
-    if len(study.models) * len(study.sizes) > 1 and (
-        key := next((k for k in measures if k in DISTANCES), None)
-    ):
-        note = (
-            f"Mean {measures[key].title} over that of the best method, as a geometric mean over "
-            "the scenarios; the number of scenarios in which it is best or tied; and the median "
-            "time."
-        )
-        yield Summary(
-            "league",
-            [league_table(results, key, labels)],
-            facts={"title": "Overall", "notes": [note]},
-        )
+    models = {model.label: model for model in study.models}
+    labels = {name: label_of(one) for name, one in study.methods.items()}
+    seconds = draws_of(results, TIME)
+    distance = next((key for key in measures if key in DISTANCES), None)
+    if distance and len(study.models) * len(study.sizes) > 1:
+        ranking = league(draws_of(results, distance), seconds)
+        yield _league(ranking, measures[distance], labels)
     for key, measure in measures.items():
-        note = (
-            f"{measure.title}: the mean over {count} replicates of {measure.definition}, with its "
-            "Monte Carlo standard error in brackets. "
-            f"{'Higher' if measure.higher_is_better else 'Lower'} is better. Bold marks the best "
-            "method and those that a paired t test at 5%, with Bonferroni's correction, cannot "
-            "tell from it."
-        )
-        table = score_table(results, key, measure, labels)
-        if any(cell.failed for row in table.rows for cell in row[2:]):
-            note += " A dagger marks a mean that leaves out failed fits, and cannot be bold."
-        yield Summary(f"table-{key}", [table], facts={"title": measure.title, "notes": [note]})
-        kinds = [
-            (
-                "boxes",
-                box_plots,
-                f"over {count} replicates. Boxes span the quartiles, and whiskers the central 95%",
-            )
-        ]
+        view = MeasurePlots(key, measure.title, draws_of(results, key), models, labels)
+        yield captioned(f"table-{key}", measure.title, tables=[_score_table(view, measure)])
+        boxes = view.boxes()
+        text = f"over {study.replicates:,} replicates. "
+        text += "Boxes span the quartiles, and whiskers the central 95%."
+        if any(curve.role == "bound" for plot in boxes for curve in plot.curves):
+            text += " A dotted line is the information bound."
+        yield from _figures(view, "boxes", boxes, text)
+        if key != TIME and len(study.sizes) > 1:
+            text = "against N: means, with pointwise 95% intervals."
+            yield from _figures(view, "rates", view.rates(), text)
         if key != TIME:
-            kinds += (
-                [("rates", rate_plots, "against N: means, with pointwise 95% intervals")]
-                if len(study.sizes) > 1
-                else []
-            )
-            kinds += [("time", time_plots, "against the typical time of a fit, at the largest N")]
-        for kind, draw, caption in kinds:
-            plots = draw(results, key, measure.title, labels)
-            has_bound = kind == "boxes" and any(plot.curves[-1].role == "bound" for plot in plots)
-            bound = " A dotted line is the information bound." if has_bound else ""
-            for start in range(0, len(plots), PANELS):
-                id = f"{kind}-{key}" + (f"-{start // PANELS + 1}" if start else "")
-                yield Summary(
-                    id,
-                    (),
-                    plots[start : start + PANELS],
-                    {
-                        "title": f"{measure.title}: {kind}",
-                        "text": f"{measure.title} {caption}.{bound}",
-                    },
-                )
+            text = "against the typical time of a fit, at the largest N."
+            yield from _figures(view, "time", view.times(seconds), text)
+
+
+def _league(ranking: pd.DataFrame, measure: NamedMeasure, labels: Mapping[str, str]) -> Summary:
+    header = ["method", "error ÷ best", "best or tied", "failed fits", "ms per fit"]
+    rows = [
+        [labels[row.Index], row.ratio, row.is_best, row.failed, 1e3 * row.seconds]
+        for row in ranking.itertuples()
+    ]
+    note = (
+        f"Mean {measure.title} over that of the best method, as a geometric mean over the "
+        "scenarios; the number of scenarios in which it is best or tied; and the median time."
+    )
+    table = Table("League table", header, rows, note, name="league")
+    return captioned("league", "Overall", tables=[table])
+
+
+def _score_table(view: MeasurePlots, measure: NamedMeasure) -> Table:
+    """Methods as columns and scenarios as rows, with one number of decimals throughout."""
+    cells = scores(view.draws, measure.higher_is_better)
+    cells["decimals"] = _decimals(cells.standard_error[cells.standard_error > 0])
+    rows = [
+        [view.models[model].title, n, *row.to_dict("records")]
+        for (model, n), row in grouped(cells, SCENARIO)
+    ]
+    note = (
+        f"{measure.title}: the mean over {view.draws.shape[1]:,} replicates of "
+        f"{measure.definition}, with its Monte Carlo standard error in brackets. "
+        f"{'Higher' if measure.higher_is_better else 'Lower'} is better. Bold marks the best "
+        "method and those that a paired t test at 5%, with Bonferroni's correction, cannot "
+        "tell from it."
+    )
+    if cells.failed.any():
+        note += " A dagger marks a mean that leaves out failed fits, and cannot be bold."
+    return Table(measure.title, ["model", "N", *view.labels.values()], rows, note, name=view.key)
+
+
+def _decimals(errors: pd.Series) -> int:
+    """Enough for the first digit of nine standard errors in ten."""
+    return 2 if errors.empty else int(np.clip(-np.floor(np.log10(errors.quantile(0.1))), 1, 5))
+
+
+def _figures(view: MeasurePlots, kind: str, plots: list[Plot], text: str) -> Iterator[Summary]:
+    for start in range(0, len(plots), PANELS):
+        id = f"{kind}-{view.key}" + (f"-{start // PANELS + 1}" if start else "")
+        panels = plots[start : start + PANELS]
+        yield captioned(id, f"{view.title}: {kind}", f"{view.title} {text}", plots=panels)

@@ -1,8 +1,9 @@
 """The protocol of Table 2: reduce, then predict by kNN, with d, J and k cross-validated."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,20 @@ from rcls import fit_path, subspace_distance
 from rcls.subspace import Array, orthonormal_rows
 from rcls.validation import TooManyComponentsError
 from simulations.models.model import Sample, Scenario
+from simulations.study import Method
+from simulations.summaries import Estimate
 from simulations.user.estimators import Estimator
 
 TEST_SHARE = 0.15
 NO_SLICES = 0  # the J of a method that has none
 Choice = tuple[tuple[int, int], Array, int]  # (J, d), a basis, and the slices really used
+MEAN, LINEAR, KNN = "mean", "linear regression", "kNN"
+
+
+def over_splits(plain: Estimate) -> Estimate:
+    """Widen an estimate from random splits of one data set, as Nadeau and Bengio do."""
+    factor = np.sqrt(1 + (plain.df + 1) * TEST_SHARE / (1 - TEST_SHARE))
+    return replace(plain, standard_error=float(plain.standard_error * factor))
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +120,10 @@ class Protocol:
         (cut,) = _cuts(sample.model.groups, len(rows) - round(TEST_SHARE * len(rows)))
         return Fold.of(sample, rows[:cut], rows[cut:][: 10 * self.max_held])
 
+    def baselines(self) -> dict[str, Method]:
+        """What a reduction must beat, as methods of a study."""
+        return {MEAN: self.mean, LINEAR: self.linear, KNN: partial(self._score, _all_columns)}
+
     def mean(self, sample: Sample) -> dict[str, float]:
         """The test error of the training mean."""
         fold = self.outer(sample)
@@ -122,8 +136,17 @@ class Protocol:
         predictions = LinearRegression().fit(fold.X, fold.response).predict(fold.X_held)
         return {"rmse": float(np.sqrt(fold.mse(predictions)))}
 
-    def score(self, method: Any, sample: Sample) -> dict[str, float]:
-        """The test error of a reducer, or of plain kNN for None, with the d, J and k it chose."""
+    def score(self, reducer: Any, sample: Sample) -> dict[str, float]:
+        """The test error of a reducer, with the d, J and k that it chose."""
+        return self._score(partial(_tuned_bases, reducer), sample)
+
+    def score_as_given(self, estimator: Estimator, sample: Sample) -> dict[str, float]:
+        """The same for an estimator whose settings stand, so that only d and k are chosen."""
+        return self._score(partial(_given_bases, estimator, sample.seed), sample)
+
+    def _score(
+        self, bases: Callable[["Protocol", Fold], Iterator[Choice]], sample: Sample
+    ) -> dict[str, float]:
         outer, losses = self.outer(sample), []
         training = np.arange(len(outer.response))
         ends = [fold[0] for fold in np.array_split(training, self.folds)[1:]]
@@ -131,8 +154,7 @@ class Protocol:
         max_k = min(self.max_k, len(training) // 2, len(training) - max(map(len, folds)))
         for held in folds:
             fold = Fold.of(sample, np.delete(training, held), held[: self.max_held])
-            bases = self.bases(method, fold, sample.seed)
-            losses.append({key: fold.knn_mse(rows, max_k) for key, rows, _ in bases})
+            losses.append({key: fold.knn_mse(rows, max_k) for key, rows, _ in bases(self, fold)})
         totals = {
             key: sum(loss[key] for loss in losses)
             for key in losses[0]
@@ -140,59 +162,48 @@ class Protocol:
         }
         for J, d in sorted(totals, key=lambda key: np.min(totals[key])):
             k = int(np.argmin(totals[J, d])) + 1
-            for _, rows, used in replace(self, dimensions=[d], n_slices=[J]).bases(
-                method, outer, sample.seed
-            ):
-                return {
-                    "rmse": np.sqrt(outer.knn_mse(rows, k)[-1]),
-                    "d": d,
-                    "J": J,
-                    "k": k,
-                    "slices": used,
-                }
+            for _, rows, used in bases(replace(self, dimensions=[d], n_slices=[J]), outer):
+                rmse = np.sqrt(outer.knn_mse(rows, k)[-1])
+                return {"rmse": rmse, "d": d, "J": J, "k": k, "slices": used}
         raise TooManyComponentsError("No choice of d and J can be fitted on every fold.")
 
-    def bases(self, method: Any, fold: Fold, seed: int) -> Iterator[Choice]:
-        """Orthonormal rows for each (J, d) that the method can give on the fold."""
-        D = fold.X.shape[1]
-        dimensions = sorted({min(d, D) for d in self.dimensions})
-        if method is None:
-            yield (NO_SLICES, D), np.eye(D), NO_SLICES
-        elif isinstance(method, Estimator):
-            yield from _users_bases(method, fold, dimensions, seed)
-        elif method.abilities.nested:
-            for fit in self._fits(method, fold):
-                rows = fit.leading_directions(max(dimensions))
-                yield from (
-                    (
-                        (getattr(fit, "n_slices", NO_SLICES), d),
-                        rows[:d],
-                        getattr(fit, "n_slices_", NO_SLICES),
-                    )
-                    for d in dimensions
-                    if d <= len(rows)
-                )
-        else:
-            most = int(min(self.max_fitted or len(fold.X), method.abilities.largest_n))
-            for d in [d for d in dimensions if d <= method.abilities.largest_d]:
-                with suppress(TooManyComponentsError):
-                    fit = (
-                        clone(method)
-                        .set_params(n_components=d)
-                        .fit(fold.X[:most], fold.response[:most])
-                    )
-                    yield (NO_SLICES, d), fit.components_, NO_SLICES
-
-    def _fits(self, method: Any, fold: Fold) -> list[Any]:
-        if method.abilities.sliced:
-            return fit_path(method, fold.X, fold.response, self.n_slices, skip_infeasible=True)
-        return [clone(method).fit(fold.X, fold.response)]
+    def dimensions_for(self, fold: Fold) -> list[int]:
+        """Those to try, none of them above D."""
+        return sorted({min(d, fold.X.shape[1]) for d in self.dimensions})
 
 
-def _users_bases(
-    estimator: Estimator, fold: Fold, dimensions: list[int], seed: int
+def _all_columns(protocol: Protocol, fold: Fold) -> Iterator[Choice]:
+    D = fold.X.shape[1]
+    yield (NO_SLICES, D), np.eye(D), NO_SLICES
+
+
+def _tuned_bases(reducer: Any, protocol: Protocol, fold: Fold) -> Iterator[Choice]:
+    """Orthonormal rows for each (J, d) that the reducer can give on the fold."""
+    abilities, dimensions = reducer.abilities, protocol.dimensions_for(fold)
+    if not abilities.nested:
+        most = int(min(protocol.max_fitted or len(fold.X), abilities.largest_n))
+        for d in [d for d in dimensions if d <= abilities.largest_d]:
+            with suppress(TooManyComponentsError):
+                fit = clone(reducer).set_params(n_components=d)
+                fit.fit(fold.X[:most], fold.response[:most])
+                yield (NO_SLICES, d), fit.components_, NO_SLICES
+        return
+    if abilities.sliced:
+        fits = fit_path(reducer, fold.X, fold.response, protocol.n_slices, skip_infeasible=True)
+    else:
+        fits = [clone(reducer).fit(fold.X, fold.response)]
+    for fit in fits:
+        rows = fit.leading_directions(max(dimensions))
+        J = getattr(fit, "n_slices", NO_SLICES)
+        used = getattr(fit, "n_slices_", NO_SLICES)
+        yield from (((J, d), rows[:d], used) for d in dimensions if d <= len(rows))
+
+
+def _given_bases(
+    estimator: Estimator, seed: int, protocol: Protocol, fold: Fold
 ) -> Iterator[Choice]:
     """A failure at the least d is the method's failure; a later one marks its largest d."""
+    dimensions = protocol.dimensions_for(fold)
     for d in dimensions:
         try:
             rows = estimator.rows(fold.X, fold.response, d, seed)

@@ -11,10 +11,10 @@ import pytest
 from rcls import RCLS, select_dimension
 from reports.figures import dimension_figure
 from simulations import Runner, draw_sample
+from simulations.data.inference import may_be_too_few
 from simulations.models import BENT
 from simulations.user.files import ROOT
 from tests.commands import rcls
-from theory.table_inference import may_be_too_few
 from theory.verdicts import Look
 from theory.verification.catalogue import CHECKS, assess
 from theory.verification.running import look_at

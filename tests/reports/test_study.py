@@ -4,18 +4,13 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 from reports import study
-from reports.render.journal import journal_figure
 from simulations.user.files import ROOT
 from tests.commands import rcls
-from theory.evidence import Curve, Plot
-from theory.grid import scores
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 MINE = """
@@ -115,35 +110,18 @@ def test_the_python_call_gives_a_frame_that_shows_its_report():
     assert "<table" in frame.head()._repr_html_()
 
 
-def test_ties_are_decided_by_a_paired_test(rng):
-    common, noise = rng.normal(size=40), 0.01 * rng.normal(size=(2, 40))
-    row = {
-        "best": common,
-        "worse": common + 0.02 + noise[0],
-        "tied": common + noise[1] - noise[1].mean() + 1e-4,
-    }
-    assert (
-        stats.ttest_rel(row["worse"], common).pvalue
-        < 0.001
-        < stats.ttest_ind(row["worse"], common).pvalue
+def test_a_factor_may_have_the_name_of_a_column():
+    Path("mine.py").write_text(
+        "def odd(n, rng, method, N, model):\n"
+        "    X = rng.normal(size=(n, 3))\n"
+        "    return X, X[:, 0] + method * rng.normal(size=n), [1, 0, 0]\n"
     )
-    row["failing"] = np.r_[np.nan, common[1:] - 1]
-    assert [(c.is_best, c.failed) for c in scores(row, False)] == [
-        (True, 0),
-        (False, 0),
-        (True, 0),
-        (False, 1),
-    ]
-    assert scores(row, higher_is_better=True)[1].is_best
-
-
-def test_figures_take_the_users_width_and_style_and_differ_in_grey():
-    curves = [Curve(f"m{i}", [1, 2], [i, i]) for i in range(12)]
-    with mpl.rc_context({"font.size": 13}):
-        figure = journal_figure([Plot("x", "y", curves, "")], 3.3)
-    assert figure.get_figwidth() == 3.3
-    assert figure.axes[0].xaxis.label.get_fontsize() == 13
-    assert len({(line.get_marker(), line.get_fillstyle()) for line in figure.axes[0].lines}) == 12
+    methods = {"mine[1]": "sir", "mine[2]": "dr"}
+    frame = study(methods, "mine.py:odd[method=[2,1],N=5,model=7]", 50, 3, jobs=1, out="run")
+    assert set(zip(frame.model, frame.N, frame.factor_N, strict=True)) == {("odd", 50, 5)}
+    means = frame.groupby(["factor_method", "method"], sort=False).frobenius.mean()
+    table = pd.read_csv("run/frobenius.csv")
+    assert table[list(methods)].to_numpy().ravel() == pytest.approx(means.to_numpy())
 
 
 def test_a_study_is_rendered_again_and_replayed():

@@ -86,4 +86,4 @@ def test_a_users_method_is_tried_up_to_the_d_it_can_give():
     def one_direction(X, y, d):
         return RCLS().fit(X, y).components_.T
 
-    assert PROTOCOL.score(as_estimator(one_direction), SPLIT)["d"] == 1
+    assert PROTOCOL.score_as_given(as_estimator(one_direction), SPLIT)["d"] == 1

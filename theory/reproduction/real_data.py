@@ -9,11 +9,10 @@ import numpy as np
 
 from rcls import DR, MAVE, PHD, RCLS, SAVE, SIR, SIRII, FusedRCLS, RefinedRCLS, fit_path
 from simulations import Sample
-from simulations.data.prediction import Protocol, Splits
+from simulations.data.prediction import KNN, LINEAR, MEAN, Protocol, Splits, over_splits
 from simulations.data.published import TABLE_2, MissingDataError
-from simulations.study import Results, Study
+from simulations.study import Method, Results, Study
 from simulations.summaries import mean, ratio_of_means
-from theory.comparison import KNN, LINEAR, MEAN, over_splits, scorers
 from theory.evidence import Plot, Summary, Table, curve
 from theory.reproduction.printed import agreement
 from theory.verdicts import Look
@@ -62,8 +61,10 @@ def _data_sets() -> tuple[list[Splits], list[str]]:
 
 def table_2(look: Look) -> Iterator[Summary]:
     """Test errors of eleven methods, on the data sets that are at hand."""
-    (sources, missing), rows, leads = _data_sets(), [], []
-    methods = scorers(PROTOCOLS[look.profile], REDUCERS)
+    sources, missing = _data_sets()
+    protocol = PROTOCOLS[look.profile]
+    tuned = {name: partial(protocol.score, method) for name, method in REDUCERS.items()}
+    methods: dict[str, Method] = {**protocol.baselines(), **tuned}
     coarse = Protocol(
         (1, 2, 3, 4) if look.paper else (2, 3),
         (),
@@ -72,6 +73,7 @@ def table_2(look: Look) -> Iterator[Summary]:
         max_fitted=3000 if look.paper else 1000,
     )
     forward = {name: partial(coarse.score, method) for name, method in FORWARD.items()}
+    rows, leads = [], []
     for source in sources:
         study = Study("table-2", [source], [len(source.y)], SPLITS, methods)
         results = look.runner.run(study)
@@ -119,7 +121,8 @@ def _errors_in_j(d: int, k: int, sample: Sample) -> dict[str, list[float]]:
 
 def figure_5b(look: Look) -> Iterator[Summary]:
     """How the test error varies with J, on the data sets that are at hand."""
-    (sources, missing), curves, rows = _data_sets(), [], []
+    sources, missing = _data_sets()
+    curves, rows = [], []
     for source in sources:
         d, k = PRINTED_D_AND_K[source.name]
         method = {"RCLS": partial(_errors_in_j, d, k)}

@@ -1,10 +1,11 @@
 """What RefinedRCLS infers from a user's table: d, the columns that matter, and the loadings."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rcls import RefinedRCLS, dimension_test, select_dimension
 from rcls._engine.whitening import whiten_rows
@@ -12,10 +13,20 @@ from rcls.inference.hypotheses import rows_needed, wald_tests
 from simulations import Runner, Sample, Study
 from simulations.data.prediction import Fold
 from simulations.data.user_table import UserTable
-from theory.evidence import Summary, Table
 
 MOST_ROWS = 5000
-SUFFIXES = ("loading", "standard error", "95% from", "95% to")
+LEVEL = 0.05  # of the tests of all columns together
+
+
+@dataclass(frozen=True)
+class Inference:
+    """`d` is None if the rows are too few or the columns collinear. Only d > 0 has loadings."""
+
+    rows: int
+    d: int | None = None
+    steps: Any = None  # a frame of each direction's gain and p-value
+    predictors: Any = None  # of each column's p-values, and whether it is needed
+    loadings: Any = None  # by direction and column, with standard errors and 95% intervals
 
 
 def _infer(sample: Sample) -> dict[str, Any]:
@@ -54,33 +65,25 @@ def may_be_too_few(d: int, gains: Sequence[float], columns: int) -> bool:
     return d < columns and (d == len(gains) or bool(gains[d] > 0))
 
 
-def inference_summary(table: UserTable, study: Study, runner: Runner) -> Summary:
-    """Without tables if the rows are too few, or the columns collinear."""
+def infer(table: UserTable, study: Study, runner: Runner) -> Inference:
+    """Run the tests as one more cell of `study`, so that they are stored and can be replayed."""
     once = replace(
         study, name="all rows", replicates=1, methods={"inference": _infer}, timeout=None
     )
     results = runner.run(once)
-    facts: dict[str, Any] = {"rows": int(results.values("rows").item()), "d": None, "needed": []}
+    rows = int(results.values("rows").item())
     (found,) = (record.values for record in results.records.values())
     if "d" not in found:
-        return Summary("inference", facts=facts)
-    steps = zip(found["gains"], found["of d"], strict=True)
-    evidence = [[m + 1, gain, p] for m, (gain, p) in enumerate(steps)]
-    header = ["direction", "penalised gain", "p-value"]
-    tables, facts["d"] = (
-        [Table("The dimension", header, evidence, name="dimension")],
-        int(found["d"]),
-    )
-    facts["too_few"] = may_be_too_few(facts["d"], found["gains"], len(table.columns))
-    if facts["d"]:
-        adjusted = _adjusted(found["of columns"])
-        columns = list(zip(table.columns, found["of columns"], adjusted, strict=True))
-        facts["needed"] = [name for name, _, p in columns if p <= 0.05]
-        keys = [(k + 1, name) for k in range(facts["d"]) for name in table.columns]
-        numbers = np.reshape(found["loadings"], (len(keys), -1)).tolist()
-        loadings = [[*key, *row] for key, row in zip(keys, numbers, strict=True)]
-        tables += [
-            Table("The predictors", ["column", "p-value", "adjusted"], columns, name="predictors"),
-            Table("The loadings", ["direction", "column", *SUFFIXES], loadings, name="loadings"),
-        ]
-    return Summary("inference", tables, facts=facts)
+        return Inference(rows)
+    d = int(found["d"])
+    tried = range(1, len(found["gains"]) + 1)
+    steps = pd.DataFrame({"gain": found["gains"], "pvalue": found["of d"]}, tried)
+    if not d:
+        return Inference(rows, d, steps)
+    pvalues = found["of columns"]
+    predictors = pd.DataFrame({"pvalue": pvalues, "adjusted": _adjusted(pvalues)}, table.columns)
+    predictors["needed"] = predictors.adjusted <= LEVEL
+    index = pd.MultiIndex.from_product([range(1, d + 1), table.columns])
+    numbers = np.reshape(found["loadings"], (len(index), -1))
+    loadings = pd.DataFrame(numbers, index, ["loading", "standard_error", "low", "high"])
+    return Inference(rows, d, steps, predictors, loadings)
