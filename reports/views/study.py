@@ -13,10 +13,8 @@ from reports.views.plan import Plan, captioned, versions
 from reports.views.study_plots import DISTANCES, MeasurePlots
 from simulations import Runner
 from simulations.grid import (
-    SCENARIO,
     draws_of,
     grid_study,
-    grouped,
     largest_standard_error,
     run_to_precision,
 )
@@ -161,10 +159,8 @@ def _score_table(view: MeasurePlots, measure: NamedMeasure) -> Table:
     """Methods as columns and scenarios as rows, with one number of decimals throughout."""
     cells = scores(view.draws, measure.higher_is_better)
     cells["decimals"] = _decimals(cells.standard_error[cells.standard_error > 0])
-    rows = [
-        [view.models[model].title, n, *row.to_dict("records")]
-        for (model, n), row in grouped(cells, SCENARIO)
-    ]
+    table = pd.Series(cells.to_dict("records"), cells.index).unstack("method")
+    rows = [[view.models[model].title, n, *row] for (model, n), *row in table.itertuples()]
     note = (
         f"{measure.title}: the mean over {view.draws.shape[1]:,} replicates of "
         f"{measure.definition}, with its Monte Carlo standard error in brackets. "

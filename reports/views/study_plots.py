@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from simulations.grid import SCENARIO, grouped, summarise
+from simulations.grid import grouped, summarise
 from simulations.models.model import Scenario
 from simulations.summaries import geometric_mean, mean
 from simulations.user.models import known_model
@@ -37,11 +37,13 @@ class MeasurePlots:
 
     def boxes(self) -> list[Plot]:
         """A panel for each scenario."""
+        ends = self.draws.quantile(QUANTILES, axis=1).T.to_numpy().tolist()
+        table = pd.Series(ends, self.draws.index).unstack("method")
         plots = []
-        for (model, n), rows in grouped(self.draws.quantile(QUANTILES, axis=1).T, SCENARIO):
+        for (model, n), *row in table.itertuples():
             boxes = [
-                Curve(self.labels[name], QUANTILES, ends, role="quantiles")
-                for (*_, name), *ends in rows.itertuples()
+                Curve(self.labels[name], QUANTILES, own, role="quantiles")
+                for name, own in zip(table, row, strict=True)
             ]
             curves = [*boxes, *self._bound(model, [n])]
             plots.append(Plot(self.title, "", curves, "", self._scenario(model, n), math=False))
