@@ -61,6 +61,9 @@ Replicates = Annotated[
 Width = Annotated[float, typer.Option(help="Of the figures, in inches.")]
 Style = Annotated[str | None, typer.Option(help="A matplotlib style for them, by name or file.")]
 EveryRow = Annotated[bool, typer.Option("--all", help="Print every row, and not the summary.")]
+SingleIndex = Annotated[
+    bool, typer.Option("--single-index", help="The estimator is meant to find one direction only.")
+]
 ESTIMATOR_HELP = "A built-in name such as rcls or sir, FILE.py:NAME, FILE.R:NAME or MODULE:NAME."
 
 
@@ -80,6 +83,14 @@ def check(
     claims: Annotated[
         str | None, typer.Option(metavar="FILE.py:NAME", help="Check your own claims instead.")
     ] = None,
+    estimator: Annotated[
+        str | None,
+        typer.Option(help=f"Run the paper's five main results on it. {ESTIMATOR_HELP}"),
+    ] = None,
+    single_index: SingleIndex = False,
+    timeout: Annotated[
+        float, typer.Option(min=0.001, help="Seconds allowed for its fits on one draw.")
+    ] = 60,
     every_row: EveryRow = False,
     profile: Profile = Effort.quick,
     seed: Seed = 0,
@@ -92,17 +103,16 @@ def check(
     if list_only:
         from reports.running import list_claims
 
-        raise typer.Exit(list_claims(patterns, claims))
+        raise typer.Exit(list_claims(patterns, claims, estimator))
     common = seed, jobs, out, resume, scheduler, profile
-    _run("check", *common, patterns=patterns, claims=claims, every_row=every_row)
+    tested = {"estimator": estimator, "single_index": single_index, "timeout": timeout}
+    _run("check", *common, patterns=patterns, claims=claims, every_row=every_row, **tested)
 
 
 @app.command()
 def verify(
     estimator: Annotated[str, typer.Argument(help=ESTIMATOR_HELP)],
-    single_index: Annotated[
-        bool, typer.Option("--single-index", help="It is meant to find one direction only.")
-    ] = False,
+    single_index: SingleIndex = False,
     families: Annotated[
         list[str] | None,
         typer.Option("--family", help="A model of your own for the heat map; repeatable."),

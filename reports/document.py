@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from reports.views.lessons import lessons_of
 from reports.views.plan import Plan, versions
 from simulations.summaries import Estimate
 from theory import Claim, Report, Result
@@ -31,6 +30,7 @@ def as_document(report: Report, plan: Plan, settings: Document) -> Document:
             "tables": s.summary.tables,
             "plots": s.summary.plots,
         }
+        | ({"headline": s.headline} if s.headline else {})
         for s in sections
     ]
     return plain(
@@ -43,7 +43,7 @@ def as_document(report: Report, plan: Plan, settings: Document) -> Document:
             "budget": ERROR_BUDGET,
         }
         | {"results": [_result(result, plan) for result in report], "exhibits": exhibits}
-        | {"lessons": lessons_of(report) if plan.is_catalogue else []}
+        | {"lessons": plan.lessons(report) if plan.lessons else []}
         | {"warnings": report.warnings, "failures": report.failures}
     )
 

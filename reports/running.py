@@ -155,9 +155,9 @@ def _cluster(address: str) -> Iterator[None]:
 
 
 @_without_traceback
-def list_claims(patterns: list[str] | None, claims: str | None) -> int:
+def list_claims(patterns: list[str] | None, claims: str | None, estimator: str | None) -> int:
     """Print one line for each claim."""
-    chosen = select(patterns or (), check.catalogue(claims)[0])
+    chosen = select(patterns or (), check.catalogue(claims)[0], estimator)
     width = max(len(claim.id) for claim in chosen)
     for claim in chosen:
         print(f"{claim.id:<{width}}  {claim.title}")

@@ -10,7 +10,12 @@ from simulations.user.estimators import as_estimator
 from theory.beside_rcls import beside_rcls
 from theory.claim import Claim, Report, Result, evaluate
 from theory.claims import CLAIMS
-from theory.verdicts import Look
+from theory.verdicts import Look, Verdict
+
+NO_CHARGE = (
+    "A violation here is a finding on this estimator, at the sizes that were run. It is no charge "
+    "against the paper, whose theorems are about RCLS."
+)
 
 
 def matches(id: str, pattern: str) -> bool:
@@ -39,7 +44,7 @@ def check(
     estimator: Any = None,
     claims: Sequence[Claim] | None = None,
     single_index: bool = False,
-    timeout: float = 120.0,
+    timeout: float = 60.0,
     profile: str = "quick",
     seed: int = 0,
     jobs: int | None = None,
@@ -53,13 +58,13 @@ def check(
     *patterns : str
         Ids, their leading parts, or shell patterns. With none, every claim runs.
     estimator : callable, class, instance or str, optional
-        Whatever `verify` takes. The paper's five main results are then run on it. With no
-        patterns, the report's one summary also compares its errors with those of RCLS.
+        Whatever `verify` takes. The paper's five main results are then run on it, and the
+        report's one summary compares its errors with those of RCLS.
     claims : sequence of Claim, default: the built-in catalogue
         The error budget is shared among all of them, so that no verdict depends on the patterns.
     single_index : bool, default=False
         Declare that the estimator finds one direction only.
-    timeout : float, default=120
+    timeout : float, default=60
         Seconds after which its fits on one draw count as a hang.
     profile : {"quick", "paper"}, default="quick"
     seed : int, default=0
@@ -87,9 +92,10 @@ def check(
         chosen = [claim.about(loaded.name) for claim in chosen]
         title = f"Claims checked on {loaded.name}"
         among = max(sum(bool(claim.needs) for claim in select((), claims)), 1)
-    summaries = [beside_rcls(look)] if look.estimator and not patterns else []
+    summaries = [beside_rcls(look)] if look.estimator else []
     results = []
     for claim in chosen:
         results.append(evaluate(claim, look, among))
         on_result(results[-1])
-    return Report(title, look.runner.seed, results, summaries)
+    is_charged = look.estimator and any(result.verdict is Verdict.VIOLATED for result in results)
+    return Report(title, look.runner.seed, results, summaries, [NO_CHARGE] if is_charged else [])

@@ -52,7 +52,7 @@ class Check:
         models = [
             f"It fails on {where['definition']}." for where in broken if "definition" in where
         ]
-        return " ".join([outcome.message, *dict.fromkeys(models)]).strip(), ""
+        return " ".join([outcome.message, *models[:1]]).strip(), ""
 
 
 @dataclass(frozen=True)
@@ -206,7 +206,7 @@ def evaluate(check: Check, look: Look, among: int) -> Result:
     if (method := look.estimator or check.method) is not None:
         look = look.with_method(method)
     outcome, control = decide(check.run, look, alpha, check.looks), None
-    if check.control and outcome.verdict is not Verdict.NOT_APPLICABLE:
+    if check.control and outcome.verdict not in (Verdict.NOT_APPLICABLE, Verdict.ERROR):
         control = decide(check.control, look, alpha, check.looks)
     verdict, (message, code) = outcome.verdict, check.explain(outcome, look)
     opposite = Verdict.VIOLATED if check.expected == Verdict.HOLDS else Verdict.HOLDS

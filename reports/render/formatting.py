@@ -1,6 +1,7 @@
 """Numbers, regions, findings and table cells of results.json as text."""
 
 import math
+import re
 from collections import Counter
 from typing import Any
 
@@ -91,7 +92,12 @@ def headline(result: Document) -> str:
         result["evidence"]["findings"],
         key=lambda one: room(one["verdict"], _ends(one["interval"]), _ends(one["region"])),
     )
-    sentence = f"We measured {finding['quantity']}: {measured(finding)}"
+    name = finding["quantity"]
+    subject = f"The quantity “{name}”"
+    if name.startswith("the "):
+        has_aside = re.search(", (at|in|on|up to) ", name)
+        subject = f"T{name[1:]}," if has_aside else f"T{name[1:]}"
+    sentence = f"{subject} is {measured(finding)}"
     if interval(finding):
         sentence += ", with an interval of {} to {}".format(
             *map(number, _ends(finding["interval"]))
@@ -99,6 +105,12 @@ def headline(result: Document) -> str:
     if count := finding.get("replicates"):
         sentence += f" from {count:,} replicates"
     return f"{sentence}. To hold, it must be {_in_words(finding)}."
+
+
+def explanation(result: Document) -> str:
+    """Of a surprise. A message that comes with code to reproduce it has the numbers already."""
+    has_more = result["evidence"]["findings"] and not result["reproduce"]
+    return f"{result['message']} {headline(result) if has_more else ''}".strip()
 
 
 def control_label(result: Document) -> str:
@@ -141,12 +153,19 @@ def status(document: Document) -> int:
     return exit_status(surprises, document["failures"])
 
 
+def opening(document: Document) -> list[Document]:
+    """The exhibits that come before the verdicts."""
+    return [exhibit for exhibit in document["exhibits"] if exhibit.get("headline")]
+
+
 def tally(document: Document) -> str:
     """How many results have each verdict."""
     counts = Counter(map(verdict_label, document["results"]))
     counts = Counter({"hold" if (k, n > 1) == ("holds", True) else k: n for k, n in counts.items()})
     parts = ", ".join(f"{count} {label}" for label, count in counts.most_common())
-    endings = {0: "All as expected.", 3: "No fault was found, but not all is decided."}
+    # To meet every check says nothing of how good an estimator is.
+    all_well = "No check is violated." if opening(document) else "All as expected."
+    endings = {0: all_well, 3: "No fault was found, but not all is decided."}
     return f"{parts}. {endings.get(status(document), 'Not all is as expected.')}"
 
 

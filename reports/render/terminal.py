@@ -55,15 +55,14 @@ def show(document: Document, folder: Path, every_row: bool = False) -> None:
     """Print the tables, the verdicts, what went wrong, and where the page is."""
     console, results = Console(markup=False, highlight=False, emoji=False), document["results"]
     is_brief = not every_row and len(results) > FEW and document["command"] in ("check", "verify")
-    if is_brief:
-        console.width = min(console.width, 80)
-        _summary(console, document)
-    else:
-        console.width = console.width if console.is_terminal else 180  # a log has no right margin
-        _in_full(console, document)
+    widest = console.width if console.is_terminal else 180  # a log has no right margin
+    console.width = min(console.width, 80) if is_brief else widest
+    for exhibit in formatting.opening(document):
+        console.print(exhibit["headline"] + "\n", style="bold")
+    (_summary if is_brief else _in_full)(console, document)
     for result in filter(formatting.is_surprise, results):
         console.print(f"\n{result['id']}: {result['verdict']}", style="bold")
-        console.print(result["message"] or formatting.headline(result), soft_wrap=not is_brief)
+        console.print(formatting.explanation(result), soft_wrap=not is_brief)
         commands = [result["reproduce"]] if result["reproduce"] else []
         if cell := result["evidence"]["failed_replicate"]:
             commands.append(f'Its traceback: rcls replay {folder} "{cell}"')
@@ -145,7 +144,8 @@ def _grids(table: Document, room: int) -> Iterator[Table]:
 
 
 def _verdicts(results: list[Document], with_evidence: bool) -> Table:
-    names = ["id", "verdict", "control"] if results[0]["control"] else ["id", "verdict"]
+    has_controls = any(result["control"] for result in results)
+    names = ["id", "verdict", "control"] if has_controls else ["id", "verdict"]
     table = Grid(*(Column(name, no_wrap=True) for name in names))
     if with_evidence:
         table.add_column("evidence")
@@ -154,7 +154,7 @@ def _verdicts(results: list[Document], with_evidence: bool) -> Table:
         label = Text(
             formatting.verdict_label(result), alarm if formatting.is_surprise(result) else "blue"
         )
-        control = [formatting.control_label(result)] if result["control"] else []
+        control = [formatting.control_label(result) if result["control"] else ""] * has_controls
         evidence = [formatting.headline(result)] if with_evidence else []
         table.add_row(result["id"], label, *control, *evidence)
     return table

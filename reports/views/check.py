@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
-from reports.views.plan import OnResult, Plan
+from reports.views import beside_rcls
+from reports.views.lessons import lessons_of, lessons_on_an_estimator
+from reports.views.plan import OnResult, Plan, code_of
 from simulations import Runner
-from simulations.user.estimators import BUILT_IN, as_estimators
+from simulations.user.estimators import BUILT_IN, as_estimator, as_estimators
 from simulations.user.fingerprint import UserCode
 from simulations.user.loading import load_named
 from theory import Claim, Report, check
 from theory.checking import select
 from theory.claims import CLAIMS
+from theory.kit.draws import as_list
 
 
 def catalogue(spec: str | None) -> tuple[Sequence[Claim], UserCode | None]:
@@ -19,7 +22,7 @@ def catalogue(spec: str | None) -> tuple[Sequence[Claim], UserCode | None]:
     if spec is None:
         return CLAIMS, None
     code = load_named(spec)
-    claims = _as_list(code.load())
+    claims = as_list(code.load())
     if not claims or not all(isinstance(claim, Claim) for claim in claims):
         raise ValueError(f"{spec} is neither a theory.Claim nor a list of them.")
     if len({claim.id for claim in claims}) < len(claims):
@@ -27,24 +30,30 @@ def catalogue(spec: str | None) -> tuple[Sequence[Claim], UserCode | None]:
     return claims, code
 
 
-def _as_list(thing: Any) -> list[Any]:
-    return list(thing) if isinstance(thing, list | tuple) else [thing]
-
-
-def plan(patterns: list[str] | None, claims: str | None, profile: str) -> Plan:
+def plan(
+    patterns: list[str] | None, claims: str | None, estimator: str | None = None, **options: Any
+) -> Plan:
     """The work that the arguments ask for."""
     chosen, code = catalogue(claims)
-    fixed = {"code of the claims": code.file_hashes} if code else {}
+    tested = [as_estimator(estimator)] if estimator is not None else []
+    if options.get("single_index") and not tested:
+        raise ValueError("--single-index describes an --estimator, and none is given.")
+    fixed = {"source of the claims": claims, "estimator": estimator, **code_of(tested)}
+    fixed |= {"code of the claims": code.file_hashes} if code else {}
+    options |= {"estimator": tested[0]} if tested else {}
 
     def run(runner: Runner, on_result: OnResult) -> Report:
         with code.opened() if code else nullcontext(chosen) as thing:
-            options: dict[str, Any] = {"profile": profile, "runner": runner, "on_result": on_result}
-            return check(*patterns or (), claims=_as_list(thing), **options)
+            given: Any = {"claims": as_list(thing), "runner": runner, "on_result": on_result}
+            return check(*patterns or (), **given, **options)
 
+    ours = as_estimators(["rcls"] if tested else [] if code else list(BUILT_IN))
     return Plan(
         run,
-        fixed={"source of the claims": claims, **fixed},
-        steps=len(select(patterns or (), chosen)),
-        methods=() if code else as_estimators(list(BUILT_IN)),
+        beside_rcls.describe,
+        fixed,
+        steps=len(select(patterns or (), chosen, estimator)),
+        methods=[*tested, *ours],
         is_catalogue=code is None,
+        lessons=None if code else lessons_on_an_estimator if tested else lessons_of,
     )

@@ -63,8 +63,8 @@ def appendix(models: Iterable[Scenario], methods: Sequence[Any]) -> dict[str, li
         for model in drawn
         if not getattr(model, "origin", "")
     ]
-    if random:
-        rows.append([f"{len(random)} random models", _RANDOM.format(random[0].origin)])  # type: ignore[attr-defined]
+    if count := len({model.origin for model in random}):  # type: ignore[attr-defined]
+        rows.append([f"{count} random models", _RANDOM.format(random[0].origin)])  # type: ignore[attr-defined]
     return {
         "models": sorted(rows),
         "methods": [[e.name, described_method(e) if e.is_built_in else e.spec] for e in methods],

@@ -22,6 +22,7 @@ class Section:
     summary: Summary
     title: str
     text: str
+    headline: str = ""  # with one, the report opens on this section
 
 
 def section(summary: Summary, title: str, text: str, *notes: str) -> Section:
@@ -56,7 +57,8 @@ class Plan:
     largest: Study | None = None
     print_options: dict[str, Any] | None = None  # the width and style, if its output is for print
     methods: Sequence[Estimator] = ()  # to be stated on the page, unless its own text does that
-    is_catalogue: bool = False  # its results are our own claims, which have places and lessons
+    is_catalogue: bool = False  # its results are our own claims, which have places
+    lessons: Callable[[Report], list[dict[str, Any]]] | None = None  # what was learned
 
 
 def code_of(estimators: Sequence[Estimator]) -> dict[str, Any]:

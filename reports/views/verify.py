@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from reports.views import beside_rcls
 from reports.views.plan import OnResult, Plan, Section, code_of, section
 from simulations import Runner, Study
 from simulations.models.families import FAMILIES
@@ -34,7 +35,8 @@ def plan(estimator: str, families: list[str] | None = None, **options: Any) -> P
 
 
 def _describe(summary: Summary) -> Section:
-    return _accuracy(summary) if summary.id == "map" else _assumptions(summary)
+    views = {"map": _accuracy, "assumptions": _assumptions, "beside-rcls": beside_rcls.describe}
+    return views[summary.id](summary)
 
 
 def _assumptions(summary: Summary) -> Section:

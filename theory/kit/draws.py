@@ -195,14 +195,29 @@ def draws(look: Look, statistic: Statistic, points: Sequence[At]) -> list[Array]
     return [part.then(found[id(at)], at) if part.then else found[id(at)] for at in points]
 
 
+def together(points: Sequence[At]) -> str:
+    """Pooled models in words."""
+    models = {at.model.label: at.model for at in points}.values()
+    if len(models) == 1:
+        return points[0].model.title
+    dimensions = sorted({str(model.d) for model in models if hasattr(model, "d")})
+    return f"{len(models)} models" + (f" with d = {', '.join(dimensions)}" if dimensions else "")
+
+
+def by_place(
+    points: Sequence[At], arrays: Sequence[Array], pooled: bool
+) -> dict[str, tuple[Array, dict[str, Any]]]:
+    """The draws on each model, or on all together, by their place in words and in a finding."""
+    if pooled and len(points) > 1:
+        return {together(points): (np.concatenate(arrays), {})}
+    return {at.model.title: (one, at.where) for at, one in zip(points, arrays, strict=True)}
+
+
 def gathered(
     look: Look, statistic: Statistic, points: Sequence[At], pooled: bool
 ) -> dict[str, tuple[Array, dict[str, Any]]]:
-    """The draws on each model, or on all together, by their place in words and in a finding."""
-    arrays = draws(look, statistic, points)
-    if pooled and len(points) > 1:
-        return {f"{len(points)} models together": (np.concatenate(arrays), {})}
-    return {at.model.title: (one, at.where) for at, one in zip(points, arrays, strict=True)}
+    """`draws`, `by_place`."""
+    return by_place(points, draws(look, statistic, points), pooled)
 
 
 def sized(points: Sequence[At], n: int | None, count: int, pooled: bool) -> list[At]:

@@ -26,6 +26,7 @@ from theory.evidence import (
     Series,
     Table,
     at_most,
+    combine,
     error_curve,
     region_of,
     slope_guide,
@@ -38,12 +39,15 @@ from theory.kit.draws import (
     Statistic,
     across_sizes,
     as_list,
+    by_place,
     chosen,
     draws,
     label_of,
     stated,
 )
 from theory.verdicts import Look, NotApplicableError, Replicates
+
+ROUNDING = 1e-17  # where an exact 0 is drawn
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ class Rate:
     explosion : float, default=30
         As for `fit_rate`.
     beside : callable, optional
-        A statistic to show on the same draws, with no verdict.
+        A statistic to show on the same draws of a single model, with no verdict.
     """
 
     statistic: Statistic | Sequence[Statistic]
@@ -120,10 +124,8 @@ class Rate:
         points, note = self._varied(look) if self._varies else chosen(look, self.model)
         replicates = self.replicates or self._from_a_pilot(look, points)
         points = [at.completed(self.n, replicates) for at in points]
-        series = [one for s in as_list(self.statistic) for one in self._series(look, s, points)]
-        others = self._series(look, self.beside, points) if self.beside else []
-        findings = list(map(self._finding, series))
-        return Evidence(findings, [self._plot(series, others)], [self._table(series, others)], note)
+        parts = [self._judged(look, one, points) for one in as_list(self.statistic)]
+        return combine(*parts, Evidence((), note=note))
 
     @property
     def _varies(self) -> bool:
@@ -155,31 +157,55 @@ class Rate:
 
     def _series(self, look: Look, statistic: Statistic, points: Sequence[At]) -> list[Series]:
         """Values of shape (replicates, values), for each model or for all together."""
-        name = label_of(statistic)
         if self._varies:
             errors = np.column_stack(draws(look, statistic, points))
-            return [Series(name, self.values, errors, self.exponent)]
+            return [Series(points[0].model.name, self.values, errors, self.exponent)]
         if self.swept:
             arrays = draws(look, statistic, points)
         else:
             arrays = across_sizes(look, statistic, points, list(map(int, self.values)))
             points = [replace(at, n=int(max(self.values))) for at in points]
-        if self.pooled and len(points) > 1:
-            label = f"{name} on {len(points)} models together"
-            return [Series(label, self.values, np.concatenate(arrays), self.exponent)]
         return [
-            Series(f"{name} on {at.model.title}", self.values, errors, self.exponent, at.where)
-            for at, errors in zip(points, arrays, strict=True)
+            Series(place, self.values, errors, self.exponent, where)
+            for place, (errors, where) in by_place(points, arrays, self.pooled).items()
         ]
 
-    def _finding(self, series: Series) -> Finding:
+    def _judged(self, look: Look, statistic: Statistic, points: Sequence[At]) -> Evidence:
+        name = ("root mean square " if self.squares else "") + label_of(statistic)
+        series = self._series(look, statistic, points)
+        shown = {one.label: np.maximum(one.errors, ROUNDING) for one in series}
+        curves = [error_curve(place, self.values, errors) for place, errors in shown.items()]
+        guides = [slope_guide(curves[0], self.exponent)] if self.exponent else []
+        note = ""
+        if self.beside:  # the paired ratio tells whose fault a slow rate is
+            other = self._series(look, self.beside, points)[0].errors
+            label, ratios = label_of(self.beside), series[0].errors / other
+            shown |= {label: other, "their ratio": ratios}
+            curves.append(error_curve(label, self.values, other))
+            note = (
+                f"On {series[0].label}, the {label} has the slope "
+                f"{fit_rate(self.values, other).value:.2f}, and the {name} ends at "
+                f"{geometric_mean(ratios[:, -1]).value:.2f} times that."
+            )
+        header = ["", *(f"{self.factor} = {value:,g}" for value in self.values), "slope"]
+        rows = [
+            [place, *map(geometric_mean, errors.T), fit_rate(self.values, errors)]
+            for place, errors in shown.items()
+        ]
+        return Evidence(
+            [self._finding(name, one) for one in series],
+            [Plot(self.factor, label_of(statistic), [*curves, *guides], math=False)],
+            [Table(f"The {label_of(statistic)}, in geometric mean", header, rows)],
+            note,
+        )
+
+    def _finding(self, name: str, series: Series) -> Finding:
         logarithms(series.errors)  # refuses a negative one
         last = root_mean_square(series.errors[:, np.argmax(self.values)])
         if last.value < self.floor:
-            quantity = f"the {series.label}, at {self.factor} = {max(self.values):,g}"
+            quantity = f"the {name} on {series.label}, at {self.factor} = {max(self.values):,g}"
             return Finding(quantity, last, at_most(self.floor), 0, series.where)
-        average = "root mean square " if self.squares else ""
-        quantity = f"the log-log slope in {self.factor} of the {average}{series.label}"
+        quantity = f"the log-log slope in {self.factor} of the {name} on {series.label}"
         region = self.region or region_of(self.exponent, self.side)
         return Finding(quantity, self._slope(series.errors), region, self.exponent, series.where)
 
@@ -191,23 +217,3 @@ class Rate:
         if self.squares:
             return jackknife(lambda m: np.polyfit(np.log(x), np.log(m) / 2, 1)[0], errors**2)
         return fit_rate(x, errors, self.explosion)
-
-    def _plot(self, series: list[Series], others: list[Series]) -> Plot:
-        shown = [(one.label, np.maximum(one.errors, 1e-17)) for one in [*series, *others]]
-        curves = [error_curve(label, self.values, errors) for label, errors in shown]
-        guides = [slope_guide(curves[0], self.exponent)] if self.exponent else []
-        names = {label_of(one) for one in as_list(self.statistic)}
-        y_label = names.pop() if len(names) == 1 else "geometric mean"
-        return Plot(self.factor, y_label, [*curves, *guides], math=False)
-
-    def _table(self, series: list[Series], others: list[Series]) -> Table:
-        """Of what stands beside, also the paired ratio, which tells whose fault a slow rate is."""
-        arrays = {one.label: np.maximum(one.errors, 1e-17) for one in [*series, *others]}
-        for one, other in zip(series, others, strict=False):
-            arrays[f"{one.label}, over the {label_of(self.beside)}"] = one.errors / other.errors  # type: ignore[arg-type]
-        rows = [
-            [label, *map(geometric_mean, errors.T), fit_rate(self.values, errors)]
-            for label, errors in arrays.items()
-        ]
-        header = ["", *(f"{self.factor} = {value:,g}" for value in self.values), "slope"]
-        return Table("Geometric means", header, rows)

@@ -27,7 +27,7 @@ from theory.evidence import (
     level_guide,
 )
 from theory.kit.base import PILOT, logarithms, replicates_for
-from theory.kit.draws import At, Statistic, as_list, chosen, draws, label_of, stated
+from theory.kit.draws import At, Statistic, as_list, chosen, draws, label_of, stated, together
 from theory.verdicts import Look, Replicates
 
 
@@ -88,14 +88,12 @@ class Ratio:
         points = [at.completed(n, self.replicates) for at in models for n in as_list(self.n)]
         points = [at if at.replicates else self._piloted(look, at, len(points)) for at in points]
         estimates = [self._averages(*pair) for pair in self._pairs(look, points)]
-        count = len({at.model.label for at in points})
-        has_sizes = count < len(points)
+        has_sizes = len({at.model.label for at in points}) < len(points)
         places = [at.model.title + (f", N = {at.n:,}" if has_sizes else "") for at in points]
         cells = dict(zip(places, estimates, strict=True))
         if self.pooled and len(points) > 1:
-            together = list(map(pooled_geometric_mean, zip(*estimates, strict=True)))
-            place = f"{count} models together" if count > 1 else points[0].model.title
-            findings = self._findings(place, together, {})
+            overall = list(map(pooled_geometric_mean, zip(*estimates, strict=True)))
+            findings = self._findings(together(points), overall, {})
         else:
             findings = [
                 finding

@@ -126,7 +126,7 @@ def figure_5b(look: Look) -> Iterator[Summary]:
     for source in sources:
         d, k = PRINTED_D_AND_K[source.name]
         method = {"RCLS": partial(_errors_in_j, d, k)}
-        results = look.simulate("figure-5b", [source], [len(source.y)], 20, method, 100)
+        results = look.simulate("figure-5b", [source], [len(source.y)], (20, 100), method)
         errors = results.values("rmse")[:, 0]
         ratios = [ratio_of_means(column, errors[:, 0]) for column in errors.T]
         curves.append(curve(source.name, range(d, 16), ratios))

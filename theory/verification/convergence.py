@@ -52,7 +52,7 @@ def _on_a_twin(name: str, method: Fitter, sample: Sample) -> dict[str, float]:
 
 def _rate_of(look: EstimatorLook) -> Rate:
     sizes, twin = rate_sizes(look), hardest_twin(look)
-    error = Reading(partial(_on_a_twin, twin), "error")
+    error = Reading(partial(_on_a_twin, twin), "error", f"error ({TWINS[twin].wording})")
     return Rate(error, best_families(look), "N", sizes, -0.5, replicates=48, floor=mirrors.FLOOR)
 
 
@@ -61,8 +61,7 @@ def _rate(look: EstimatorLook) -> Evidence:
     evidence, best = rate(look), rate.model[0]
     (plot,) = evidence.plots
     bound = [replace(one, label=f"bound for {best.name}") for one in bound_guide(best, rate.values)]
-    note = f"The families are taken {TWINS[hardest_twin(look)].wording}."
-    return replace(evidence, plots=[replace(plot, curves=[*plot.curves, *bound])], note=note)
+    return replace(evidence, plots=[replace(plot, curves=[*plot.curves, *bound])])
 
 
 def _consistency(look: EstimatorLook) -> Evidence:

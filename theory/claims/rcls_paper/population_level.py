@@ -12,7 +12,7 @@ from simulations import Sample
 from simulations.exact.population import population
 from simulations.fitter import Fitter
 from simulations.models import BENT, BENT_EDGES, EVEN, LINEAR, LINEAR_EDGES, QUADRATIC_EDGES, UNEVEN
-from simulations.models.designs import Gaussian, StudentT
+from simulations.models.designs import Gaussian, StudentT, correlation_root
 from simulations.models.mirrored import Mirrored, mirrored
 from simulations.models.random import PartitionedModel, partitioned
 from simulations.summaries import Estimate
@@ -73,7 +73,9 @@ def _exhaustive(cases: Sequence[tuple[Case, int]], look: Look) -> Evidence:
 
 @cache
 def _in_general_position(model: PartitionedModel, bend: float) -> Mirrored:
-    return mirrored(model.correlated(), bend)  # type: ignore[arg-type]
+    D = model.dimension
+    mixing, shift = model.mixing @ correlation_root(D), np.linspace(1, -2, D)
+    return mirrored(replace(model, mixing=mixing, shift=shift), bend)
 
 
 def _mirrors(bend: float, look: Look) -> Choice:

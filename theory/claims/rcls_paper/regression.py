@@ -86,7 +86,7 @@ KNN_NOISE = replace(
 )
 KNN_WHOLE = replace(
     KNN_HALF,
-    name="RCLS and kNN, s = ½, d = 2",
+    name="rough link, s = ½, d = 2",
     link=lambda z: (z[:, 0] + (z[:, 1] + 1) ** 2 / 2 + W_HALF(z) / 2 - 1) / 2.5,
     g=f"(z₁ + (z₂ + 1)²/2 + {_W_HALF}/2 − 1)/2.5",
     D=5,
@@ -119,7 +119,7 @@ POLY_TILT_HALF = replace(
 )
 POLY_WHOLE = replace(
     LINEAR_PIECES,
-    name="RCLS and degree 1, s = 2",
+    name="sine link, s = 2",
     link=lambda z: np.sin(1.5 * z[:, 0]),
     g="sin(1.5z₁)",
     sizes=(256, 8192, 262144),

@@ -27,8 +27,8 @@ FOUND = 0.25  # a larger error is too near its ceiling of √(2d) to show a rate
 TRIED = 48  # of the random models, for a user's estimator
 POPULATION = 16  # times the largest N; the error of M then flattens a slope by at most 0.02
 FOR_OTHERS = (
-    f"{{name}} on those of {TRIED} random models whose index space it finds, with d = 1 to 3, "
-    "Gaussian and ball designs and D = 5 to 16. If it would choose J, it gets each model's edges"
+    f"{{name}} on those of {TRIED} random models whose index space it finds. They have Gaussian "
+    "and ball designs, and D = 5 to 16. If it would choose J, it gets each model's edges"
 )
 OWN_MATRIX = (
     f"M is its own candidate matrix on a mirrored sample, of {POPULATION} times the largest N."

@@ -14,7 +14,7 @@ from theory.kit import Reading
 
 def left_sides(fit: Fitted, M: np.ndarray | None, sample: Sample) -> dict[str, Any]:
     """Those of Corollary 8 and, given the population's matrix, of Theorems 6 and 7."""
-    sides = {"error": sample.error(fit.rows)}
+    sides: dict[str, Any] = {"error": sample.error(fit.rows)}
     if M is not None and fit.candidate:
         E = fit.candidate.matrix - M
         sides |= {"matrix": norm(E), "off-index": norm(E @ complement(sample.basis))}
