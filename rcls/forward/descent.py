@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rcls._engine.sampling_error import root_rows
-from rcls.forward.smoother import PENALTIES, Basis, Design, Smooth
+from rcls.forward.smoother import PENALTIES, Basis, DesignMatrix, Smooth
 from rcls.subspace import Array, other_columns, polar
 
 LONGEST_STEP = 0.5  # in radians
@@ -28,7 +28,7 @@ class Equations:
         return cls(rows.sum(axis=0), stacked.T @ stacked, rows.T @ rows)
 
     @classmethod
-    def of_penalty(cls, link: Any, design: Design, absorbed: list[Smooth]) -> "Equations":
+    def of_penalty(cls, link: Any, design: DesignMatrix, absorbed: list[Smooth]) -> "Equations":
         """Absorbing a move roughens the link. Across a gap in z, nothing else fixes the index."""
         penalties = PENALTIES[[choice for _, choice in link.smoothers]]
         roots = np.sqrt(penalties * np.sum(link.units(design) ** -2, axis=0))
@@ -61,7 +61,7 @@ class Fit:
 
     B: Array
     complement: Array
-    design: Design
+    design: DesignMatrix
     link: Any
     absorbed: list[Smooth]
     equations: Equations
@@ -84,13 +84,13 @@ class Fit:
         )
 
 
-def jacobians(link: Any, design: Design, across: Array) -> Array:
+def jacobians(link: Any, design: DesignMatrix, across: Array) -> Array:
     """How each function changes at each row with Δ, with shape (functions, n, entries)."""
     G = link.gradients(design).transpose(1, 0, 2)
     return np.repeat(across, G.shape[2], axis=1) * np.tile(G, across.shape[1])
 
 
-def efficient_part(link: Any, design: Design, J: Array, absorbed: list[Smooth]) -> Array:
+def efficient_part(link: Any, design: DesignMatrix, J: Array, absorbed: list[Smooth]) -> Array:
     """The part of a Jacobian that is a function of z is `absorbed` by refitting the link."""
     return (J - [smooth.values(design) for smooth in absorbed]) * (1 / link.units(design)).T[
         :, :, None

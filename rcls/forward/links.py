@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import betaln
 from scipy.stats import rankdata
 
-from rcls.forward.smoother import Design, Ridge, Smooth
+from rcls.forward.smoother import DesignMatrix, Ridge, Smooth
 from rcls.subspace import Array
 
 DEGREES = np.array([1.5, 2, 3, 5, 8, 15, 40, 200])  # of freedom of the noise, to choose from
@@ -40,7 +40,7 @@ class Means:
     smoothers: list[tuple[Ridge, int]]  # of each function, with its choice of penalty
 
     @classmethod
-    def fit(cls, design: Design, F: Array, previous: Any = None) -> "Means":
+    def fit(cls, design: DesignMatrix, F: Array, previous: Any = None) -> "Means":
         """Smooth each column of F."""
         ridge = Ridge(design.features, np.ones(len(F)))
         mean, choices = ridge.fit(F)
@@ -60,15 +60,15 @@ class Means:
         """Of each function."""
         return list(self.mean.coefficients.T)
 
-    def gradients(self, design: Design) -> Array:
+    def gradients(self, design: DesignMatrix) -> Array:
         """Of each function, with shape (n, functions, d)."""
         return self.mean.gradients(design)
 
-    def units(self, design: Design) -> Array:
+    def units(self, design: DesignMatrix) -> Array:
         """The deviation of the noise with which each row sees each function."""
         return np.tile(self.deviations, (len(design.z), 1))
 
-    def scores(self, design: Design, F: Array, leverage: Any) -> Array:
+    def scores(self, design: DesignMatrix, F: Array, leverage: Any) -> Array:
         """Each row's residual for each function, in those units."""
         return (F - self.mean.values(design)) / np.sqrt(1 - leverage) / self.deviations
 
@@ -86,7 +86,7 @@ class LocationScale:
     state: tuple[Array, Array]  # the rows' weights and log scales, from which the next fit starts
 
     @classmethod
-    def fit(cls, design: Design, y: Array, previous: Any = None) -> "LocationScale":
+    def fit(cls, design: DesignMatrix, y: Array, previous: Any = None) -> "LocationScale":
         """One round of reweighted least squares for g, and one of Fisher scoring for log s."""
         rough = Ridge(
             design.features[:, : min(ROUGH, len(design.basis.landmarks))], np.ones(len(y))
@@ -127,23 +127,23 @@ class LocationScale:
         """Of g and of log s."""
         return [self.mean.coefficients[:, 0], self.log_scale.coefficients[:, 0]]
 
-    def scale(self, design: Design) -> Array:
+    def scale(self, design: DesignMatrix) -> Array:
         """s(z)."""
         return np.exp(np.maximum(self.log_scale.values(design), LEAST_LOG_SCALE))
 
-    def noise(self, design: Design, y: Array, leverage: Any) -> Array:
+    def noise(self, design: DesignMatrix, y: Array, leverage: Any) -> Array:
         """t, as it would be had each row been left out of the fit."""
         return (y - self.mean.values(design)) / (1 - leverage) / self.scale(design)
 
-    def gradients(self, design: Design) -> Array:
+    def gradients(self, design: DesignMatrix) -> Array:
         """Of g and of log s."""
         return np.hstack([self.mean.gradients(design), self.log_scale.gradients(design)])
 
-    def units(self, design: Design) -> Array:
+    def units(self, design: DesignMatrix) -> Array:
         """The inverse root of a row's Fisher information on g and on log s."""
         return np.c_[self.scale(design), np.ones(len(design.z))] / self._roots
 
-    def scores(self, design: Design, y: Array, leverage: Any) -> Array:
+    def scores(self, design: DesignMatrix, y: Array, leverage: Any) -> Array:
         """Those of the likelihood, with variance 1."""
         t = self.noise(design, y, leverage)
         psi = (self.nu + 1) * t / (self.nu + t**2)

@@ -9,7 +9,7 @@ from rcls._engine.outliers import tame_response
 from rcls._engine.partitions import spread_evenly
 from rcls.forward.descent import Equations, Fit, descend, efficient_part, jacobians
 from rcls.forward.links import LocationScale, Means, freedom, rank_functions, robust_units
-from rcls.forward.smoother import Basis, Design, Kernel, Ridge, gaussian, matern
+from rcls.forward.smoother import Basis, DesignMatrix, Kernel, Ridge, gaussian, matern
 from rcls.forward.starts import first_starts, with_a_new_direction
 from rcls.subspace import Array, leading, polar
 
@@ -37,7 +37,7 @@ def basis_size(d: int, n: int) -> int:
     return max(min(20 * d + 5 * (d - 1) ** 2, n // 3, 200), 2)
 
 
-def design_on(z: Array) -> Design:
+def design_on(z: Array) -> DesignMatrix:
     """The basis with which a link starts, at the rows of z. Without columns, only a constant."""
     z = z if z.size else np.zeros((len(z), 1))
     return Basis.covering(z, basis_size(z.shape[1], len(z))).at(z)

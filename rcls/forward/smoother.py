@@ -57,14 +57,14 @@ class Basis:
         K = kernel(landmarks, landmarks)[0] + 1e-11 * np.eye(len(landmarks))
         return cls(kernel, landmarks, np.linalg.inv(np.linalg.cholesky(K)).T)
 
-    def at(self, z: Array) -> "Design":
+    def at(self, z: Array) -> "DesignMatrix":
         """Evaluate the functions."""
         K, factor = self.kernel(z, self.landmarks)
-        return Design(self, z, np.hstack([K @ self.root, LINEAR * z]), factor)
+        return DesignMatrix(self, z, np.hstack([K @ self.root, LINEAR * z]), factor)
 
 
 @dataclass(frozen=True)
-class Design:
+class DesignMatrix:
     """A basis, evaluated at the rows of z."""
 
     basis: Basis
@@ -80,11 +80,11 @@ class Smooth:
     intercepts: Array
     coefficients: Array
 
-    def values(self, design: Design) -> Array:
+    def values(self, design: DesignMatrix) -> Array:
         """Of shape (n, functions)."""
         return self.intercepts + design.features[:, : len(self.coefficients)] @ self.coefficients
 
-    def gradients(self, design: Design) -> Array:
+    def gradients(self, design: DesignMatrix) -> Array:
         """Of shape (n, functions, d)."""
         (n, d), m = design.z.shape, min(len(self.coefficients), len(design.basis.landmarks))
         c = design.basis.root[:m, :m] @ self.coefficients[:m]

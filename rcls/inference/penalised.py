@@ -17,7 +17,7 @@ from rcls.forward.search import (
     race,
     responses,
 )
-from rcls.forward.smoother import Design
+from rcls.forward.smoother import DesignMatrix
 from rcls.forward.starts import first_starts
 from rcls.inference.data import WhiteData
 from rcls.subspace import Array, polar
@@ -94,7 +94,7 @@ class PenalisedFits:
         self._best[d] = min(self._best.get(d, fit), fit, key=lambda one: _deficit(one.link))
         return self._best[d]
 
-    def _settled(self, design: Design, link: Any) -> Any:
+    def _settled(self, design: DesignMatrix, link: Any) -> Any:
         """Repeat the fit of the link until it stops gaining, so that all are equally far on."""
         link = link or self.model.fit(design, self.Y)
         for _ in range(20 if self.model is LocationScale else 0):
