@@ -1,168 +1,29 @@
-"""The protocol that every estimator of the index space shares."""
+"""The base class of the estimators: the plain fit, with the choice of d above it."""
 
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
-
-import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rcls._engine.whitening import Whitening
-from rcls.subspace import Array, orthonormal_rows
-from rcls.validation import TooManyComponentsError, encode_response, require_integer
+from rcls.inference.dimension import select_dimension
+from rcls.plain import Abilities, PlainReducer
+from rcls.subspace import Array
+from rcls.validation import TooManyComponentsError, require_integer
 
-
-@dataclass(frozen=True)
-class Abilities:
-    """What an estimator can do, so that no caller needs to ask for its class."""
-
-    labels: bool = False  # y may have more than two unordered classes
-    vectors: bool = False  # y may have several columns
-    candidate: bool = True  # its directions are the leading eigenvectors of a matrix
-    nested: bool = True  # that matrix does not depend on d, so one fit gives every d
-    sliced: bool = False  # it is tuned by n_slices, which `fit_path` can vary
-    largest_d: float = np.inf  # the largest that is worth trying in a search
-    largest_n: float = np.inf  # the most rows that it takes, if its time is quadratic
+__all__ = ["Abilities", "Reducer"]
 
 
-class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """A supervised linear map from D columns to `n_components` directions."""
+class Reducer(PlainReducer):
+    """A supervised linear map from D columns to `n_components` directions.
 
-    n_components: Any
-    abilities: ClassVar[Abilities] = Abilities()
+    With ``n_components="auto"``, `select_dimension` chooses their number before the fit.
+    """
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Estimate the index space.
-
-        Parameters
-        ----------
-        X : array-like of shape (N, D)
-            The predictors.
-        y : array-like of shape (N,) or (N, 1)
-            The response.
-
-        Returns
-        -------
-        self
-        """
-        self._fit(*self._validate(X, y))
-        return self
-
-    def transform(self, X: ArrayLike) -> Array:
-        """The variates ``(X - mean_) @ directions_.T``, uncorrelated with variance 1 in training.
-
-        Parameters
-        ----------
-        X : array-like of shape (N, D)
-
-        Returns
-        -------
-        ndarray of shape (N, n_components)
-        """
-        check_is_fitted(self, "components_")
-        return (validate_data(self, X, reset=False) - self.mean_) @ self.directions_.T
-
-    def leading_directions(self, count: int) -> Array:
-        """Up to `count` orthonormal rows from the candidate matrix, as many as its rank allows.
-
-        Parameters
-        ----------
-        count : int
-
-        Returns
-        -------
-        ndarray of shape (at most count, D)
-            The first k rows span the space of the k leading eigenvectors.
-        """
-        vectors = _spectrum(self.candidate_matrix_)[1]
-        return orthonormal_rows((self.whitening_ @ vectors[:, :count]).T)
-
-    def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
-        raise NotImplementedError
-
-    def _validate(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, bool]:
+    def _dimension(self, X: Array, y: ArrayLike) -> int:
         require_integer("n_components", self.n_components, 1, or_auto=True)
-        rows = validate_data(self, X, ensure_min_samples=3)
-        if len(rows) > self.abilities.largest_n:
-            raise ValueError(
-                f"{type(self).__name__} takes at most {self.abilities.largest_n:,} rows, since its "
-                f"time is quadratic, and X has {len(rows):,}. RefinedRCLS takes any number."
-            )
-        response, is_labels = encode_response(y, len(rows), vector=self.abilities.vectors)
-        if is_labels and not self.abilities.labels and response.max() > 1:
-            raise ValueError(
-                f"{type(self).__name__} needs a numeric or binary y, not unordered class labels. "
-                "SIR, SIRII, SAVE, DR and KDR take those."
-            )
-        self.n_components_ = self.n_components
-        if self.n_components == "auto":
-            from rcls.inference.dimension import select_dimension  # it builds on the estimators
-
-            self.dimension_selection_ = select_dimension(self, rows, y)
-            self.n_components_ = self.dimension_selection_.dimension
-            if self.n_components_ == 0:
-                raise TooManyComponentsError(
-                    f"n_components='auto' found d = 0: {type(self).__name__} sees no direction "
-                    "along which y depends on X."
-                )
-        return rows, response, is_labels
-
-    def _require_rank(self, whitening: Whitening) -> None:
-        if self.n_components_ > whitening.rank:
+        if self.n_components != "auto":
+            return self.n_components
+        self.dimension_selection_ = select_dimension(self, X, y)
+        if self.dimension_selection_.dimension == 0:
             raise TooManyComponentsError(
-                f"n_components={self.n_components_}, but X has only {whitening.rank} "
-                f"independent columns (n_features={self.n_features_in_})."
+                f"n_components='auto' found d = 0: {type(self).__name__} sees no direction "
+                "along which y depends on X."
             )
-
-    def _store_directions(self, directions: Array, whitening: Whitening) -> None:
-        """Map the columns of `directions` from working coordinates back to those of X."""
-        self.mean_, self.whitening_ = whitening.mean, whitening.matrix
-        self.directions_ = (whitening.matrix @ directions).T
-        self.components_ = orthonormal_rows(self.directions_)
-        self.directions_ *= np.sign(np.sum(self.directions_ * self.components_, axis=1))[:, None]
-        if whitening.covariance is not None:
-            self._decorrelate(self.directions_ @ whitening.covariance @ self.directions_.T)
-        self._n_features_out = len(self.components_)
-
-    def _decorrelate(self, covariance: Array) -> None:
-        """Gram-Schmidt on variates of this covariance, which keeps the first in front."""
-        with suppress(np.linalg.LinAlgError):  # a variate is constant, which no scale can mend
-            self.directions_ = np.linalg.inv(np.linalg.cholesky(covariance)) @ self.directions_
-
-    def _restandardise(self, X: Array, fitted_rows: Array | slice) -> None:
-        """Make the variates standard on all of X, if the fit left some rows out."""
-        if not isinstance(fitted_rows, slice):
-            variates = (X - self.mean_) @ self.directions_.T
-            self._decorrelate(np.atleast_2d(np.cov(variates.T, ddof=0)))
-            self.mean_ = X.mean(axis=0, dtype=float)
-
-    def _decompose(self, candidate: Array, whitening: Whitening, advice: str = "") -> None:
-        """Take the leading eigenvectors of a candidate matrix."""
-        self._require_rank(whitening)
-        values, vectors = _spectrum(candidate)
-        rank = vectors.shape[1]
-        if self.n_components_ > rank:
-            raise TooManyComponentsError(
-                f"n_components={self.n_components_}, but the candidate matrix of "
-                f"{type(self).__name__} has rank {rank} on these data.{advice}"
-            )
-        self.candidate_matrix_, self.eigenvalues_ = candidate, values
-        self._store_directions(vectors[:, : self.n_components_], whitening)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "components_")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
-
-
-def _spectrum(candidate: Array) -> tuple[Array, Array]:
-    """The eigenvalues by falling size, and the eigenvectors of those that are not zero."""
-    values, vectors = np.linalg.eigh(candidate)
-    order = np.argsort(-np.abs(values), kind="stable")
-    values = values[order]
-    return values, vectors[:, order[np.abs(values) > 1e-14 * abs(values[0])]]
+        return self.dimension_selection_.dimension

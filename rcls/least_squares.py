@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from rcls._engine.moments import Slices, SortedMoments
 from rcls._engine.outliers import tame_response, tame_rows
 from rcls._engine.partitions import SortedRows, as_ranges, merge_thin, sort_rows, widen_constant
-from rcls._engine.paths import consecutive, passes
+from rcls._engine.passes import consecutive, passes
 from rcls._engine.predicted_error import predicted_error, slope_variances
 from rcls._engine.trend import misses_the_trend
 from rcls._engine.whitening import Whitening

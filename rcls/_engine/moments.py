@@ -1,6 +1,7 @@
 """First and second moments of (X, Y) on many slices, from one pass over the sorted rows."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
@@ -9,11 +10,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from rcls._engine.partitions import SortedRows
-from rcls._engine.solves import least_squares_slopes
+from rcls._engine.solves import by_cholesky, by_pseudo_inverse
 from rcls._engine.whitening import Whitening, find_whitening, require_rows
 from rcls.subspace import Array
 
 BLOCK_VALUES = 2**16  # rows are gathered in blocks that stay in the processor's cache
+BATCH = 256  # slices solved together, few enough to stay in the cache
 
 
 @cache
@@ -98,9 +100,27 @@ class Slices:
     def least_squares(self) -> Array:
         """b = Σ⁺K, of shape (J, r). All the partitions of a path are solved in one batch."""
         if self.part_of is None:
-            return least_squares_slopes(self)
+            return self._solve()
         whole, index = self.part_of
         return whole.least_squares[index]
+
+    def _solve(self) -> Array:
+        """By a Cholesky factor where Σ is clearly regular, else by the pseudo-inverse."""
+        D = len(self.shift)
+        slopes = np.full((len(self.count), D), np.nan)
+        regular = np.flatnonzero((self.count > D) & (self.whitening.rank == D))
+        for start in range(0, len(regular), BATCH):
+            batch = regular[start : start + BATCH]
+            with suppress(np.linalg.LinAlgError):
+                slopes[batch] = by_cholesky(self[batch].gram())
+        is_singular = np.isnan(slopes[:, 0])
+        slopes = slopes @ self.whitening.inverse.T
+        if is_singular.any():
+            singular = self[is_singular]
+            slopes[is_singular] = by_pseudo_inverse(
+                singular.mean, singular.covariance, singular.cross
+            )
+        return slopes
 
     @cached_property
     def _means(self) -> Array:

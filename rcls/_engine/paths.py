@@ -1,6 +1,6 @@
 """Fitting sliced estimators for many numbers of slices at once, from shared passes over X."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from typing import Any, TypeVar
 
@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from rcls._engine.moments import SortedMoments
-from rcls._engine.partitions import SortedRows, sort_rows
+from rcls._engine.partitions import sort_rows
+from rcls._engine.passes import consecutive, passes
 from rcls.sliced import SlicedReducer
 from rcls.subspace import Array
 from rcls.validation import TooManyComponentsError
 
-PASS_BYTES = 2**25  # of slice covariances in one pass; a longer path takes several passes
 KEPT_BYTES = 2**28  # of slice covariances that the estimators of a path may hold on to
 
 Sliced = TypeVar("Sliced", bound=SlicedReducer)
@@ -144,27 +143,3 @@ def _fit_from_shared_passes(
                 attempt(fit._fit_slices, part)
                 if not keep:
                     fit._slices = None
-
-
-def passes(rows: SortedRows, partitions: list[Array]) -> Iterator[tuple[slice, SortedMoments]]:
-    """Take the partitions in as few passes over X as `PASS_BYTES` allows."""
-    capacity = PASS_BYTES // (8 * (rows.X.shape[1] + 2) ** 2)
-    sizes, load = [0], 0
-    for cuts in partitions:
-        if load and load + len(cuts) > capacity:
-            sizes.append(0)
-            load = 0
-        sizes[-1] += 1
-        load += len(cuts)
-    for group in consecutive(sizes):
-        cuts = np.unique(np.concatenate(partitions[group]))
-        yield group, SortedMoments(rows, cuts)
-
-
-def consecutive(lengths: Iterable[int]) -> list[slice]:
-    """Adjacent index ranges of the given lengths."""
-    parts, start = [], 0
-    for length in lengths:
-        parts.append(slice(start, start + length))
-        start += length
-    return parts

@@ -1,35 +1,11 @@
 """Least-squares slopes of many slices at once."""
 
-from contextlib import suppress
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from rcls.subspace import Array
 
-if TYPE_CHECKING:
-    from rcls._engine.moments import Slices
 
-BATCH = 256  # slices solved together, few enough to stay in the cache
-
-
-def least_squares_slopes(slices: "Slices") -> Array:
-    """b = Σ⁺K: by a Cholesky factor where Σ is clearly regular, else by the pseudo-inverse."""
-    whitening, D = slices.whitening, len(slices.shift)
-    slopes = np.full((len(slices.count), D), np.nan)
-    regular = np.flatnonzero((slices.count > D) & (whitening.rank == D))
-    for start in range(0, len(regular), BATCH):
-        batch = regular[start : start + BATCH]
-        with suppress(np.linalg.LinAlgError):
-            slopes[batch] = _by_cholesky(slices[batch].gram())
-    singular = np.isnan(slopes[:, 0])
-    slopes = slopes @ whitening.inverse.T
-    if singular.any():
-        slopes[singular] = _by_pseudo_inverse(slices[singular])
-    return slopes
-
-
-def _by_cholesky(gram: Array) -> Array:
+def by_cholesky(gram: Array) -> Array:
     """Least squares with an intercept from the Gram matrix of (1, x, y); NaN if it is doubtful."""
     gram[:, -1, -1] += gram[:, -1, -1] + 1e-300  # no slope depends on it, and an exact fit passes
     L = np.linalg.cholesky(gram)
@@ -41,8 +17,9 @@ def _by_cholesky(gram: Array) -> Array:
     return b.T
 
 
-def _by_pseudo_inverse(slices: "Slices") -> Array:
-    values, axes = np.linalg.eigh(slices.covariance)
-    scale = values[:, -1:] + np.sum(slices.mean**2, axis=1, keepdims=True)  # sets the rounding
+def by_pseudo_inverse(mean: Array, covariance: Array, cross: Array) -> Array:
+    """b = Σ⁺K, from each slice's mean of X, its covariance Σ, and its covariance K with y."""
+    values, axes = np.linalg.eigh(covariance)
+    scale = values[:, -1:] + np.sum(mean**2, axis=1, keepdims=True)  # sets the rounding
     inverse = np.divide(1, values, out=np.zeros_like(values), where=values > 1e-12 * scale)
-    return np.einsum("jik,jk->ji", axes, inverse * np.einsum("jik,ji->jk", axes, slices.cross))
+    return np.einsum("jik,jk->ji", axes, inverse * np.einsum("jik,ji->jk", axes, cross))

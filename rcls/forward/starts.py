@@ -7,9 +7,9 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
+from rcls._engine.fusion import fuse
 from rcls._engine.outliers import tame_response
 from rcls._engine.partitions import sort_rows, spread_evenly
-from rcls.fused import fuse
 from rcls.subspace import Array, leading, other_columns
 
 

@@ -1,5 +1,6 @@
 """Tests of the dimension and of single predictors, each by the method that suits the estimator."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
 from rcls.forward.refined import RefinedRCLS
 from rcls.inference import classical, resampling
@@ -122,7 +124,7 @@ def dimension_test(
     if count > 1:
         _require_normal(estimator, data, " The test of d = 0 is exact: pass max_dimension=0.")
     tests = [
-        resampling.dimension_draws(estimator, data, m, rng, resampling.best_directions(data, m))
+        resampling.dimension_draws(estimator, data, m, rng, best_directions(data, m))
         for m in range(count)
     ]
     return by_permutation(names, tests, n_permutations)
@@ -169,6 +171,14 @@ def predictor_test(
         estimator = clone(estimator).set_params(n_components=d)
     tests = [resampling.predictor_draws(estimator, data, axis, rng) for axis in axes]
     return by_permutation(names, tests, n_permutations)
+
+
+def best_directions(data: WhiteData, m: int) -> Array | None:
+    """RefinedRCLS's, where y allows. A direction missed here would be shuffled, and cost level."""
+    if m == 0 or data.has_many_classes:
+        return None
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # if m > d
+        return RefinedRCLS(m).fit(data.Z, data.y).components_
 
 
 def wald_tests(fit: RefinedRCLS) -> tuple[Array, Array]:

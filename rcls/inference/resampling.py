@@ -1,6 +1,5 @@
 """Permutation tests, which shuffle the directions that a hypothesis calls idle."""
 
-import warnings
 from collections.abc import Iterator
 from itertools import repeat
 from typing import Any
@@ -8,9 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
 
-from rcls.forward.refined import RefinedRCLS
 from rcls.inference.data import WhiteData
 from rcls.subspace import Array, orthonormal_rows, other_columns
 from rcls.validation import TooManyComponentsError
@@ -64,14 +61,6 @@ def dimension_draws(
         return 0.0, repeat(0.0)
     idle = other_columns((trial.components_[:m] if kept is None else kept).T)
     return observed, (strength(trial, Z, y) for Z in shuffles(data.Z, idle, rng))
-
-
-def best_directions(data: WhiteData, m: int) -> Array | None:
-    """RefinedRCLS's, where y allows. A direction missed here would be shuffled, and cost level."""
-    if m == 0 or data.has_many_classes:
-        return None
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # if m > d
-        return RefinedRCLS(m).fit(data.Z, data.y).components_
 
 
 def predictor_draws(

@@ -25,13 +25,13 @@ _STORE = "self.components_ = orthonormal_rows(self.directions_)"
 _CANDIDATE = "(b.T * rho) @ b"
 MUTANTS = {
     "tilt of 0.03": Mutant(
-        "base.py",
+        "plain.py",
         _STORE,
         _STORE + "\n        self.components_[0, -1] += 0.03",
         "rate.corollary-8.in-n",
     ),
     "random on 2% of draws": Mutant(
-        "base.py",
+        "plain.py",
         _STORE,
         _STORE + "\n        rng = np.random.default_rng(int(abs(whitening.mean[0]) * 1e12))"
         "\n        if rng.random() < 0.02:"
@@ -45,7 +45,7 @@ MUTANTS = {
         "rate.in-j",
     ),
     "always the first axes": Mutant(
-        "base.py",
+        "plain.py",
         _STORE,
         "self.components_ = np.eye(directions.shape[1], len(whitening.mean))",
         "proposition-3.exact",
@@ -60,7 +60,7 @@ MUTANTS = {
         "proposition-3.exact",
     ),
     "whitening not undone": Mutant(
-        "base.py", "(whitening.matrix @ directions).T", "directions.T", "proposition-3.exact"
+        "plain.py", "(whitening.matrix @ directions).T", "directions.T", "proposition-3.exact"
     ),
     "weights left out": Mutant(
         "least_squares.py", _CANDIDATE, "b.T @ b / len(b)", "rate.theorem-6.in-n"
@@ -85,13 +85,13 @@ MUTANTS = {
         "proposition-3.exact",
     ),
     "second eigenvector skipped": Mutant(
-        "base.py",
+        "plain.py",
         "vectors[:, : self.n_components_]",
         "np.linalg.eigh(candidate)[1][:, [-1, -3, -4][: self.n_components_]]",
         "davis-kahan.fits",
     ),
     "eigenvalues rising": Mutant(
-        "base.py", "= candidate, values", "= candidate, values[::-1]", "weyl.fits"
+        "plain.py", "= candidate, values", "= candidate, values[::-1]", "weyl.fits"
     ),
     "last slice lost": Mutant(
         "least_squares.py",
@@ -149,7 +149,10 @@ MUTANTS = {
         "kdr/kernels.py", "G @ G.T + len(Z) * epsilon", "G @ G.T + epsilon", "kdr.objective"
     ),
     "fusion without weights": Mutant(
-        "fused.py", "(errors.min() / errors) ** 4", "np.isfinite(errors) * 1.0", "fused-rcls"
+        "_engine/fusion.py",
+        "(errors.min() / errors) ** 4",
+        "np.isfinite(errors) * 1.0",
+        "fused-rcls",
     ),
     "halves not split": Mutant(
         "regression.py", "        if self.split:", "        if False:", "knn.end-to-end"
