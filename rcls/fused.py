@@ -108,7 +108,7 @@ class FusedRCLS(Reducer):
         used = [
             (w, p) for w, p in zip(self.partition_weights_, partitions, strict=True) if w > 0.02
         ]
-        for group, moments in passes(rows, [np.unique(p.ranges) for _, p in used]):
+        for group, moments in passes(rows, [p.ranges for _, p in used]):
             for weight, p in used[group]:
                 pulls = weight * (p.slopes / p.variances[:, None]) @ V / gaps
                 moves = _moves_of_slopes(

@@ -1,8 +1,11 @@
 """The inverse regression methods of Table 1. Z is the whitened X."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rcls._engine.moments import Slices
+from rcls._engine.partitions import SortedRows, is_tiling, merge_thin
 from rcls.base import Abilities
 from rcls.sliced import SlicedReducer
 from rcls.subspace import Array
@@ -51,6 +54,16 @@ class InverseRegression(SlicedReducer):
 
     abilities = Abilities(labels=True, sliced=True)
 
+    def _safeguard(self, ranges: Array, rows: SortedRows, rank: int) -> Array:
+        if not is_tiling(ranges, len(rows.y)):
+            raise ValueError(
+                f"{type(self).__name__} needs each row in exactly one slice, so the pairs of "
+                "partition must follow one another without overlap or gap. RCLS takes any pairs."
+            )
+        automatic = 0 if rows.is_labels else 2  # a slice needs two rows to have a spread
+        min_size = automatic if self.min_slice_size == "auto" else self.min_slice_size
+        return merge_thin(ranges, min_size)
+
     def _fit_slices(self, slices: Slices) -> None:
         if len(slices.count) == 1:
             raise TooManyComponentsError(
@@ -74,6 +87,8 @@ def _mean_square(slices: Slices, matrices: Array) -> Array:
 class SIR(InverseRegression):
     __doc__ = "Sliced inverse regression: Cov(E[Z | Y])." + _DETAILS + _LI
 
+    abilities = replace(InverseRegression.abilities, tests="sir")
+
     def candidate(self, slices: Slices) -> Array:
         """Cov(E[Z | Y])."""
         return _between(slices)
@@ -90,6 +105,8 @@ class SIRII(InverseRegression):
 
 class SAVE(InverseRegression):
     __doc__ = "Sliced average variance estimation: E(I - Cov(Z | Y))²." + _DETAILS + _COOK
+
+    abilities = replace(InverseRegression.abilities, tests="save")
 
     def candidate(self, slices: Slices) -> Array:
         """E(I - Cov(Z | Y))²."""

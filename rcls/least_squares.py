@@ -1,21 +1,35 @@
 """Response-conditional least squares (Klock, Lanteri and Vigogna, 2021)."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from copy import copy
+from itertools import repeat
+
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
+from rcls._engine import tuning
 from rcls._engine.moments import Slices, SortedMoments
 from rcls._engine.outliers import tame_response, tame_rows
-from rcls._engine.partitions import SortedRows, as_ranges, merge_thin, sort_rows, widen_constant
-from rcls._engine.passes import consecutive, passes
-from rcls._engine.predicted_error import predicted_error, slope_variances
+from rcls._engine.partitions import (
+    SortedRows,
+    is_tiling,
+    merge_thin,
+    sizes_of,
+    sort_rows,
+    widen_constant,
+)
+from rcls._engine.passes import Memo
 from rcls._engine.trend import misses_the_trend
 from rcls._engine.whitening import Whitening
-from rcls.proxy import ProxyTerms, proxy_terms
-from rcls.sliced import SlicedReducer
-from rcls.subspace import Array
+from rcls.plain import on_request
+from rcls.proxy import ROWS_PER_COLUMN, ProxyTerms, proxy_terms, refusal, require_least_squares
+from rcls.sliced import SlicedReducer, advice_on_rank
+from rcls.subspace import Array, spectrum_of_gram
 from rcls.validation import require_integer
 
-AUTO_SLICES = (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64)
+LEAST_SHARE = 0.75  # of the rows: where the thick slices hold less, thin ones are merged instead
 
 
 class RCLS(SlicedReducer):
@@ -31,11 +45,13 @@ class RCLS(SlicedReducer):
     n_components : int or "auto", default=1
         The dimension d. "auto" takes it from `select_dimension`.
     n_slices : int or "auto", default="auto"
-        The number of slices J. Equal responses always share a slice. "auto" takes the J from 1 to
-        64 with the least predicted error, leaves out rows with a wild cell, and pulls in wild
-        responses. A number, or explicit edges, give the paper's estimator on all rows.
-    partition : {"quantile", "uniform"} or array of interior edges, default="quantile"
-        Slices of equal count, of equal width, or between the edges. Each is [low, high).
+        The number of slices J. Equal responses always share a slice. "auto" leaves out rows with a
+        wild cell, pulls in wild responses, and takes the J from 1 to 64 with the least predicted
+        error. For a variant, that is the J at which its own fits to disjoint subsamples agree best.
+        A number, edges or pairs give the paper's estimator on all rows.
+    partition : {"quantile", "uniform"}, interior edges or (low, high) pairs, default="quantile"
+        Slices of equal count, of equal width, between the edges, or one for each pair. Each is
+        [low, high). Pairs may overlap, leave gaps and have infinite ends (Remark 1).
     min_slice_size : int or "auto", default="auto"
         Thinner slices are left out, since a slope from about D rows explodes. "auto" asks for
         more than 5D rows where the sample allows, and merges slices where it is small.
@@ -58,7 +74,8 @@ class RCLS(SlicedReducer):
     slice_weights_, slice_sizes_, slice_covariances_ : ndarray
         Their shares ρ, row counts and covariances.
     proxy_ : float
-        The proxy (19) for the error.
+        The proxy (19) for the error. A variant with other slopes, another matrix or other
+        directions has none, unless it defines its own.
 
     References
     ----------
@@ -86,7 +103,6 @@ class RCLS(SlicedReducer):
     def candidate(self, slices: Slices) -> Array:
         """M = Σ ρ bbᵀ."""
         b, rho = self.solve(slices), slices.weight
-        self.slopes_ = b @ slices.whitening.matrix.T
         return (b.T * rho) @ b
 
     def solve(self, slices: Slices) -> Array:
@@ -101,7 +117,7 @@ class RCLS(SlicedReducer):
         -------
         ndarray of the shape of ``slices.cross``
         """
-        if self._overrides("slope"):
+        if self._overrides(RCLS, "slope"):
             return np.array([np.ravel(self.slope(X, y)) for X, y in slices.rows()])
         return slices.least_squares.copy()  # the same numbers, from the moments
 
@@ -122,85 +138,161 @@ class RCLS(SlicedReducer):
         return np.linalg.lstsq(X, y - y.mean(), rcond=1e-6)[0]
 
     def proxy_terms(self) -> ProxyTerms:
-        """The factors of the proxy (19), on the slices of more than 5D rows."""
+        """The factors of the proxy (19), on the slices of more than 5D rows.
+
+        Raises
+        ------
+        AttributeError
+            If the slopes, the matrix or the directions are not those that (19) is about.
+        """
+        check_is_fitted(self)
+        if not hasattr(self, "_eigenbasis"):
+            raise refusal(self, "made no slices")
+        if "candidate_matrix_" not in vars(self) and self._slices is None:
+            raise refusal(self, "has too few rows for least squares")
         slices = self._kept_slices()
-        b = self.slopes_ @ slices.whitening.inverse.T
-        used = (slices.count > 5 * slices.whitening.rank) & b.any(axis=1)
+        require_least_squares(self, slices, self._eigenbasis)
+        b = slices.least_squares
+        used = (slices.count > ROWS_PER_COLUMN * slices.whitening.rank) & b.any(axis=1)
         return proxy_terms(slices[used], b[used], gap=self.eigenvalues_[self.n_components_ - 1])
 
-    @property
+    @on_request
     def proxy_(self) -> float:
         """The proxy (19); NaN if no slice has more than 5D rows."""
         return self.proxy_terms().total
 
+    @on_request
+    def candidate_matrix_(self) -> Array:
+        """M. A fit to wide data keeps only the slopes, from which this forms it."""
+        return (self.slopes_.T * self.slice_weights_) @ self.slopes_
+
+    @on_request
+    def whitening_(self) -> Array:
+        """The map to the working coordinates. For wide data it is the identity."""
+        return np.eye(len(self.mean_))
+
     def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
         require_integer("n_slices", self.n_slices, 1, or_auto=True)
-        if self.n_slices != "auto" or not isinstance(self.partition, str):
-            self._fit_rows(
-                sort_rows(X, y), 1 if self.n_slices == "auto" else self.n_slices, is_labels
-            )
-            return
+        if self.n_slices != "auto":
+            super()._fit(X, y, is_labels)
+        elif not isinstance(self.partition, str):
+            self._fit_rows(sort_rows(X, y, is_labels), 1)  # the partition sets the number
+        else:
+            self._fit_tuned(X, y, is_labels)
+
+    def _fit_tuned(self, X: Array, y: Array, is_labels: bool) -> None:
+        """Clean, choose J, and make the plain fit."""
         tame = tame_rows(X, y)
-        rows = sort_rows(X[tame], tame_response(X[tame], y[tame]))
-        self._fit_rows(rows, self._best_n_slices(rows, is_labels), is_labels)
+        rows = sort_rows(X[tame], tame_response(X[tame], y[tame]), is_labels)
+        n_slices = self._choose_n_slices(rows)
+        self._fit_rows(rows, n_slices)
         if self.n_components_ == 1 and not is_labels and misses_the_trend(rows, *self.components_):
-            self._fit_rows(rows, 1, is_labels)
+            self._fit_rows(rows, 1)  # a bias, which no estimate of the variance can see
         self._restandardise(X, tame)
 
-    def _best_n_slices(self, rows: SortedRows, is_labels: bool) -> int:
-        """The J at which least-squares slopes predict the least error."""
-        (n, D), d = rows.X.shape, self.n_components_
-        if self._takes_wide_data and n < 2 * d * (D + 2):
-            return 2 * d  # least squares cannot judge, and a variant's solver needs the rows
-        if n < 5 * D * AUTO_SLICES[-1]:  # then it matters how many columns are independent
-            D = SortedMoments(rows, np.array([0, n])).whitening().rank
-        counts = sorted({d, *(J for J in AUTO_SLICES if d < J <= max(n / (5 * D), 2 * d))})
-        partitions, errors = [self._cut(rows, J, is_labels) for J in counts], []
-        for group, moments in passes(rows, partitions):
-            whitening = moments.whitening()
-            self._require_rank(whitening)
-            ranges = [self._ranges(cuts, rows.y, whitening.rank) for cuts in partitions[group]]
-            slices = moments.slices(np.vstack(ranges), whitening)
-            b, variances = slices.least_squares, slope_variances(slices)
-            for part in consecutive(map(len, ranges)):
-                errors.append(
-                    predicted_error(b[part], variances[part], slices.weight[part], d)
-                    if len(b[part])
-                    else np.inf
-                )
-        return counts[int(np.argmin(errors))]
+    def _choose_n_slices(self, rows: SortedRows) -> int:
+        """A formula gives the variance of least squares. That of a variant has to be measured."""
+        d = self.n_components_
+        if self._overrides(RCLS, "slope", "solve", "candidate"):
+            return tuning.least_variable(self._trial_fits, rows, d)
+        counts = tuning.slice_counts(tuning.FINE_COUNTS, rows, d)
+        whitened = copy(self)  # the formula is for whitened X
+        whitened.whiten = True
+        slicings = whitened._slicings(rows, self._partitions(rows, counts), Memo())
+        return counts[int(np.argmin(tuning.predicted_errors(slicings, d)))]
 
-    def _overrides(self, *methods: str) -> bool:
-        return any(getattr(type(self), name) is not getattr(RCLS, name) for name in methods)
+    def _trial_fits(self, subsample: SortedRows, counts: list[int]) -> Iterator[Array | None]:
+        """The directions on a subsample for each J in turn, and None where there are none."""
+        trial = copy(self)
+        if self.min_slice_size != "auto":
+            require_integer("min_slice_size", self.min_slice_size, 0, or_auto=True)
+            trial.min_slice_size = -(-self.min_slice_size // tuning.SUBSAMPLES)
+        partitions = self._partitions(subsample, counts)
+        # An error that is not due to the few rows comes up again in the fit to all of them.
+        with suppress(ValueError):
+            for slices in trial._slicings(subsample, partitions, Memo()):
+                try:
+                    trial._fit_slices(slices)
+                except ValueError:
+                    yield None
+                else:
+                    yield trial.components_
+        yield from repeat(None)
 
     @property
     def _takes_wide_data(self) -> bool:
         """A variant's own solver may do with fewer rows than columns, if nothing is whitened."""
-        return not self.whiten and self._overrides("slope", "solve")
+        return not self.whiten and self._overrides(RCLS, "slope", "solve")
 
     def _working_coordinates(self, moments: SortedMoments) -> Whitening:
         return moments.whitening(self.whiten, few_rows_suffice=self._takes_wide_data)
 
-    def _choose_slices(self, cuts: Array, y: Array, rank: int, is_labels: bool) -> Array:
-        ranges = self._ranges(cuts, y, rank)
-        if len(ranges) == 0:
-            raise ValueError(
-                f"Too few rows: no slice reaches min_slice_size={self.min_slice_size}."
-            )
-        return ranges
-
-    def _ranges(self, cuts: Array, y: Array, rank: int) -> Array:
-        if self.min_slice_size == 0:
-            return as_ranges(cuts)
-        min_size, n, sizes = self.min_slice_size, len(y), cuts[1:] - cuts[:-1]
-        if min_size == "auto":
-            # 2D + 4 rows keep a slope's variance within twice its large-sample value.
-            least = max(min(2 * rank + 4, n // (2 * self.n_components_)), rank + 2)
-            min_size = max(least, min(5 * rank + 1, n // (2 * len(sizes))))
-            if n < 2 * self.n_components_ * (rank + 2) and self._takes_wide_data:
-                min_size = max(2, n // (2 * len(sizes)))
+    def _safeguard(self, ranges: Array, rows: SortedRows, rank: int) -> Array:
+        if self.min_slice_size == 0 or len(ranges) == 0:
+            return ranges
+        n = len(rows.y)
+        is_automatic = self.min_slice_size == "auto"
+        min_size = self._least_size(n, len(ranges), rank) if is_automatic else self.min_slice_size
+        if is_tiling(ranges, n):  # other slices have no neighbours to join
+            sizes = sizes_of(ranges)
             thick = sizes[sizes >= min_size]
-            if thick.sum() < 0.75 * n or len(thick) < self.n_components_:
-                cuts = merge_thin(cuts, min_size)
-        ranges = widen_constant(as_ranges(cuts), y)
-        return ranges[ranges[:, 1] - ranges[:, 0] >= min_size]
+            if is_automatic and (thick.sum() < LEAST_SHARE * n or len(thick) < self.n_components_):
+                ranges = merge_thin(ranges, min_size)
+            ranges = widen_constant(ranges, rows.y)
+        return ranges[sizes_of(ranges) >= min_size]
+
+    def _least_size(self, n: int, n_slices: int, rank: int) -> int:
+        """More than 5D rows, or fewer where the n rows do not allow that."""
+        d = self.n_components_
+        half_a_slice = n // (2 * n_slices)
+        if n < 2 * d * (rank + 2) and self._takes_wide_data:
+            return max(2, half_a_slice)
+        # 2D + 4 rows keep a slope's variance within twice its large-sample value.
+        least = max(min(2 * rank + 4, n // (2 * d)), rank + 2)
+        return max(least, min(ROWS_PER_COLUMN * rank + 1, half_a_slice))
+
+    def _fit_candidate(self, slices: Slices) -> None:
+        if len(slices.count) == 0:
+            raise ValueError(
+                "Too few rows: no slice of the partition holds any, or reaches "
+                f"min_slice_size={self.min_slice_size}."
+            )
+        for name in ("slopes_", "candidate_matrix_", "whitening_"):  # those of an earlier fit
+            self.__dict__.pop(name, None)
+        with self._recording_slopes(slices):
+            if slices.whitening.is_wide and not self._overrides(RCLS, "candidate"):
+                self._decompose_slopes(slices)
+            else:
+                super()._fit_candidate(slices)
+        if slices.whitening.is_wide:
+            self._standardise(slices.X)
+        self._eigenbasis = self.components_.copy()  # a variant's own fit may go on to change those
+
+    @contextmanager
+    def _recording_slopes(self, slices: Slices) -> Iterator[None]:
+        """Set `slopes_` from the call of `solve` that a variant's `candidate` makes, if any."""
+        solve = self.solve
+
+        def solve_and_record(asked: Slices) -> Array:
+            b = solve(asked)
+            if asked is slices:
+                self.slopes_ = slices.whitening.to_loadings(np.transpose(b)).T
+            return b
+
+        self.__dict__["solve"] = solve_and_record
+        try:
+            yield
+        finally:
+            del self.__dict__["solve"]
+        if "slopes_" not in vars(self):
+            solve_and_record(slices)
+
+    def _decompose_slopes(self, slices: Slices) -> None:
+        """The spectrum of M without M, from the J×D matrix whose rows are √ρ b."""
+        values, vectors = spectrum_of_gram(np.sqrt(slices.weight)[:, None] * self.solve(slices))
+        self._store_spectrum(values, vectors, slices.whitening, advice_on_rank(slices))
+
+    def _eigenvectors(self, count: int) -> Array:
+        if "candidate_matrix_" in vars(self):
+            return super()._eigenvectors(count)
+        return spectrum_of_gram(np.sqrt(self.slice_weights_)[:, None] * self.slopes_)[1][:, :count]

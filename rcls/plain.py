@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rcls._engine.whitening import Whitening
-from rcls.subspace import Array, orthonormal_rows
+from rcls.subspace import Array, orthonormal_rows, spectrum
 from rcls.validation import TooManyComponentsError, encode_response, require_integer
 
 
@@ -25,6 +26,19 @@ class Abilities:
     sliced: bool = False  # it is tuned by n_slices, which `fit_path` can vary
     largest_d: float = np.inf  # the largest that is worth trying in a search
     largest_n: float = np.inf  # the most rows that it takes, if its time is quadratic
+    tests: Literal["permutation", "sir", "save", "smooth fit"] = "permutation"  # the best it has
+
+
+def abilities_of(estimator: Any) -> Abilities:
+    """Those of any estimator. One that declares none is taken to have a candidate matrix."""
+    return getattr(estimator, "abilities", Abilities())
+
+
+class on_request(cached_property):
+    """An attribute that is computed whenever it is read, unless a fit has assigned it."""
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else self.func(instance)
 
 
 class PlainReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -76,8 +90,11 @@ class PlainReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         ndarray of shape (at most count, D)
             The first k rows span the space of the k leading eigenvectors.
         """
-        vectors = _spectrum(self.candidate_matrix_)[1]
-        return orthonormal_rows((self.whitening_ @ vectors[:, :count]).T)
+        return orthonormal_rows(self._eigenvectors(count).T)
+
+    def _eigenvectors(self, count: int) -> Array:
+        """Up to `count` leading ones, as columns in the coordinates of X."""
+        return self.whitening_ @ spectrum(self.candidate_matrix_)[1][:, :count]
 
     def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
         raise NotImplementedError
@@ -111,8 +128,10 @@ class PlainReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def _store_directions(self, directions: Array, whitening: Whitening) -> None:
         """Map the columns of `directions` from working coordinates back to those of X."""
-        self.mean_, self.whitening_ = whitening.mean, whitening.matrix
-        self.directions_ = (whitening.matrix @ directions).T
+        self.mean_ = whitening.mean
+        if not whitening.is_wide:
+            self.whitening_ = whitening.matrix
+        self.directions_ = whitening.to_loadings(directions).T
         self.components_ = orthonormal_rows(self.directions_)
         self.directions_ *= np.sign(np.sum(self.directions_ * self.components_, axis=1))[:, None]
         if whitening.covariance is not None:
@@ -127,21 +146,30 @@ class PlainReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _restandardise(self, X: Array, fitted_rows: Array | slice) -> None:
         """Make the variates standard on all of X, if the fit left some rows out."""
         if not isinstance(fitted_rows, slice):
-            variates = (X - self.mean_) @ self.directions_.T
-            self._decorrelate(np.atleast_2d(np.cov(variates.T, ddof=0)))
-            self.mean_ = X.mean(axis=0, dtype=float)
+            self._standardise(X)
+
+    def _standardise(self, X: Array) -> None:
+        variates = (X - self.mean_) @ self.directions_.T
+        self._decorrelate(np.atleast_2d(np.cov(variates.T, ddof=0)))
+        self.mean_ = X.mean(axis=0, dtype=float)
 
     def _decompose(self, candidate: Array, whitening: Whitening, advice: str = "") -> None:
         """Take the leading eigenvectors of a candidate matrix."""
         self._require_rank(whitening)
-        values, vectors = _spectrum(candidate)
+        self._store_spectrum(*spectrum(candidate), whitening, advice)
+        self.candidate_matrix_ = candidate
+
+    def _store_spectrum(
+        self, values: Array, vectors: Array, whitening: Whitening, advice: str
+    ) -> None:
+        """From all the eigenvalues, and the eigenvectors of those that are not zero."""
         rank = vectors.shape[1]
         if self.n_components_ > rank:
             raise TooManyComponentsError(
                 f"n_components={self.n_components_}, but the candidate matrix of "
                 f"{type(self).__name__} has rank {rank} on these data.{advice}"
             )
-        self.candidate_matrix_, self.eigenvalues_ = candidate, values
+        self.eigenvalues_ = values
         self._store_directions(vectors[:, : self.n_components_], whitening)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -151,11 +179,3 @@ class PlainReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
-
-
-def _spectrum(candidate: Array) -> tuple[Array, Array]:
-    """The eigenvalues by falling size, and the eigenvectors of those that are not zero."""
-    values, vectors = np.linalg.eigh(candidate)
-    order = np.argsort(-np.abs(values), kind="stable")
-    values = values[order]
-    return values, vectors[:, order[np.abs(values) > 1e-14 * abs(values[0])]]

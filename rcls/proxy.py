@@ -1,11 +1,16 @@
 """The data-driven proxy (19) for the error of RCLS."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from rcls._engine.moments import Slices
+from rcls.metrics import subspace_distance
 from rcls.subspace import Array
+
+ROWS_PER_COLUMN = 5  # the paper uses a slice only if it has more than 5D rows
+ROUNDING = 1e-6  # a relative difference that another solver of least squares may show
 
 
 @dataclass(frozen=True)
@@ -36,3 +41,30 @@ def proxy_terms(slices: Slices, slopes: Array, gap: float) -> ProxyTerms:
     across = np.abs(np.linalg.eigvalsh(Q @ both @ Q)[..., -1])
     kappa = np.maximum(along.prod(axis=0), across.prod(axis=0))
     return ProxyTerms(slices.weight, kappa, eta, np.sqrt(slices.variance * across[1]), gap)
+
+
+def require_least_squares(fit: Any, slices: Slices, eigenvectors: Array) -> None:
+    """Refuse a fit that (19) does not describe. `eigenvectors` are the leading ones of its M."""
+    b = slices.least_squares
+    M = (b.T * slices.weight) @ b
+    if not _is_close(fit.slopes_ @ slices.whitening.inverse.T, b):
+        raise refusal(fit, "has other slopes")
+    if not (_is_close(fit.candidate_matrix_, M) and _is_close(np.sum(fit.eigenvalues_), M.trace())):
+        raise refusal(fit, "has another matrix")
+    is_unchanged = np.array_equal(fit.components_, eigenvectors)
+    if not is_unchanged and subspace_distance(fit.components_, eigenvectors) > ROUNDING:
+        raise refusal(fit, "has other directions")
+
+
+def refusal(fit: Any, reason: str) -> AttributeError:
+    """An error of the kind that makes ``hasattr(fit, "proxy_")`` false."""
+    return AttributeError(
+        "The proxy (19) is for least-squares slopes and the leading eigenvectors of M = Σρbbᵀ, "
+        f"and this fit of {type(fit).__name__} {reason}. A variant may define its own proxy_."
+    )
+
+
+def _is_close(found: Array, expected: Array) -> bool:
+    if np.shape(found) != np.shape(expected):
+        return False
+    return bool(np.abs(found - expected).max() <= ROUNDING * np.abs(expected).max())

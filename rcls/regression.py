@@ -12,7 +12,6 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rcls._engine.outliers import pulled_in, tame_rows
-from rcls.base import Reducer
 from rcls.forward.refined import RefinedRCLS
 from rcls.polynomial import PiecewisePolynomial, dyadic_level
 from rcls.subspace import Array
@@ -159,7 +158,7 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         return values
 
     def _reduce(self, rows: Array) -> Array:
-        if isinstance(self.reducer_, Reducer) and not self.standardize:
+        if hasattr(self.reducer_, "abilities") and not self.standardize:
             return (rows - self.reducer_.mean_) @ self.reducer_.components_.T  # the paper's Â
         return np.asarray(self.reducer_.transform(rows))
 

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+ZERO_EIGENVALUE = 1e-14  # as a share of the largest: a few dozen rounding errors
+
 
 def orthonormal_rows(rows: Array) -> Array:
     """Orthonormalise independent rows in order, making the largest entry of each positive.
@@ -33,6 +35,22 @@ def complement(basis: Array) -> Array:
 def leading(matrix: Array, d: int) -> Array:
     """The eigenvectors of the d largest eigenvalues."""
     return np.linalg.eigh(matrix)[1][:, : -d - 1 : -1]
+
+
+def spectrum(matrix: Array) -> tuple[Array, Array]:
+    """The eigenvalues by falling size, and the eigenvectors of those that are not zero."""
+    values, vectors = np.linalg.eigh(matrix)
+    order = np.argsort(-np.abs(values), kind="stable")
+    values = values[order]
+    return values, vectors[:, order[np.abs(values) > ZERO_EIGENVALUE * abs(values[0])]]
+
+
+def spectrum_of_gram(rows: Array) -> tuple[Array, Array]:
+    """The `spectrum` of ``rows.T @ rows``, which is never formed."""
+    _, singular_values, axes = np.linalg.svd(rows, full_matrices=False)
+    values = singular_values**2
+    vectors = axes[values > ZERO_EIGENVALUE * values[0]].T
+    return np.pad(values, (0, rows.shape[1] - len(values))), vectors
 
 
 def polar(C: Array) -> Array:

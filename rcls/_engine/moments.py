@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from rcls._engine.partitions import SortedRows
+from rcls._engine.partitions import SortedRows, sizes_of
 from rcls._engine.solves import by_cholesky, by_pseudo_inverse
-from rcls._engine.whitening import Whitening, find_whitening, require_rows
+from rcls._engine.whitening import Whitening, find_centring, find_whitening, is_wide, require_rows
 from rcls.subspace import Array
 
 BLOCK_VALUES = 2**16  # rows are gathered in blocks that stay in the processor's cache
+CENTRE_ROWS = 64  # enough for a median that lies among the data
 BATCH = 256  # slices solved together, few enough to stay in the cache
 
 
@@ -34,8 +35,7 @@ def _triangle(size: int) -> tuple[Array, Array]:
 class Slices:
     """Moments of J slices, with divisor n, in the r working (usually whitened) coordinates.
 
-    Each moment is derived when first asked for, from `sums`: those of uuᵀ for
-    u = (1, x, y), with x and y measured from points near the data.
+    Each moment is derived when first asked for, so a variant that reads only `rows` pays for none.
 
     Attributes
     ----------
@@ -45,25 +45,53 @@ class Slices:
 
     count: Array
     weight: Array
-    sums: Array
     ranges: Array  # (start, stop) among the sorted rows
-    shift: Array  # the overall mean of the x in `sums`
     whitening: Whitening
-    data: SortedRows | None = None
+    source: "SortedMoments | None"
     part_of: tuple["Slices", slice | Array] | None = None
 
     def __getitem__(self, index: slice | Array) -> "Slices":
-        parts = self.count[index], self.weight[index], self.sums[index], self.ranges[index]
-        return Slices(*parts, self.shift, self.whitening, self.data, part_of=(self, index))
+        parts = self.count[index], self.weight[index], self.ranges[index]
+        return Slices(*parts, self.whitening, self.source, part_of=(self, index))
 
     def rows(self) -> Iterator[tuple[Array, Array]]:
         """Each slice's X, centred and in the working coordinates, and its y. Only during a fit."""
-        assert self.data is not None
+        data = self._source.rows
         for start, stop in self.ranges:
-            index, y = self.data.order[start:stop], self.data.y[start:stop]
+            index = data.order[start:stop]
             as_given = np.argsort(index)  # a solver's own folds must not follow y
-            Z = (self.data.X[index[as_given]] - self.whitening.mean) @ self.whitening.matrix
-            yield Z - Z.mean(axis=0), y[as_given]
+            Z = self.whitening.to_working(data.X[index[as_given]] - self.whitening.mean)
+            Z -= Z.mean(axis=0)
+            yield Z, data.y[start:stop][as_given]
+
+    @property
+    def X(self) -> Array:
+        """All the rows, as they came. Only during a fit."""
+        return self._source.rows.X
+
+    def without_rows(self) -> "Slices | None":
+        """A copy that lets go of X, or None if the moments were never formed."""
+        if not self._source.has_sums:
+            return None
+        kept = replace(self, source=None, part_of=None)
+        vars(kept).update(sums=self.sums, shift=self.shift)
+        if self.part_of and "least_squares" in vars(self):
+            whole, index = self.part_of  # a variant may have changed this part's own copy
+            vars(kept).update(least_squares=whole.least_squares[index])
+        return kept
+
+    @cached_property
+    def sums(self) -> Array:
+        """Each slice's sum of uuᵀ as a triangle, for u = (1, x, y) less a point near the data."""
+        if self.part_of is None:
+            return self._source.sums(self.ranges)
+        whole, index = self.part_of
+        return whole.sums[index]
+
+    @cached_property
+    def shift(self) -> Array:
+        """The overall mean of the x in `sums`."""
+        return self.part_of[0].shift if self.part_of else self._source.total[0, 1:-1]
 
     def gram(self, rows: int | slice = slice(None)) -> Array:
         """A new array of each slice's sum of uuᵀ, or of some of its rows."""
@@ -102,7 +130,13 @@ class Slices:
         if self.part_of is None:
             return self._solve()
         whole, index = self.part_of
-        return whole.least_squares[index]
+        return whole.least_squares[index].copy()
+
+    @property
+    def _source(self) -> "SortedMoments":
+        if self.source is None:
+            raise ValueError("The rows of the slices can be read only during a fit.")
+        return self.source
 
     def _solve(self) -> Array:
         """By a Cholesky factor where Σ is clearly regular, else by the pseudo-inverse."""
@@ -139,35 +173,66 @@ class SortedMoments:
     """
 
     def __init__(self, rows: SortedRows, cuts: Array) -> None:
-        X, order, y = rows.X, rows.order, rows.y
-        # A median is exact on constant columns, and removes any offset before squaring.
-        sample = np.sort(X[order[:: max(1, len(X) // 64)]].astype(float), axis=0)
-        self.cuts, self.rows, self.centre = cuts, rows, sample[len(sample) // 2]
-        runs, (packed, back) = len(cuts) - 1, _triangle(X.shape[1] + 2)
-        self._first_row = back[0]
-        # The runs are the leaves of a tree, whose other nodes are filled in when first needed.
-        self._nodes, self._origins = np.zeros((2 * runs, len(packed))), y[cuts[:-1]]
-        _sum_runs(X, order, y, cuts, self.centre, out=self._nodes[:runs])
-        self.total = self._nodes[:runs].sum(axis=0)[back] / len(X)
-        if not np.isfinite(self.total[-1, -1]):
-            raise ValueError("y has values too large to square in float64. Rescale it.")
+        self.rows = rows
+        self.cuts = cuts
+        self._origins = rows.y[cuts[:-1]]
 
     def whitening(self, whiten: bool = True, few_rows_suffice: bool = False) -> Whitening:
         """The working coordinates: whitened, or those of X."""
+        X = self.rows.X
+        if is_wide(X):  # answer or refuse before a D×D matrix is formed
+            centring = find_centring(X)
+            if whiten or not few_rows_suffice:
+                require_rows(len(X), centring)
+            if not whiten:
+                return centring
         shift = self.total[0, 1:-1]
         covariance = self.total[1:-1, 1:-1] - np.outer(shift, shift)
-        whitening = find_whitening(self.centre + shift, covariance, whiten)
-        if not few_rows_suffice:
-            require_rows(len(self.rows.y), whitening)
-        return whitening
+        return find_whitening(self._centre + shift, covariance, whiten)
 
     def slices(self, ranges: Array, whitening: Whitening) -> Slices:
-        """The moments of the sorted rows in each (start, stop) of `ranges`."""
+        """The slices that hold the sorted rows in each (start, stop) of `ranges`."""
+        count = sizes_of(ranges)
+        return Slices(count, count / len(self.rows.y), ranges, whitening, self)
+
+    def sums(self, ranges: Array) -> Array:
+        """The sum of uuᵀ over each range, as a triangle."""
         first, last = np.searchsorted(self.cuts, ranges.T)
-        sums = self._nodes[first] if (last - first == 1).all() else self._pool(first, last)
-        count = ranges[:, 1] - ranges[:, 0]
-        weight = count / len(self.rows.y)
-        return Slices(count, weight, sums, ranges, self.total[0, 1:-1], whitening, self.rows)
+        return self._nodes[first] if (last - first == 1).all() else self._pool(first, last)
+
+    @property
+    def has_sums(self) -> bool:
+        """Whether the pass over X has been made."""
+        return "_nodes" in vars(self)
+
+    @cached_property
+    def total(self) -> Array:
+        """The mean of uuᵀ over all rows."""
+        n, D = self.rows.X.shape
+        total = self._nodes[: len(self._origins)].sum(axis=0)[_triangle(D + 2)[1]] / n
+        if not np.isfinite(total[-1, -1]):
+            raise ValueError("y has values too large to square in float64. Rescale it.")
+        return total
+
+    @cached_property
+    def _centre(self) -> Array:
+        """A median is exact on constant columns, and removes any offset before squaring."""
+        X, order = self.rows.X, self.rows.order
+        sample = np.sort(X[order[:: max(1, len(X) // CENTRE_ROWS)]].astype(float), axis=0)
+        return sample[len(sample) // 2]
+
+    @cached_property
+    def _nodes(self) -> Array:
+        """The runs are the leaves of a tree, whose other nodes are filled in when first needed."""
+        runs = len(self._origins)
+        packed = _triangle(self.rows.X.shape[1] + 2)[0]
+        nodes = np.zeros((2 * runs, len(packed)))
+        _sum_runs(self.rows, self.cuts, self._centre, out=nodes[:runs])
+        return nodes
+
+    @property
+    def _first_row(self) -> Array:
+        return _triangle(self.rows.X.shape[1] + 2)[1][0]
 
     def _pool(self, first: Array, last: Array) -> Array:
         """Sum the runs from `first` up to `last`, from a few nodes of the tree for each range.
@@ -207,7 +272,8 @@ def _move_origin(sums: Array, linear: Array, square: Array) -> None:
     sums[:, -1] += linear[:, -1] + square
 
 
-def _sum_runs(X: Array, order: Array, y: Array, cuts: Array, centre: Array, out: Array) -> None:
+def _sum_runs(data: SortedRows, cuts: Array, centre: Array, out: Array) -> None:
+    X, order, y = data.X, data.order, data.y
     n, size = len(X), X.shape[1] + 2
     step = max(BLOCK_VALUES // size, 512)
     buffer = np.ones((min(step, n), size))

@@ -1,7 +1,7 @@
 """Slices of the sorted responses (Remark 1), and the safeguards on them.
 
-A partition is an increasing array of *cuts*, from 0 to N: slice l holds the sorted rows from
-``cuts[l]`` up to ``cuts[l + 1]``. No cut falls between equal responses.
+A partition is an array of *ranges*: each of its rows (start, stop) is a slice, which holds the
+sorted rows from start up to stop. No range ends between equal responses.
 """
 
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rcls.subspace import Array
+
+_PARTITIONS = "partition must be 'quantile', 'uniform', a list of edges or one of (low, high) pairs"
 
 
 @dataclass(frozen=True)
@@ -20,28 +22,30 @@ class SortedRows:
     order: Array
     y: Array
     steps: Array
+    is_labels: bool
 
 
-def sort_rows(X: Array, y: Array) -> SortedRows:
+def sort_rows(X: Array, y: Array, is_labels: bool = False) -> SortedRows:
     """Sort by the response, without copying X."""
     order = np.argsort(y)
     y = y[order]
     steps = np.flatnonzero(y[1:] != y[:-1])
     steps += 1
-    return SortedRows(X, order, y, steps)
+    return SortedRows(X, order, y, steps, is_labels)
 
 
 def cut_responses(rows: SortedRows, n_slices: int, partition: str | ArrayLike) -> Array:
-    """The cuts of a partition, without empty slices."""
-    y, steps, n = rows.y, rows.steps, len(rows.y)
-    if not isinstance(partition, str):
-        inner = np.searchsorted(y, _checked_edges(partition))
+    """The ranges of a partition, without empty slices. Class labels are their own slices."""
+    y, steps = rows.y, rows.steps
+    n = len(y)
+    if rows.is_labels:
+        inner = steps
+    elif not isinstance(partition, str):
+        return _without_empty(np.searchsorted(y, _as_intervals(partition)))
     elif partition == "uniform":
         inner = np.searchsorted(y, np.linspace(y[0], y[-1], n_slices + 1)[1:-1])
     elif partition != "quantile":
-        raise ValueError(
-            f"partition must be 'quantile', 'uniform' or an array of edges, not {partition!r}."
-        )
+        raise ValueError(f"{_PARTITIONS}, not {partition!r}.")
     elif len(steps) < n_slices:
         inner = steps
     else:
@@ -50,35 +54,62 @@ def cut_responses(rows: SortedRows, n_slices: int, partition: str | ArrayLike) -
             after = np.minimum(np.searchsorted(steps, inner), len(steps) - 1)
             below, above = steps[np.maximum(after - 1, 0)], steps[after]
             inner = np.where(inner - below < above - inner, below, above)
-    cuts = np.concatenate([[0], inner, [n]])
-    return cuts[np.concatenate([[True], cuts[1:] > cuts[:-1]])]
+    return _without_empty(_between(np.concatenate([[0], inner, [n]])))
 
 
-def _checked_edges(partition: ArrayLike) -> Array:
-    edges = np.asarray(partition, dtype=float)
-    if edges.ndim != 1 or not np.isfinite(edges).all() or (np.diff(edges) <= 0).any():
-        raise ValueError("partition edges must be a list of finite, strictly increasing numbers.")
-    return edges
+def _as_intervals(partition: ArrayLike) -> Array:
+    """Interior edges, or pairs, as checked rows (low, high)."""
+    try:
+        ends = np.asarray(partition, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError(f"{_PARTITIONS}, not {partition!r}.") from None
+    if ends.ndim == 1:
+        if not np.isfinite(ends).all() or (np.diff(ends) <= 0).any():
+            raise ValueError(
+                "partition edges must be a list of finite, strictly increasing numbers."
+            )
+        return _between(np.concatenate([[-np.inf], ends, [np.inf]]))
+    if ends.shape[1:] != (2,) or len(ends) == 0:
+        raise ValueError(f"{_PARTITIONS}, not {partition!r}.")
+    for low, high in ends:
+        if not low < high:
+            raise ValueError(f"Each pair of partition needs low < high, unlike ({low}, {high}).")
+    return ends
 
 
-def merge_thin(cuts: Array, min_size: int) -> Array:
-    """Drop cuts until every slice has `min_size` rows, or one slice is left."""
-    if np.diff(cuts).min() >= min_size:
-        return cuts
-    kept = [0]
-    for cut in cuts[1:-1]:
-        if cut - kept[-1] >= min_size and cuts[-1] - cut >= min_size:
-            kept.append(cut)
-    return np.array([*kept, cuts[-1]])
-
-
-def as_ranges(cuts: Array) -> Array:
-    """The slices of a partition as rows (start, stop)."""
+def _between(cuts: Array) -> Array:
     return np.array([cuts[:-1], cuts[1:]]).T
 
 
+def _without_empty(ranges: Array) -> Array:
+    return ranges[sizes_of(ranges) > 0]
+
+
+def sizes_of(ranges: Array) -> Array:
+    """The number of rows in each slice."""
+    return ranges[:, 1] - ranges[:, 0]
+
+
+def is_tiling(ranges: Array, n: int) -> bool:
+    """Whether the slices follow one another, and hold each of the n rows once."""
+    starts, stops = ranges.T.tolist()
+    return [*starts, n] == [0, *stops]
+
+
+def merge_thin(ranges: Array, min_size: int) -> Array:
+    """Merge the slices of a tiling until each has `min_size` rows, or one is left."""
+    if sizes_of(ranges).min() >= min_size:
+        return ranges
+    n = ranges[-1, 1]
+    cuts = [0]
+    for cut in ranges[1:, 0]:
+        if cut - cuts[-1] >= min_size and n - cut >= min_size:
+            cuts.append(cut)
+    return _between(np.array([*cuts, n]))
+
+
 def widen_constant(ranges: Array, y: Array) -> Array:
-    """Join each slice on which y is constant to its neighbours, for it has no slope alone.
+    """Join each slice of a tiling on which y is constant to its neighbours: it has no slope.
 
     The results may overlap, which Remark 1 allows. So k ordered classes give k - 1 slopes, and
     a binary response gives the least-squares slope.

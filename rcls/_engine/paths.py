@@ -1,20 +1,13 @@
 """Fitting sliced estimators for many numbers of slices at once, from shared passes over X."""
 
-from collections.abc import Callable, Iterable, Sequence
-from copy import copy
-from typing import Any, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
-import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 
-from rcls._engine.partitions import sort_rows
-from rcls._engine.passes import consecutive, passes
+from rcls._engine.passes import Memo
+from rcls.plain import abilities_of
 from rcls.sliced import SlicedReducer
-from rcls.subspace import Array
-from rcls.validation import TooManyComponentsError
-
-KEPT_BYTES = 2**28  # of slice covariances that the estimators of a path may hold on to
 
 Sliced = TypeVar("Sliced", bound=SlicedReducer)
 
@@ -48,6 +41,7 @@ def fit_path(
 
     Examples
     --------
+    >>> import numpy as np
     >>> from rcls import RCLS
     >>> X = np.random.default_rng(0).normal(size=(500, 3))
     >>> [fit.n_slices for fit in fit_path(RCLS(), X, np.exp(X[:, 0]), n_slices=[2, 4])]
@@ -80,66 +74,16 @@ def fit_paths(
     if not counts:
         raise ValueError("n_slices is empty.")
     for estimator in estimators:
-        if not isinstance(estimator, SlicedReducer):
+        if not abilities_of(estimator).sliced:
             raise TypeError(f"fit_path needs a sliced estimator, not {estimator!r}.")
         if not isinstance(estimator.partition, str):
-            raise ValueError("fit_path varies n_slices, which has no effect on explicit edges.")
+            raise ValueError("fit_path varies n_slices, which has no effect on edges or pairs.")
         if estimator.partition != estimators[0].partition:
             raise ValueError("Estimators that share a pass need the same partition.")
         if estimator.n_components == "auto":
             raise ValueError("fit_path needs a number for n_components; see select_dimension.")
-
-    def attempt(fit: Callable[..., Any], *arguments: Any) -> None:
-        try:
-            fit(*arguments)
-        except TooManyComponentsError:
-            if not skip_infeasible:
-                raise
-
-    paths, sharing = [], []
-    for estimator in estimators:
-        if type(estimator).fit is SlicedReducer.fit:
-            template = clone(estimator)
-            rows, response, is_labels = template._validate(X, y)
-            paths.append([_with_slices(copy(template), J) for J in counts])
-            sharing.append(paths[-1])
-        else:
-            paths.append([_with_slices(clone(estimator), J) for J in counts])
-            for fit in paths[-1]:
-                attempt(fit.fit, X, y)
-    if sharing:
-        _fit_from_shared_passes(sharing, rows, response, is_labels, attempt)
-    return [[fit for fit in path if fit.__sklearn_is_fitted__()] for path in paths]
-
-
-def _with_slices(estimator: Sliced, n_slices: int) -> Sliced:
-    estimator.n_slices = n_slices
-    return estimator
-
-
-def _fit_from_shared_passes(
-    paths: list[list[Sliced]], X: Array, y: Array, is_labels: bool, attempt: Callable[..., None]
-) -> None:
-    """The steps of `SlicedReducer._fit_rows`, each taken once for all fits that can share it."""
-    rows = sort_rows(X, y)
-    for path in paths[1:]:
-        path[0]._cut(rows, path[0].n_slices, is_labels)  # checks its parameters
-    partitions = [fit._cut(rows, fit.n_slices, is_labels) for fit in paths[0]]
-    keep = len(partitions) == 1 or sum(map(len, partitions)) * X.shape[1] ** 2 * 8 <= KEPT_BYTES
-    for group, moments in passes(rows, partitions):
-        previous = None
-        for fits in (path[group] for path in paths):
-            whitening = fits[0]._working_coordinates(moments)
-            fits[0]._require_rank(whitening)
-            ranges = [
-                fits[0]._choose_slices(cuts, rows.y, whitening.rank, is_labels)
-                for cuts in partitions[group]
-            ]
-            stacked = np.vstack(ranges)
-            if (wanted := (whitening.matrix.tobytes(), stacked.tobytes())) != previous:
-                slices, previous = moments.slices(stacked, whitening), wanted
-                parts = [slices[part] for part in consecutive(map(len, ranges))]
-            for fit, part in zip(fits, parts, strict=True):
-                attempt(fit._fit_slices, part)
-                if not keep:
-                    fit._slices = None
+    memo = Memo()
+    paths = [one.fit_each(X, y, counts, skip_infeasible, memo) for one in estimators]
+    # All advance one J at a time, so that each finds the pass of the one before in the memo.
+    fits_by_count = list(zip(*paths, strict=True))
+    return [[fit for fit in path if fit is not None] for path in zip(*fits_by_count, strict=True)]

@@ -13,13 +13,49 @@ COLLINEAR = 1e-11
 
 @dataclass(frozen=True)
 class Whitening:
-    """The map z = (x - mean) @ matrix, undone on the data by x = mean + z @ inverse."""
+    """The map z = (x - mean) @ matrix, undone on the data by x = mean + z @ inverse.
+
+    Without `maps` it only centres, and its identity matrix is formed on request alone.
+    """
 
     mean: Array
-    matrix: Array
-    inverse: Array
     rank: int
-    covariance: Array | None = None  # of z, unless that is the identity
+    maps: tuple[Array, Array] | None = None  # the matrix and its inverse
+    covariance: Array | None = None  # of z, unless that is the identity or X is wide
+
+    @property
+    def matrix(self) -> Array:
+        return self.maps[0] if self.maps else np.eye(len(self.mean))
+
+    @property
+    def inverse(self) -> Array:
+        return self.maps[1] if self.maps else np.eye(len(self.mean))
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it belongs to wide data, for which no D×D matrix has been formed."""
+        return self.maps is None and self.covariance is None
+
+    def to_working(self, centred: Array) -> Array:
+        """Centred rows of X, in the coordinates z."""
+        return centred @ self.matrix if self.maps else centred
+
+    def to_loadings(self, directions: Array) -> Array:
+        """Columns of coefficients on z, as a new array of coefficients on X."""
+        return self.matrix @ directions if self.maps else np.array(directions, dtype=float)
+
+
+def is_wide(X: Array) -> bool:
+    """Whether X has too few rows for least squares, unless its columns are collinear."""
+    return len(X) < X.shape[1] + 2
+
+
+def find_centring(X: Array) -> Whitening:
+    """The mean and the rank of a wide X, from the N×N Gram matrix of its rows."""
+    centred, mean = _centred(X)
+    centred *= _inverse_deviations(mean, np.einsum("ij,ij->j", centred, centred) / len(X))
+    variances = np.linalg.eigvalsh(centred @ centred.T / len(X))
+    return Whitening(mean, int(np.sum(variances > COLLINEAR)))
 
 
 def find_whitening(mean: Array, covariance: Array, whiten: bool = True) -> Whitening:
@@ -28,22 +64,38 @@ def find_whitening(mean: Array, covariance: Array, whiten: bool = True) -> White
     Standardising first makes the result independent of units. Constant and collinear columns
     lower the number of whitened coordinates, so they cannot turn up as directions.
     """
-    if not np.isfinite(covariance).all():
-        raise ValueError("X has values too large to square in float64. Rescale it.")
-    deviation = np.sqrt(np.maximum(covariance.diagonal(), 0))
-    varies = deviation > 4 * np.finfo(float).eps * np.abs(mean)
-    if not varies.any():
-        raise ValueError("Every column of X is constant.")
-    scale = np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
+    scale = _inverse_deviations(mean, covariance.diagonal())
     variances, axes = np.linalg.eigh(covariance * np.outer(scale, scale))
     kept = variances > COLLINEAR
-    roots, axes, rank = np.sqrt(variances[kept]), axes[:, kept], int(kept.sum())
+    rank = int(kept.sum())
     if not whiten:
-        return Whitening(mean, np.eye(len(mean)), np.eye(len(mean)), rank, covariance)
+        return Whitening(mean, rank, covariance=covariance)
+    roots, axes = np.sqrt(variances[kept]), axes[:, kept]
     # With full rank, rotate back, so that whitened coordinate i stays close to column i.
     back = axes.T if kept.all() else np.eye(rank)
     matrix = scale[:, None] * (axes / roots) @ back
-    return Whitening(mean, matrix, back.T @ (axes * roots).T * deviation, rank)
+    inverse = back.T @ (axes * roots).T * np.sqrt(covariance.diagonal().clip(0))
+    return Whitening(mean, rank, (matrix, inverse))
+
+
+def _inverse_deviations(mean: Array, variances: Array) -> Array:
+    """What standardises each column, and 0 for one that is constant up to rounding."""
+    if not np.isfinite(variances).all():
+        raise ValueError("X has values too large to square in float64. Rescale it.")
+    deviation = np.sqrt(np.maximum(variances, 0))
+    varies = deviation > 4 * np.finfo(float).eps * np.abs(mean)
+    if not varies.any():
+        raise ValueError("Every column of X is constant.")
+    return np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
+
+
+def _centred(X: Array) -> tuple[Array, Array]:
+    """A centred copy of X, and the mean that it lost."""
+    origin = X[0].astype(float)  # an actual row, so that constant columns become exactly zero
+    centred = X - origin
+    shift = centred.mean(axis=0)
+    centred -= shift
+    return centred, origin + shift
 
 
 def require_rows(n_rows: int, whitening: Whitening) -> None:
@@ -51,17 +103,17 @@ def require_rows(n_rows: int, whitening: Whitening) -> None:
     if n_rows < whitening.rank + 2:
         raise ValueError(
             f"Too few rows: n_samples={n_rows} for {len(whitening.mean)} columns. Whitening and "
-            "least squares need at least two more rows than independent columns."
+            "least squares need at least two more rows than independent columns. A variant "
+            "of RCLS with slopes of its own can take fewer, given whiten=False and a number for d."
         )
 
 
 def whiten_rows(X: Array) -> tuple[Array, Whitening]:
     """Return a whitened copy of X, and the map that made it."""
-    origin = X[0].astype(float)  # an actual row, so that constant columns become exactly zero
-    centred = X - origin
-    shift = centred.mean(axis=0)
-    centred -= shift
-    whitening = find_whitening(origin + shift, centred.T @ centred / len(X))
+    if is_wide(X):  # refuse before a D×D matrix is formed
+        require_rows(len(X), find_centring(X))
+    centred, mean = _centred(X)
+    whitening = find_whitening(mean, centred.T @ centred / len(X))
     require_rows(len(X), whitening)
     return centred @ whitening.matrix, whitening
 

@@ -208,6 +208,6 @@ class MAVE(Reducer):
         Y = y[:, None]
         if self.n_slices is not None:
             require_integer("n_slices", self.n_slices, 2)
-            cuts = cut_responses(sort_rows(y, y), self.n_slices, "quantile")
-            Y = np.arange(len(y))[:, None] < cuts[1:-1]
+            ranges = cut_responses(sort_rows(y, y), self.n_slices, "quantile")
+            Y = np.arange(len(y))[:, None] < ranges[1:, 0]
         return (Y - Y.mean(axis=0)) / Y.std(axis=0)

@@ -67,7 +67,7 @@ class RefinedRCLS(Reducer):
     True
     """
 
-    abilities = Abilities(candidate=False, nested=False, largest_d=4)
+    abilities = Abilities(candidate=False, nested=False, largest_d=4, tests="smooth fit")
 
     def __init__(self, n_components: int | str = 1, max_iter: int = 100, tol: float = 0.15) -> None:
         self.n_components = n_components

@@ -7,43 +7,67 @@ from scipy import stats
 from sklearn.base import clone
 
 from rcls.inference.data import WhiteData, column_axes
+from rcls.inverse import SAVE, SIR
+from rcls.plain import abilities_of
 from rcls.subspace import Array
 
+ROUNDING = 1e-9  # between two ways to compute one matrix of whitened data
 
-def _fitted(estimator: Any, data: WhiteData) -> tuple[Any, list[Array]]:
-    """The fit, and the rows of each slice."""
-    fit = clone(estimator).set_params(n_components=1).fit(data.Z, data.response)
+
+def fit_with_known_law(estimator: Any, data: WhiteData) -> SIR | SAVE | None:
+    """The fit of SIR or SAVE whose matrix the estimator gives on these data, if there is one.
+
+    A subclass inherits the claim to these tests, but may change the matrix whose law they know.
+    """
+    method = {"sir": SIR, "save": SAVE}.get(abilities_of(estimator).tests)
+    if method is None:
+        return None
+    own = clone(estimator).set_params(n_components=1).fit(data.Z, data.response)
+    try:
+        known = method(1, own.n_slices, own.partition, own.min_slice_size)
+        known.fit(data.Z, data.response)
+    except ValueError:  # it slices in a way of its own
+        return None
+    matrix = getattr(own, "candidate_matrix_", np.nan)
+    is_same = np.shape(matrix) == known.candidate_matrix_.shape and np.allclose(
+        matrix, known.candidate_matrix_, rtol=0, atol=ROUNDING
+    )
+    return known if is_same else None
+
+
+def _rows_by_slice(fit: Any, data: WhiteData) -> list[Array]:
     if data.is_labels:
-        return fit, np.split(data.Z, np.flatnonzero(np.diff(data.y)) + 1)
-    return fit, np.split(data.Z, np.cumsum(fit.slice_sizes_)[:-1])
+        return np.split(data.Z, np.flatnonzero(np.diff(data.y)) + 1)
+    return np.split(data.Z, np.cumsum(fit.slice_sizes_)[:-1])
 
 
-def sir_dimension(estimator: Any, data: WhiteData, count: int) -> tuple[Array, Array]:
+def sir_dimension(fit: Any, data: WhiteData, count: int) -> tuple[Array, Array]:
     """Li (1991): N times the sum of the remaining eigenvalues is χ² on (D - m)(J - m - 1)."""
-    fit, (n, D) = _fitted(estimator, data)[0], data.Z.shape
+    n, D = data.Z.shape
     m = np.arange(min(count, fit.n_slices_ - 1))
     statistics = n * np.cumsum(fit.eigenvalues_[::-1])[::-1][m]
     return statistics, stats.chi2.sf(statistics, (D - m) * (fit.n_slices_ - m - 1))
 
 
-def sir_predictors(estimator: Any, data: WhiteData) -> tuple[Array, Array]:
+def sir_predictors(fit: Any, data: WhiteData) -> tuple[Array, Array]:
     """Cook's (2004) marginal coordinate test, whose limit is Σ (1 - λₖ) χ²₁ over J - 1 terms."""
-    fit, axes = _fitted(estimator, data)[0], column_axes(data.whitening)
+    axes = column_axes(data.whitening)
     statistics = len(data.Z) * np.einsum("ja,ab,jb->j", axes, fit.candidate_matrix_, axes)
     weights = 1 - np.pad(fit.eigenvalues_, (0, fit.n_slices_))[: fit.n_slices_ - 1]
     return statistics, np.array([_tail_by_wood(statistic, weights) for statistic in statistics])
 
 
-def save_dimension(estimator: Any, data: WhiteData, count: int) -> tuple[Array, Array]:
+def save_dimension(fit: Any, data: WhiteData, count: int) -> tuple[Array, Array]:
     """Shao, Cook and Weisberg (2007), with the p-value that needs no normal X."""
-    fit, slices = _fitted(estimator, data)
+    slices = _rows_by_slice(fit, data)
     vectors = np.linalg.eigh(fit.candidate_matrix_)[1][:, ::-1]
     return tuple(np.transpose([_save_test(slices, vectors[:, m:], ddof=1) for m in range(count)]))
 
 
-def save_predictors(estimator: Any, data: WhiteData) -> tuple[Array, Array]:
+def save_predictors(fit: Any, data: WhiteData) -> tuple[Array, Array]:
     """The same test, along the axis of one column."""
-    slices, axes = _fitted(estimator, data)[1], column_axes(data.whitening)
+    slices = _rows_by_slice(fit, data)
+    axes = column_axes(data.whitening)
     return tuple(np.transpose([_save_test(slices, axis[:, None], ddof=0) for axis in axes]))
 
 
@@ -73,3 +97,14 @@ def _tail_by_wood(statistic: float, weights: Array) -> float:
         return float(stats.gamma.sf(statistic, k1**2 / k2, scale=k2 / k1))
     a, b = 2 * k1 * (k1 * k3 + k1**2 * k2 - k2**2) / t1, 3 + 2 * k2 * (k2 + k1**2) / t2
     return float(stats.betaprime.sf(statistic, a, b, scale=t1 / t2))
+
+
+# By `Abilities.tests`: the name of each test, and its function.
+OF_DIMENSION = {
+    "sir": ("Li's χ² test", sir_dimension),
+    "save": ("Shao, Cook and Weisberg's general test", save_dimension),
+}
+OF_PREDICTORS = {
+    "sir": ("Cook's marginal coordinate test", sir_predictors),
+    "save": ("Shao, Cook and Weisberg's general test", save_predictors),
+}

@@ -10,7 +10,8 @@ from sklearn.base import clone
 
 from rcls.inference.data import WhiteData
 from rcls.inference.penalised import PenalisedFits
-from rcls.inference.resampling import dimension_draws, has_strengths
+from rcls.inference.resampling import dimension_draws
+from rcls.plain import abilities_of
 from rcls.subspace import Array
 from rcls.validation import TooManyComponentsError, require_integer
 
@@ -96,7 +97,7 @@ def select_dimension(
         require_integer("max_dimension", max_dimension, 1)
     data, rng = WhiteData.of(X, y, without_wild_rows=True), np.random.default_rng(random_state)
     fits, D = PenalisedFits(data), data.Z.shape[1]
-    limit = min(max_dimension or D, D, D if has_strengths(estimator) else LARGEST_FITTED)
+    limit = min(max_dimension or D, D, D if abilities_of(estimator).candidate else LARGEST_FITTED)
     evidence, dimension = [], 0
     for m in range(limit):
         statistic, threshold, pvalue = _permutation_test(estimator, data, m, n_permutations, rng)
@@ -127,7 +128,7 @@ def _permutation_test(
     estimator: Any, data: WhiteData, m: int, count: int, rng: np.random.Generator
 ) -> tuple[float, float, float]:
     """The statistic, the strongest shuffle, and Besag and Clifford's sequential p-value."""
-    if not has_strengths(estimator):
+    if not abilities_of(estimator).candidate:
         return np.nan, np.nan, np.nan
     observed, draws = dimension_draws(estimator, data, m, rng)
     strongest = 0.0

@@ -16,19 +16,9 @@ from rcls.inference import classical, resampling
 from rcls.inference.data import WhiteData, column_axes
 from rcls.inference.dimension import LARGEST_FITTED, select_dimension
 from rcls.inference.residual import residual_dimension
-from rcls.inverse import SAVE, SIR
+from rcls.plain import abilities_of
 from rcls.subspace import Array
 from rcls.validation import require_integer
-
-# By exact class, since a subclass may change the matrix whose law these tests know.
-_OF_DIMENSION: dict[type, Any] = {
-    SIR: ("Li's χ² test", classical.sir_dimension),
-    SAVE: ("Shao, Cook and Weisberg's general test", classical.save_dimension),
-}
-_OF_PREDICTORS: dict[type, Any] = {
-    SIR: ("Cook's marginal coordinate test", classical.sir_predictors),
-    SAVE: ("Shao, Cook and Weisberg's general test", classical.save_predictors),
-}
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,7 +64,8 @@ def dimension_test(
     estimator : estimator
         `SIR` and `SAVE` get their classical tests, which need conditions on X, and `RefinedRCLS`
         one that needs none. Any other whose directions are eigenvectors gets a permutation test.
-        That keeps its level for normal X only, so other X is refused beyond m = 0.
+        That keeps its level for normal X only, so other X is refused beyond m = 0. A subclass
+        gets its parent's test, unless it changes the matrix of `SIR` or `SAVE`.
     X : array-like of shape (N, D)
     y : array-like of shape (N,)
     max_dimension : int, default=3
@@ -96,13 +87,15 @@ def dimension_test(
 
     Examples
     --------
+    >>> from rcls import SIR
     >>> rng = np.random.default_rng(0)
     >>> X = rng.normal(size=(400, 4))
     >>> dimension_test(SIR(), X, X[:, 0] + rng.normal(size=400)).pvalues < 0.01
     array([ True, False, False, False])
     """
     require_integer("max_dimension", max_dimension, 0)
-    is_refined, rng = type(estimator) is RefinedRCLS, np.random.default_rng(random_state)
+    rng = np.random.default_rng(random_state)
+    is_refined = abilities_of(estimator).tests == "smooth fit"
     data = WhiteData.of(X, y, without_wild_rows=is_refined)
     count = min(max_dimension + 1, data.Z.shape[1])
     count = min(count, LARGEST_FITTED) if is_refined else count
@@ -112,11 +105,11 @@ def dimension_test(
         return Significance(
             "Test of residuals", names, *residual_dimension(estimator, data, count, rng)
         )
-    if type(estimator) in _OF_DIMENSION:
-        method, test = _OF_DIMENSION[type(estimator)]
-        statistics, pvalues = test(estimator, data, count)
+    if fit := classical.fit_with_known_law(estimator, data):
+        method, test = classical.OF_DIMENSION[fit.abilities.tests]
+        statistics, pvalues = test(fit, data, count)
         return Significance(method, names[: len(pvalues)], statistics, pvalues)
-    if not resampling.has_strengths(estimator):
+    if not abilities_of(estimator).candidate:
         raise ValueError(
             f"{type(estimator).__name__} has no test of the dimension that keeps its level. "
             "Use RefinedRCLS."
@@ -140,7 +133,8 @@ def predictor_test(
     estimator : estimator
         `SIR` and `SAVE` get their classical tests, which need conditions on X and no d.
         `RefinedRCLS` gets a Wald test, which needs none on X, but the right ``n_components``.
-        Any other gets a permutation test, and is refused unless X looks normal.
+        Any other gets a permutation test, and is refused unless X looks normal. A subclass gets
+        its parent's test, unless it changes the matrix of `SIR` or `SAVE`.
     X : array-like of shape (N, D)
     y : array-like of shape (N,)
     n_permutations : int, default=199
@@ -159,12 +153,12 @@ def predictor_test(
     data, rng = WhiteData.of(X, y), np.random.default_rng(random_state)
     axes = column_axes(data.whitening)
     names = list(map(str, getattr(X, "columns", [f"x{j}" for j in range(len(axes))])))
-    if type(estimator) is RefinedRCLS:
+    if abilities_of(estimator).tests == "smooth fit":
         _require_smoothable(data)
         return Significance("Wald test", names, *wald_tests(clone(estimator).fit(X, y)))
-    if type(estimator) in _OF_PREDICTORS:
-        method, test = _OF_PREDICTORS[type(estimator)]
-        return Significance(method, names, *test(estimator, data))
+    if fit := classical.fit_with_known_law(estimator, data):
+        method, test = classical.OF_PREDICTORS[fit.abilities.tests]
+        return Significance(method, names, *test(fit, data))
     _require_normal(estimator, data)
     if estimator.n_components == "auto":
         d = max(select_dimension(estimator, X, y).dimension, 1)

@@ -19,11 +19,6 @@ def with_dimension(estimator: Any, d: int) -> Any:
     return copy.set_params(n_slices=10) if getattr(copy, "n_slices", None) == "auto" else copy
 
 
-def has_strengths(estimator: Any) -> bool:
-    """Whether its directions are eigenvectors. A user's estimator is taken to be so."""
-    return getattr(getattr(estimator, "abilities", None), "candidate", True)
-
-
 def strength(estimator: Any, Z: Array, y: Array) -> float:
     """Fit, and measure the last direction asked for; 0 if the data cannot give it."""
     try:

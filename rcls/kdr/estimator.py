@@ -101,8 +101,7 @@ class KDR(Reducer):
         starts = _starts(Z, F, rows, d)
         if not self.whiten:
             Z, starts = Z @ whitening.inverse, [polar(whitening.matrix @ B) for B in starts]
-            identity, covariance = np.eye(X.shape[1]), Z.T @ Z / n
-            whitening = replace(whitening, matrix=identity, inverse=identity, covariance=covariance)
+            whitening = replace(whitening, maps=None, covariance=Z.T @ Z / n)
         self.width_x_ = 4 * d * float(np.mean(Z**2)) if self.width_x == "auto" else self.width_x
         self.epsilon_ = 3e-4 * (n / 100) ** -0.25 if self.epsilon == "auto" else self.epsilon
         problem = Problem(Z, F, self.width_x_, self.epsilon_)

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rcls import DR, RCLS, SAVE, SIR, SIRII, fit_path, fit_paths, subspace_distance
-from rcls._engine import passes, paths
+from rcls import DR, RCLS, SAVE, SIR, SIRII, fit_path, fit_paths, sliced, subspace_distance
+from rcls._engine import passes
 from rcls.reference import algorithm_1, candidate_matrix
 from simulations import draw_sample
 from simulations.models import UNEVEN, ball_model
@@ -82,7 +82,7 @@ def test_paths_share_a_pass_without_changing(monkeypatch):
     estimators = [RCLS(2, whiten=False), SIR(2), SAVE(2)]
     separate = [fit_path(estimator, X, y, range(3, 20)) for estimator in estimators]
     monkeypatch.setattr(passes, "PASS_BYTES", 10_000)
-    monkeypatch.setattr(paths, "KEPT_BYTES", 10_000)
+    monkeypatch.setattr(sliced, "KEPT_BYTES", 10_000)
     for one, other in zip(fit_paths(estimators, X, y, range(3, 20)), separate, strict=True):
         np.testing.assert_allclose(
             [f.components_ for f in one], [f.components_ for f in other], atol=1e-9
