@@ -12,6 +12,10 @@ from rcls._engine.outliers import tame_response
 from rcls._engine.partitions import sort_rows, spread_evenly
 from rcls.subspace import Array, leading, other_columns
 
+GRADIENT_ROWS = (250, 1000)  # the least and the most, since the time for gradients is cubic in it
+GRADIENT_ROWS_PER_COLUMN = 15
+TIE_BREAK = 1e-6  # the weight with which second moments order the directions that SIR cannot see
+
 
 def moment_matrices(Z: Array, F: Array) -> tuple[Array, Array]:
     """Those of SIR and of pHd, summed over the standardised functions F of y."""
@@ -38,12 +42,19 @@ def gradient_matrix(Z: Array, F: Array, rounds: int = 4) -> Array:
     return metric
 
 
-def first_starts(Z: Array, y: Array, F: Array, d: int) -> list[Array]:
-    """Smooth versions of SIR and DR, kernel gradients, and FusedRCLS."""
+def smooth_starts(Z: Array, F: Array, d: int) -> list[Array]:
+    """Kernel gradients, and DR and SIR with the standardised functions F of y for slices."""
     first, second = moment_matrices(Z, F)
-    few = spread_evenly(len(Z), min(max(15 * Z.shape[1], 250), 1000))
-    matrices = gradient_matrix(Z[few], F[few]), first + second / 2, first + 1e-6 * second
-    starts = [leading(matrix, d) for matrix in matrices]
+    few = spread_evenly(len(Z), np.clip(GRADIENT_ROWS_PER_COLUMN * Z.shape[1], *GRADIENT_ROWS))
+    gradients = gradient_matrix(Z[few], F[few])
+    return [
+        leading(matrix, d) for matrix in (gradients, first + second / 2, first + TIE_BREAK * second)
+    ]
+
+
+def first_starts(Z: Array, y: Array, F: Array, d: int) -> list[Array]:
+    """Those, and FusedRCLS, which needs a numeric y."""
+    starts = smooth_starts(Z, F, d)
     with suppress(ValueError):  # y has too few values, or X too few rows
         starts.append(leading(fuse(sort_rows(Z, tame_response(Z, y)), d)[0], d))
     return starts

@@ -10,12 +10,14 @@ from sklearn.exceptions import ConvergenceWarning
 from rcls._engine.partitions import spread_evenly
 from rcls._engine.whitening import whiten_in_order
 from rcls.base import Abilities, Reducer
-from rcls.kdr.kernels import Landmarks, response_factor
+from rcls.forward.starts import smooth_starts
+from rcls.kdr.kernels import response_factor
 from rcls.kdr.stiefel import Problem
 from rcls.subspace import Array, leading, polar
 from rcls.validation import require_integer, require_positive
 
 SCREENING_ROWS = 1000  # the starts compete on at least this many rows, and 50 for each column
+START_FUNCTIONS = 6  # of y, for the starts: the kernel's smoothest, since the rest are mostly noise
 
 
 class KDR(Reducer):
@@ -98,7 +100,8 @@ class KDR(Reducer):
         n, d = len(Z), self.n_components_
         F = response_factor(Y, is_labels, None if self.width_y == "auto" else self.width_y)
         rows = spread_evenly(n, max(SCREENING_ROWS, 50 * Z.shape[1]))
-        starts = _starts(Z, F, rows, d)
+        functions = F[:START_FUNCTIONS].T
+        starts = smooth_starts(Z, functions / functions.std(axis=0), d)
         if not self.whiten:
             Z, starts = Z @ whitening.inverse, [polar(whitening.matrix @ B) for B in starts]
             whitening = replace(whitening, maps=None, covariance=Z.T @ Z / n)
@@ -124,29 +127,15 @@ class KDR(Reducer):
         return min(candidates, key=lambda B: problem.log_objective(B, problem.landmarks(B, 1))[0])
 
 
-def _gradient_matrix(landmarks: Landmarks, Z: Array, F: Array, epsilon: float) -> Array:
-    """Σ ∇f ∇fᵀ over the rows, and over the kernel ridge regressions f of the rows of F."""
-    K, coefficients, _ = landmarks.regress(Z, F, epsilon)
-    gradients = (
-        K.T @ (c[:, None] * landmarks.points) - (c @ K)[:, None] * Z for c in coefficients.T
-    )
-    return np.sum([G.T @ G for G in gradients], axis=0)
-
-
-def _starts(Z: Array, F: Array, rows: Array, d: int) -> list[Array]:
-    """Gradient-based KDR, and SIR and DR with smooth functions of y in place of slices."""
-    smooth = F[:6] * np.sqrt(len(Z)) / np.linalg.norm(F[:6], axis=1, keepdims=True)
-    means = smooth @ Z / len(Z)
-    first = means.T @ means
-    second = sum(np.linalg.matrix_power((Z.T * f) @ Z / len(Z), 2) for f in smooth)
-    landmarks = Landmarks.choose(Z[rows], 4.0 * Z.shape[1], 1e-5, max_rank=100)
-    gradients = _gradient_matrix(landmarks, Z[rows], F[:4, rows], 1e-4)
-    return [leading(matrix, d) for matrix in (gradients, first + 1e-6 * second, first + second / 2)]
-
-
 def _by_importance(problem: Problem, B: Array) -> Array:
     """The rotation within the fitted space that orders it by mean squared gradient."""
     if B.shape[1] == 1:
         return np.ones((1, 1))
-    matrix = _gradient_matrix(problem.landmarks(B, 1), problem.X @ B, problem.F, problem.epsilon)
-    return leading(matrix, B.shape[1])
+    landmarks = problem.landmarks(B, 1)
+    Z = problem.X @ B
+    K, coefficients, _ = landmarks.regress(Z, problem.F, problem.epsilon)
+    # For each kernel ridge regression f of a row of F, a multiple of ∇f at every row.
+    gradients = (
+        K.T @ (c[:, None] * landmarks.points) - (c @ K)[:, None] * Z for c in coefficients.T
+    )
+    return leading(np.sum([G.T @ G for G in gradients], axis=0), B.shape[1])
