@@ -1,7 +1,7 @@
 """Response-conditional least squares (Klock, Lanteri and Vigogna, 2021)."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from copy import copy
 from itertools import repeat
 
@@ -26,7 +26,7 @@ from rcls._engine.whitening import Whitening
 from rcls.plain import on_request
 from rcls.proxy import ROWS_PER_COLUMN, ProxyTerms, proxy_terms, refusal, require_least_squares
 from rcls.sliced import SlicedReducer, advice_on_rank
-from rcls.subspace import Array, spectrum_of_gram
+from rcls.subspace import ZERO_EIGENVALUE, Array
 from rcls.validation import require_integer
 
 LEAST_SHARE = 0.75  # of the rows: where the thick slices hold less, thin ones are merged instead
@@ -145,8 +145,8 @@ class RCLS(SlicedReducer):
         AttributeError
             If the slopes, the matrix or the directions are not those that (19) is about.
         """
-        check_is_fitted(self)
         if not hasattr(self, "_eigenbasis"):
+            check_is_fitted(self)
             raise refusal(self, "made no slices")
         if "candidate_matrix_" not in vars(self) and self._slices is None:
             raise refusal(self, "has too few rows for least squares")
@@ -173,12 +173,11 @@ class RCLS(SlicedReducer):
 
     def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
         require_integer("n_slices", self.n_slices, 1, or_auto=True)
-        if self.n_slices != "auto":
-            super()._fit(X, y, is_labels)
-        elif not isinstance(self.partition, str):
-            self._fit_rows(sort_rows(X, y, is_labels), 1)  # the partition sets the number
-        else:
+        if self.n_slices == "auto" and isinstance(self.partition, str):
             self._fit_tuned(X, y, is_labels)
+        else:
+            n_slices = 1 if self.n_slices == "auto" else self.n_slices  # edges and pairs ignore it
+            self._fit_rows(sort_rows(X, y, is_labels), n_slices)
 
     def _fit_tuned(self, X: Array, y: Array, is_labels: bool) -> None:
         """Clean, choose J, and make the plain fit."""
@@ -259,18 +258,19 @@ class RCLS(SlicedReducer):
             )
         for name in ("slopes_", "candidate_matrix_", "whitening_"):  # those of an earlier fit
             self.__dict__.pop(name, None)
-        with self._recording_slopes(slices):
-            if slices.whitening.is_wide and not self._overrides(RCLS, "candidate"):
-                self._decompose_slopes(slices)
-            else:
-                super()._fit_candidate(slices)
+        if slices.whitening.is_wide and not self._overrides(RCLS, "candidate"):
+            self.slopes_ = np.asarray(self.solve(slices))
+            spectrum = _spectrum_of_slopes(self.slopes_, slices.weight)
+            self._store_spectrum(*spectrum, slices.whitening, advice_on_rank(slices))
+        else:
+            M = self._candidate_with_slopes(slices)
+            self._decompose(M, slices.whitening, advice_on_rank(slices))
         if slices.whitening.is_wide:
             self._standardise(slices.X)
         self._eigenbasis = self.components_.copy()  # a variant's own fit may go on to change those
 
-    @contextmanager
-    def _recording_slopes(self, slices: Slices) -> Iterator[None]:
-        """Set `slopes_` from the call of `solve` that a variant's `candidate` makes, if any."""
+    def _candidate_with_slopes(self, slices: Slices) -> Array:
+        """Call `candidate`, and take `slopes_` from the call of `solve` that it makes, if any."""
         solve = self.solve
 
         def solve_and_record(asked: Slices) -> Array:
@@ -281,18 +281,22 @@ class RCLS(SlicedReducer):
 
         self.__dict__["solve"] = solve_and_record
         try:
-            yield
+            M = self.candidate(slices)
         finally:
             del self.__dict__["solve"]
         if "slopes_" not in vars(self):
             solve_and_record(slices)
-
-    def _decompose_slopes(self, slices: Slices) -> None:
-        """The spectrum of M without M, from the J×D matrix whose rows are √ρ b."""
-        values, vectors = spectrum_of_gram(np.sqrt(slices.weight)[:, None] * self.solve(slices))
-        self._store_spectrum(values, vectors, slices.whitening, advice_on_rank(slices))
+        return M
 
     def _eigenvectors(self, count: int) -> Array:
         if "candidate_matrix_" in vars(self):
             return super()._eigenvectors(count)
-        return spectrum_of_gram(np.sqrt(self.slice_weights_)[:, None] * self.slopes_)[1][:, :count]
+        return _spectrum_of_slopes(self.slopes_, self.slice_weights_)[1][:, :count]
+
+
+def _spectrum_of_slopes(b: Array, rho: Array) -> tuple[Array, Array]:
+    """The `spectrum` of M = Σ ρ bbᵀ without M, from the SVD of the J×D matrix of the √ρ b."""
+    _, singular_values, axes = np.linalg.svd(np.sqrt(rho)[:, None] * b, full_matrices=False)
+    values = singular_values**2
+    vectors = axes[values > ZERO_EIGENVALUE * values[0]].T
+    return np.pad(values, (0, b.shape[1] - len(values))), vectors

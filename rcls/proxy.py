@@ -1,6 +1,7 @@
 """The data-driven proxy (19) for the error of RCLS."""
 
 from dataclasses import dataclass
+from math import isclose
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,8 @@ def require_least_squares(fit: Any, slices: Slices, eigenvectors: Array) -> None
     M = (b.T * slices.weight) @ b
     if not _is_close(fit.slopes_ @ slices.whitening.inverse.T, b):
         raise refusal(fit, "has other slopes")
-    if not (_is_close(fit.candidate_matrix_, M) and _is_close(np.sum(fit.eigenvalues_), M.trace())):
+    has_its_trace = isclose(sum(fit.eigenvalues_), M.trace(), rel_tol=ROUNDING)
+    if not (has_its_trace and _is_close(fit.candidate_matrix_, M)):
         raise refusal(fit, "has another matrix")
     is_unchanged = np.array_equal(fit.components_, eigenvectors)
     if not is_unchanged and subspace_distance(fit.components_, eigenvectors) > ROUNDING:
@@ -67,4 +69,4 @@ def refusal(fit: Any, reason: str) -> AttributeError:
 def _is_close(found: Array, expected: Array) -> bool:
     if np.shape(found) != np.shape(expected):
         return False
-    return bool(np.abs(found - expected).max() <= ROUNDING * np.abs(expected).max())
+    return bool(abs(found - expected).max() <= ROUNDING * abs(expected).max())

@@ -134,7 +134,7 @@ def advice_on_rank(slices: Slices) -> str:
 
 def _batch(moments: SortedMoments, partitions: list[Array], whitening: Whitening) -> list[Slices]:
     """The slices of each partition as parts of one whole, so that all are solved at once."""
-    whole = moments.slices(np.vstack(partitions), whitening)
+    whole = moments.slices(np.concatenate(partitions), whitening)
     return [whole[part] for part in consecutive(map(len, partitions))]
 
 

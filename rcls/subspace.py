@@ -45,14 +45,6 @@ def spectrum(matrix: Array) -> tuple[Array, Array]:
     return values, vectors[:, order[np.abs(values) > ZERO_EIGENVALUE * abs(values[0])]]
 
 
-def spectrum_of_gram(rows: Array) -> tuple[Array, Array]:
-    """The `spectrum` of ``rows.T @ rows``, which is never formed."""
-    _, singular_values, axes = np.linalg.svd(rows, full_matrices=False)
-    values = singular_values**2
-    vectors = axes[values > ZERO_EIGENVALUE * values[0]].T
-    return np.pad(values, (0, rows.shape[1] - len(values))), vectors
-
-
 def polar(C: Array) -> Array:
     """The matrix with orthonormal columns nearest to C."""
     U, _, Vt = np.linalg.svd(C, full_matrices=False)

@@ -74,7 +74,9 @@ def encode_response(y: Any, n_rows: int, *, vector: bool) -> tuple[Array, bool]:
         labels, values = np.unique(values.astype(str), return_inverse=True)
         if not is_categorical:
             _refuse_numbers_as_text(labels.tolist())
-    values = check_array(values, dtype=np.float64, ensure_2d=False, input_name="y")
+    # The usual y skips a check that would take a tenth of the time of a small fit.
+    if not (values.dtype == np.float64 and values.size and np.isfinite(values).all()):
+        values = check_array(values, dtype=np.float64, ensure_2d=False, input_name="y")
     if (values == values[0]).all():
         raise ValueError("y is constant (one class), so no direction of X explains it.")
     is_labels = is_text or (is_categorical and not is_ordered)

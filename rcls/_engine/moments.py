@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
 
@@ -73,7 +73,7 @@ class Slices:
         """A copy that lets go of X, or None if the moments were never formed."""
         if not self._source.has_sums:
             return None
-        kept = replace(self, source=None, part_of=None)
+        kept = Slices(self.count, self.weight, self.ranges, self.whitening, source=None)
         vars(kept).update(sums=self.sums, shift=self.shift)
         if self.part_of and "least_squares" in vars(self):
             whole, index = self.part_of  # a variant may have changed this part's own copy

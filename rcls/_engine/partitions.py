@@ -41,7 +41,8 @@ def cut_responses(rows: SortedRows, n_slices: int, partition: str | ArrayLike) -
     if rows.is_labels:
         inner = steps
     elif not isinstance(partition, str):
-        return _without_empty(np.searchsorted(y, _as_intervals(partition)))
+        ranges = np.searchsorted(y, _as_intervals(partition))
+        return ranges[sizes_of(ranges) > 0]
     elif partition == "uniform":
         inner = np.searchsorted(y, np.linspace(y[0], y[-1], n_slices + 1)[1:-1])
     elif partition != "quantile":
@@ -54,7 +55,7 @@ def cut_responses(rows: SortedRows, n_slices: int, partition: str | ArrayLike) -
             after = np.minimum(np.searchsorted(steps, inner), len(steps) - 1)
             below, above = steps[np.maximum(after - 1, 0)], steps[after]
             inner = np.where(inner - below < above - inner, below, above)
-    return _without_empty(_between(np.concatenate([[0], inner, [n]])))
+    return _between(sorted({0, *inner.tolist(), n}))
 
 
 def _as_intervals(partition: ArrayLike) -> Array:
@@ -68,7 +69,7 @@ def _as_intervals(partition: ArrayLike) -> Array:
             raise ValueError(
                 "partition edges must be a list of finite, strictly increasing numbers."
             )
-        return _between(np.concatenate([[-np.inf], ends, [np.inf]]))
+        return _between([-np.inf, *ends, np.inf])
     if ends.shape[1:] != (2,) or len(ends) == 0:
         raise ValueError(f"{_PARTITIONS}, not {partition!r}.")
     for low, high in ends:
@@ -77,12 +78,8 @@ def _as_intervals(partition: ArrayLike) -> Array:
     return ends
 
 
-def _between(cuts: Array) -> Array:
+def _between(cuts: list) -> Array:
     return np.array([cuts[:-1], cuts[1:]]).T
-
-
-def _without_empty(ranges: Array) -> Array:
-    return ranges[sizes_of(ranges) > 0]
 
 
 def sizes_of(ranges: Array) -> Array:
@@ -98,14 +95,12 @@ def is_tiling(ranges: Array, n: int) -> bool:
 
 def merge_thin(ranges: Array, min_size: int) -> Array:
     """Merge the slices of a tiling until each has `min_size` rows, or one is left."""
-    if sizes_of(ranges).min() >= min_size:
-        return ranges
-    n = ranges[-1, 1]
+    *inner, n = ranges[:, 1].tolist()
     cuts = [0]
-    for cut in ranges[1:, 0]:
+    for cut in inner:
         if cut - cuts[-1] >= min_size and n - cut >= min_size:
             cuts.append(cut)
-    return _between(np.array([*cuts, n]))
+    return _between([*cuts, n])
 
 
 def widen_constant(ranges: Array, y: Array) -> Array:

@@ -14,8 +14,7 @@ from rcls.subspace import Array
 
 FINE_COUNTS = (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64)  # steps of √2, where a J costs no fit
 COARSE_COUNTS = (2, 4, 8, 16, 32, 64)  # where each costs one
-SUBSAMPLES = 3
-PATIENCE = 2
+SUBSAMPLES = 3  # two give a noisy variance, and more have slices too thin to stand for the fit's
 METRIC_ROWS = 1000  # enough to measure angles between variates
 
 # From a subsample and several J, the directions for each J in turn, or None.
@@ -50,6 +49,7 @@ def least_variable(trial_fits: TrialFits, rows: SortedRows, d: int) -> int:
     """The J at which fits to disjoint subsamples agree best, which needs no formula for the fit.
 
     The mean square distance between two such fits is a fixed multiple of the variance of one.
+    It falls and then rises with J, so the search stops at the first rise.
     """
     counts = slice_counts(COARSE_COUNTS, rows, d)
     order = _canonical_order(rows)
@@ -60,14 +60,15 @@ def least_variable(trial_fits: TrialFits, rows: SortedRows, d: int) -> int:
     trials = [trial_fits(sort_rows(rows.X[i], y[i], rows.is_labels), counts) for i in subsamples]
     sample = rows.X[order[spread_evenly(len(order), METRIC_ROWS)]]
     sample = sample - sample.mean(axis=0, dtype=float)
-    variances: list[float] = []
-    for _, *bases in zip(counts, *trials, strict=False):
-        variances.append(_disagreement(bases, sample))
-        if np.isfinite(variances).any() and len(variances) - 1 - np.argmin(variances) >= PATIENCE:
+    best = 2 * d  # if the subsamples are too small to tell
+    least = np.inf
+    for J, *bases in zip(counts, *trials, strict=False):
+        disagreement = _disagreement(bases, sample)
+        if disagreement < least:
+            best, least = J, disagreement
+        elif least < np.inf:
             break
-    if np.isinf(variances).all():  # the subsamples are too small to tell
-        return 2 * d
-    return counts[int(np.argmin(variances))]
+    return best
 
 
 def _disagreement(bases: list[Array | None], sample: Array) -> float:

@@ -42,10 +42,10 @@ def gradient_matrix(Z: Array, F: Array, rounds: int = 4) -> Array:
     return metric
 
 
-def smooth_starts(Z: Array, F: Array, d: int) -> list[Array]:
+def smooth_starts(Z: Array, F: Array, d: int, gradient_rows: int) -> list[Array]:
     """Kernel gradients, and DR and SIR with the standardised functions F of y for slices."""
     first, second = moment_matrices(Z, F)
-    few = spread_evenly(len(Z), np.clip(GRADIENT_ROWS_PER_COLUMN * Z.shape[1], *GRADIENT_ROWS))
+    few = spread_evenly(len(Z), gradient_rows)
     gradients = gradient_matrix(Z[few], F[few])
     return [
         leading(matrix, d) for matrix in (gradients, first + second / 2, first + TIE_BREAK * second)
@@ -54,7 +54,8 @@ def smooth_starts(Z: Array, F: Array, d: int) -> list[Array]:
 
 def first_starts(Z: Array, y: Array, F: Array, d: int) -> list[Array]:
     """Those, and FusedRCLS, which needs a numeric y."""
-    starts = smooth_starts(Z, F, d)
+    gradient_rows = np.clip(GRADIENT_ROWS_PER_COLUMN * Z.shape[1], *GRADIENT_ROWS)
+    starts = smooth_starts(Z, F, d, gradient_rows)
     with suppress(ValueError):  # y has too few values, or X too few rows
         starts.append(leading(fuse(sort_rows(Z, tame_response(Z, y)), d)[0], d))
     return starts

@@ -17,6 +17,7 @@ from rcls.subspace import Array, leading, polar
 from rcls.validation import require_integer, require_positive
 
 SCREENING_ROWS = 1000  # the starts compete on at least this many rows, and 50 for each column
+START_ROWS = 200  # for the start from gradients, whose time is cubic in them
 START_FUNCTIONS = 6  # of y, for the starts: the kernel's smoothest, since the rest are mostly noise
 
 
@@ -101,7 +102,7 @@ class KDR(Reducer):
         F = response_factor(Y, is_labels, None if self.width_y == "auto" else self.width_y)
         rows = spread_evenly(n, max(SCREENING_ROWS, 50 * Z.shape[1]))
         functions = F[:START_FUNCTIONS].T
-        starts = smooth_starts(Z, functions / functions.std(axis=0), d)
+        starts = smooth_starts(Z, functions / functions.std(axis=0), d, START_ROWS)
         if not self.whiten:
             Z, starts = Z @ whitening.inverse, [polar(whitening.matrix @ B) for B in starts]
             whitening = replace(whitening, maps=None, covariance=Z.T @ Z / n)

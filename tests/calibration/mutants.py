@@ -40,8 +40,8 @@ MUTANTS = {
     ),
     "n_slices ignored beyond 5": Mutant(
         "sliced.py",
-        "cut_responses(rows, n_slices,",
-        "cut_responses(rows, min(n_slices, 5),",
+        "cut_responses(rows, J,",
+        "cut_responses(rows, min(J, 5),",
         "rate.in-j",
     ),
     "always the first axes": Mutant(
@@ -51,7 +51,7 @@ MUTANTS = {
         "proposition-3.exact",
     ),
     "half of the rows": Mutant(
-        "least_squares.py", "sort_rows(X, y)", "sort_rows(X[::2], y[::2])", "limit-law"
+        "least_squares.py", "sort_rows(X, y,", "sort_rows(X[::2], y[::2],", "limit-law"
     ),
     "no centring in slices": Mutant(
         "_engine/solves.py",
@@ -60,7 +60,10 @@ MUTANTS = {
         "proposition-3.exact",
     ),
     "whitening not undone": Mutant(
-        "plain.py", "(whitening.matrix @ directions).T", "directions.T", "proposition-3.exact"
+        "plain.py",
+        "whitening.to_loadings(directions).T",
+        "directions.T.copy()",
+        "proposition-3.exact",
     ),
     "weights left out": Mutant(
         "least_squares.py", _CANDIDATE, "b.T @ b / len(b)", "rate.theorem-6.in-n"
@@ -86,12 +89,12 @@ MUTANTS = {
     ),
     "second eigenvector skipped": Mutant(
         "plain.py",
-        "vectors[:, : self.n_components_]",
-        "np.linalg.eigh(candidate)[1][:, [-1, -3, -4][: self.n_components_]]",
+        "*spectrum(candidate),",
+        "spectrum(candidate)[0], np.delete(np.linalg.eigh(candidate)[1][:, ::-1], 1, axis=1),",
         "davis-kahan.fits",
     ),
     "eigenvalues rising": Mutant(
-        "plain.py", "= candidate, values", "= candidate, values[::-1]", "weyl.fits"
+        "plain.py", "eigenvalues_ = values", "eigenvalues_ = values[::-1]", "weyl.fits"
     ),
     "last slice lost": Mutant(
         "least_squares.py",
@@ -101,14 +104,14 @@ MUTANTS = {
     ),
     "X not sorted with y": Mutant(
         "_engine/partitions.py",
-        "SortedRows(X, order, y, steps)",
-        "SortedRows(X, np.arange(len(y)), y, steps)",
+        "SortedRows(X, order, y,",
+        "SortedRows(X, np.arange(len(y)), y,",
         "rate.corollary-8.in-n",
     ),
     "edges shifted": Mutant(
         "_engine/partitions.py",
-        "_checked_edges(partition))\n",
-        "_checked_edges(partition) + 0.25)\n",
+        "_as_intervals(partition))\n",
+        "_as_intervals(partition) + 0.25)\n",
         "lemma-5",
     ),
     "proxy without its gap": Mutant("proxy.py", "terms.sum() / self.gap", "terms.sum()", "proxy"),
@@ -150,7 +153,7 @@ MUTANTS = {
     ),
     "fusion without weights": Mutant(
         "_engine/fusion.py",
-        "(errors.min() / errors) ** 4",
+        "(errors.min() / errors) ** SHARPNESS",
         "np.isfinite(errors) * 1.0",
         "fused-rcls",
     ),

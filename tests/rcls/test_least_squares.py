@@ -46,6 +46,31 @@ def test_each_slice_is_exposed_in_the_coordinates_of_x():
     np.testing.assert_allclose(fit.eigenvalues_, whitened, atol=1e-12)
 
 
+@pytest.mark.parametrize("convert", [list, np.array])
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [(-1, 0.1), (-0.1, 1)],
+        [(0, np.inf), (-np.inf, np.inf), (0.5, 1), (90, 99), (-np.inf, 0.5)],
+        [(-1, 0), (2, 3)],
+    ],
+)
+def test_slices_may_overlap_or_leave_gaps(pairs, convert):
+    tied = y.round(1)  # so that some responses lie on the ends
+    members = [(low <= tied) & (tied < high) for low, high in pairs]
+    slopes = [(rows.mean(), ols(X[rows], tied[rows])) for rows in members if rows.any()]
+    fit = RCLS(2, partition=convert(pairs), whiten=False).fit(X, tied)
+    np.testing.assert_allclose(fit.slopes_, [b for _, b in slopes])
+    np.testing.assert_allclose(fit.candidate_matrix_, sum(w * np.outer(b, b) for w, b in slopes))
+
+
+def test_the_inverse_methods_take_only_pairs_that_tile():
+    by_pairs = SIR(partition=[(-np.inf, 0), (0, np.inf)]).fit(X, y)
+    assert list(by_pairs.slice_sizes_) == [np.sum(y < 0), np.sum(y >= 0)]
+    with pytest.raises(ValueError, match="exactly one slice"):
+        SIR(partition=[(-np.inf, 0.1), (-0.1, np.inf)]).fit(X, y)
+
+
 def test_the_proxy_follows_its_definition():
     edges, total, norm = [0, 1.5, np.sort(y)[-15]], 0, lambda M: np.linalg.norm(M, 2)
     fit = RCLS(2, partition=edges, min_slice_size=0, whiten=False).fit(X, y)
@@ -146,7 +171,16 @@ def test_a_fit_needs_little_memory_beside_x(rng):
 
 @pytest.mark.parametrize(
     "options",
-    [{"partition": "equal"}, {"partition": [1, 0]}, {"n_slices": 2.5}, {"min_slice_size": -1}],
+    [
+        {"partition": "equal"},
+        {"partition": [1, 0]},
+        {"n_slices": 2.5},
+        {"min_slice_size": -1},
+        *(
+            {"partition": pairs}
+            for pairs in ([(1, 0)], [(0, np.nan)], [(0, 1), (2,)], [(0, 1, 2)], [(90, 99)])
+        ),
+    ],
 )
 def test_bad_parameters_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
