@@ -21,7 +21,8 @@ _DETAILS = """
         The number of slices. Class labels (strings, or a pandas categorical) are their own
         slices, and so are the values of a numeric y that has at most `n_slices` of them.
     partition : {"quantile", "uniform"} or array of interior edges, default="quantile"
-        Slices of equal count, of equal width, or between the edges.
+        Slices of equal count, of equal width, or between the edges. (low, high) pairs serve too,
+        if they follow one another and hold every row.
     min_slice_size : int or "auto", default="auto"
         Thinner slices are merged with a neighbour. "auto" merges single rows of a numeric y.
 

@@ -171,6 +171,11 @@ class RCLS(SlicedReducer):
         """The map to the working coordinates. For wide data it is the identity."""
         return np.eye(len(self.mean_))
 
+    def __dir__(self) -> list[str]:
+        # scikit-learn reads each attribute to list or display it, which would form these matrices.
+        unformed = {"candidate_matrix_", "whitening_"} - set(vars(self))
+        return [name for name in set(object.__dir__(self)) - unformed if hasattr(self, name)]
+
     def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
         require_integer("n_slices", self.n_slices, 1, or_auto=True)
         if self.n_slices == "auto" and isinstance(self.partition, str):

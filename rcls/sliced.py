@@ -48,7 +48,19 @@ class SlicedReducer(Reducer):
         skip_infeasible: bool,
         memo: Memo,
     ) -> Iterator[Self | None]:
-        """The work of `fit_path`: a fitted copy for each J in turn, or None for one skipped."""
+        """Fit a copy for each J in turn. This does the work of `fit_path`.
+
+        Parameters
+        ----------
+        X, y, n_slices, skip_infeasible
+            As for `fit_path`.
+        memo : Memo
+            Shared with other estimators on the same data, partition and values of J.
+
+        Yields
+        ------
+        estimator, or None for a J that is skipped
+        """
         if self._overrides(SlicedReducer, "fit"):  # which may do anything, so nothing is shared
             for J in n_slices:
                 fit = clone(self)
@@ -103,6 +115,7 @@ class SlicedReducer(Reducer):
         self._slices = slices.without_rows()
 
     def _fit_candidate(self, slices: Slices) -> None:
+        """Store the directions, and the spectrum that they come from."""
         self._decompose(self.candidate(slices), slices.whitening, advice_on_rank(slices))
 
     def _overrides(self, base: type, *methods: str) -> bool:

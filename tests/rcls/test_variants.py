@@ -209,6 +209,7 @@ def test_a_variant_of_slope_forms_no_square_matrix_of_wide_data(rng):
         assert fit.leading_directions(3)[0, 7] == fit.components_[0, 7] == 1
         np.testing.assert_allclose(fit.transform(wide)[:, 0], zscore(response))
         assert not hasattr(fit, "proxy_")
+    assert "candidate_matrix_" not in dir(fit)  # or a notebook would form it
     with pytest.raises(ValueError, match="whiten=False"):
         Screened().fit(wide, response)
     peak = tracemalloc.get_traced_memory()[1]
