@@ -8,9 +8,8 @@ import numpy as np
 from rcls._engine.moments import Slices, SortedMoments
 from rcls._engine.partitions import SortedRows, sort_rows, spread_evenly
 from rcls._engine.predicted_error import predicted_error, slope_variances
-from rcls.metrics import subspace_distance
 from rcls.proxy import ROWS_PER_COLUMN
-from rcls.subspace import Array
+from rcls.subspace import Array, orthonormal_rows
 
 FINE_COUNTS = (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64)  # steps of √2, where a J costs no fit
 COARSE_COUNTS = (2, 4, 8, 16, 32, 64)  # where each costs one
@@ -76,19 +75,23 @@ def _disagreement(bases: list[Array | None], sample: Array) -> float:
     variates = [basis @ sample.T for basis in bases if basis is not None]
     if len(variates) < len(bases):
         return np.inf
-    try:
-        return sum(subspace_distance(*pair) ** 2 for pair in combinations(variates, 2))
-    except ValueError:  # some variate is constant
-        return np.inf
+    with np.errstate(invalid="ignore"):  # a constant variate gives NaN, which is never the least
+        spans = [orthonormal_rows(one) for one in variates]
+    return sum(2 * np.sum((U - U @ V.T @ V) ** 2) for U, V in combinations(spans, 2))
 
 
 def _canonical_order(rows: SortedRows) -> Array:
     """The order of y, with ties broken by what the rows hold and not by where they stand."""
-    if len(rows.steps) == len(rows.y) - 1:
+    equals_next = rows.y[:-1] == rows.y[1:]
+    is_tied = np.append(equals_next, False) | np.append(False, equals_next)
+    if not is_tied.any():
         return rows.order
-    Z = rows.X[rows.order].astype(float)
+    tied = rows.order[is_tied]
+    Z = rows.X[tied].astype(float)
     Z -= Z.mean(axis=0)
     Z /= np.where(np.ptp(Z, axis=0) > 0, Z.std(axis=0), np.inf)
     length = np.einsum("ij,ij->i", Z, Z).astype(np.float32)  # so that rounding splits no tie
     signature = Z @ np.cos(np.arange(Z.shape[1]))  # tells apart the rows of one length
-    return rows.order[np.lexsort([signature, length, rows.y])]
+    order = rows.order.copy()
+    order[is_tied] = tied[np.lexsort([signature, length, rows.y[is_tied]])]
+    return order

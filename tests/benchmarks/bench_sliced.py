@@ -8,10 +8,13 @@ import pytest
 from statsmodels.regression.dimred import SlicedInverseReg
 
 from rcls import RCLS, SIR, FusedRCLS, fit_path
+from rcls._engine.tuning import FINE_COUNTS
 from rcls.reference import algorithm_1
 from simulations import Runner, Study, draw_sample
 from simulations.models import ball_model
+from simulations.models.families import FAMILIES
 from simulations.user.estimators import as_estimator
+from tests.rcls.test_variants import Enriched, Huber, Ridge
 
 SAMPLE = draw_sample(ball_model("ratio"), 80_000, 0)
 X, y, PATH = SAMPLE.X, SAMPLE.y, range(2, 101)
@@ -92,3 +95,25 @@ def test_wide_path(benchmark, ratios):
 
     extra = benchmark.pedantic(path, rounds=1)
     ratios.append(f"fit_path at D = 200: {benchmark.stats.stats.min:.0f} s, {extra:.0f} MB")
+
+
+@pytest.mark.parametrize(("cls", "draws"), [(Enriched, 30), (Ridge, 30), (Huber, 12)])
+@pytest.mark.parametrize("name", ["convex-1", "monotone-2", "monotone-3", "ratio"])
+def test_the_j_of_a_variant(benchmark, ratios, cls, draws, name):
+    model = FAMILIES.get(name) or ball_model(name)
+    own, plain, fixed = 0, 0, 0
+    for replicate in range(100, 100 + draws):
+        sample = draw_sample(model, 4000, replicate)
+        data = sample.X, sample.y
+        counts = [J for J in (1, *FINE_COUNTS) if model.d <= J <= 4000 / (5 * sample.X.shape[1])]
+        path = fit_path(cls(model.d), *data, counts)
+        fixed += np.array([sample.error(fit.components_) for fit in path])
+        own += sample.error(cls(model.d).fit(*data).components_)
+        n_slices = RCLS(model.d).fit(*data).n_slices_
+        plain += sample.error(cls(model.d, n_slices).fit(*data).components_)
+    seconds = timed(benchmark, lambda: cls(model.d).fit(*data), 3)
+    cost = seconds / best(lambda: cls(model.d, 10).fit(*data), 3)
+    ratios.append(
+        f"{cls.__name__} on {name}: {own / fixed.min():.2f} times the error of the best J "
+        f"({plain / fixed.min():.2f} with that of RCLS), in the time of {cost:.0f} fits"
+    )
