@@ -25,13 +25,13 @@ _STORE = "self.components_ = orthonormal_rows(self.directions_)"
 _CANDIDATE = "(b.T * rho) @ b"
 MUTANTS = {
     "tilt of 0.03": Mutant(
-        "base.py",
+        "plain.py",
         _STORE,
         _STORE + "\n        self.components_[0, -1] += 0.03",
         "rate.corollary-8.in-n",
     ),
     "random on 2% of draws": Mutant(
-        "base.py",
+        "plain.py",
         _STORE,
         _STORE + "\n        rng = np.random.default_rng(int(abs(whitening.mean[0]) * 1e12))"
         "\n        if rng.random() < 0.02:"
@@ -40,18 +40,18 @@ MUTANTS = {
     ),
     "n_slices ignored beyond 5": Mutant(
         "sliced.py",
-        "cut_responses(rows, n_slices,",
-        "cut_responses(rows, min(n_slices, 5),",
+        "cut_responses(rows, J,",
+        "cut_responses(rows, min(J, 5),",
         "rate.in-j",
     ),
     "always the first axes": Mutant(
-        "base.py",
+        "plain.py",
         _STORE,
         "self.components_ = np.eye(directions.shape[1], len(whitening.mean))",
         "proposition-3.exact",
     ),
     "half of the rows": Mutant(
-        "least_squares.py", "sort_rows(X, y)", "sort_rows(X[::2], y[::2])", "limit-law"
+        "least_squares.py", "sort_rows(X, y,", "sort_rows(X[::2], y[::2],", "limit-law"
     ),
     "no centring in slices": Mutant(
         "_engine/solves.py",
@@ -60,7 +60,10 @@ MUTANTS = {
         "proposition-3.exact",
     ),
     "whitening not undone": Mutant(
-        "base.py", "(whitening.matrix @ directions).T", "directions.T", "proposition-3.exact"
+        "plain.py",
+        "whitening.to_loadings(directions).T",
+        "directions.T.copy()",
+        "proposition-3.exact",
     ),
     "weights left out": Mutant(
         "least_squares.py", _CANDIDATE, "b.T @ b / len(b)", "rate.theorem-6.in-n"
@@ -85,13 +88,13 @@ MUTANTS = {
         "proposition-3.exact",
     ),
     "second eigenvector skipped": Mutant(
-        "base.py",
-        "vectors[:, : self.n_components_]",
-        "np.linalg.eigh(candidate)[1][:, [-1, -3, -4][: self.n_components_]]",
+        "plain.py",
+        "*spectrum(candidate),",
+        "spectrum(candidate)[0], np.delete(np.linalg.eigh(candidate)[1][:, ::-1], 1, axis=1),",
         "davis-kahan.fits",
     ),
     "eigenvalues rising": Mutant(
-        "base.py", "= candidate, values", "= candidate, values[::-1]", "weyl.fits"
+        "plain.py", "eigenvalues_ = values", "eigenvalues_ = values[::-1]", "weyl.fits"
     ),
     "last slice lost": Mutant(
         "least_squares.py",
@@ -101,14 +104,14 @@ MUTANTS = {
     ),
     "X not sorted with y": Mutant(
         "_engine/partitions.py",
-        "SortedRows(X, order, y, steps)",
-        "SortedRows(X, np.arange(len(y)), y, steps)",
+        "SortedRows(X, order, y,",
+        "SortedRows(X, np.arange(len(y)), y,",
         "rate.corollary-8.in-n",
     ),
     "edges shifted": Mutant(
         "_engine/partitions.py",
-        "_checked_edges(partition))\n",
-        "_checked_edges(partition) + 0.25)\n",
+        "_as_intervals(partition))\n",
+        "_as_intervals(partition) + 0.25)\n",
         "lemma-5",
     ),
     "proxy without its gap": Mutant("proxy.py", "terms.sum() / self.gap", "terms.sum()", "proxy"),
@@ -149,7 +152,10 @@ MUTANTS = {
         "kdr/kernels.py", "G @ G.T + len(Z) * epsilon", "G @ G.T + epsilon", "kdr.objective"
     ),
     "fusion without weights": Mutant(
-        "fused.py", "(errors.min() / errors) ** 4", "np.isfinite(errors) * 1.0", "fused-rcls"
+        "_engine/fusion.py",
+        "(errors.min() / errors) ** SHARPNESS",
+        "np.isfinite(errors) * 1.0",
+        "fused-rcls",
     ),
     "halves not split": Mutant(
         "regression.py", "        if self.split:", "        if False:", "knn.end-to-end"
