@@ -99,12 +99,13 @@ class Fitter:
         return self._fit(sample, impose)
 
     def fit_on_fixed_slices(self, sample: Sample) -> Fitted:
-        """The paper fixes the partition, so one that would choose J gets the model's edges."""
+        """The paper fixes the partition, so one that would choose J gets the model's, or ten."""
 
         def fix(instance: Any) -> None:
             chooses = is_sliced(instance) and isinstance(instance.partition, str)
             if chooses and instance.n_slices == "auto":
-                instance.partition = sample.model.edges
+                instance.partition = getattr(sample.model, "edges", instance.partition)
+                instance.n_slices = 10
 
         return self._fit(sample, fix)
 

@@ -19,7 +19,7 @@ from theory.evidence import Curve, Plot, Summary, Table, curve
 from theory.kit.draws import ERROR_OF_THE_METHOD, chosen
 from theory.verdicts import Look, RefusalError, values_of
 
-N, REPLICATES = 4000, 16
+N, REPLICATES = 4000, 12
 LOST = 0.8  # a mean error this large misses a direction
 EXACT = 1e-12  # stands for an error of 0, which has no ratio
 

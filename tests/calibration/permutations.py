@@ -8,7 +8,8 @@ import sys
 import numpy as np
 
 from rcls.inference.data import WhiteData
-from rcls.inference.resampling import best_directions, dimension_draws
+from rcls.inference.hypotheses import best_directions
+from rcls.inference.resampling import dimension_draws
 from simulations import Runner, Study
 from simulations.models import CATALOGUE
 from simulations.models.families import FAMILIES

@@ -122,8 +122,10 @@ class Rate:
 
     def __call__(self, look: Look) -> Evidence:
         points, note = self._varied(look) if self._varies else chosen(look, self.model)
-        replicates = self.replicates or self._from_a_pilot(look, points)
-        points = [at.completed(self.n, replicates) for at in points]
+        points = [at.completed(self.n, self.replicates) for at in points]
+        if not all(at.replicates for at in points):
+            replicates = self._from_a_pilot(look, points)
+            points = [at.completed(self.n, replicates) for at in points]
         parts = [self._judged(look, one, points) for one in as_list(self.statistic)]
         return combine(*parts, Evidence((), note=note))
 
@@ -147,7 +149,7 @@ class Rate:
         return replace(model, factors={**model.factors, self.factor: value})
 
     def _from_a_pilot(self, look: Look, points: Sequence[At]) -> Replicates:
-        few = [replace(at, n=at.n or self.n, replicates=(PILOT, PILOT)) for at in points]
+        few = [replace(at, replicates=(PILOT, PILOT)) for at in points]
         first = look.with_effort(1)
         series = [one for s in as_list(self.statistic) for one in self._series(first, s, few)]
         half_width = 0.8 * EXPONENT_TOLERANCE * abs(self.exponent or 0.5)

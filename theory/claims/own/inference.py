@@ -8,8 +8,8 @@ import numpy as np
 
 from rcls import PHD, SAVE, SIR, RefinedRCLS, dimension_test, predictor_test
 from rcls.inference.data import WhiteData, column_axes
-from rcls.inference.hypotheses import by_permutation, wald_tests
-from rcls.inference.resampling import best_directions, dimension_draws, predictor_draws
+from rcls.inference.hypotheses import best_directions, by_permutation, wald_tests
+from rcls.inference.resampling import dimension_draws, predictor_draws
 from simulations import Gaussian, Model, Sample, StudentT
 from simulations.models.designs import Design, Exponential, Parabola
 from simulations.models.families import FAMILIES

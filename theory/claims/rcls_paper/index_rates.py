@@ -29,13 +29,12 @@ from theory.claims.tools.random_models import ON_EDGES, RANDOM_MODELS, SIZES, ra
 from theory.claims.tools.readings import LEFT_SIDES, left_sides, slowly_growing
 from theory.claims.tools.wording import COROLLARY_8, SLOW, SOURCES, THEOREM_6, THEOREM_7
 from theory.evidence import Evidence, Finding, Region, at_most
-from theory.kit import All, At, Profiles, Rate, Reading, claim, error_of
+from theory.kit import All, At, Profiles, Rate, claim
 from theory.kit.draws import Choice, Chosen, draws
 from theory.verdicts import Look
 
 DIMENSIONS, N_FOR_D = (9, 17, 33, 65), 8000
 FLOOR = 1e-4  # a sparse method may find an axis exactly, and such an error has no slope
-TEN_SLICES = "rcls[n_slices=10]"
 
 
 def _against_the_laws(quantity: str, look: Look) -> Evidence:
@@ -69,11 +68,11 @@ def _against_the_laws(quantity: str, look: Look) -> Evidence:
 
 def _in_n(quantity: str, statement: str) -> Claim:
     source, is_matrix = SOURCES[quantity], quantity != "error"
-    rate = Rate(LEFT_SIDES[quantity], eligible.RANDOM, "N", SIZES, -0.5, pooled=True, replicates=6)
-    slow = replace(rate, model=eligible.FEW_RANDOM)
-    if not is_matrix:  # ‖P̂ - P‖ is at most √(2d), so it shows its rate only once it is small
-        slow = replace(rate, model=eligible.RANDOM_WITH_A_GAP, floor=FLOOR)
-        rate = replace(slow, replicates=12)
+    # ‖P̂ - P‖ is at most √(2d), so it shows its rate only on models with a gap.
+    models = partial(eligible.random, needs_a_gap=not is_matrix)
+    floor = 0 if is_matrix else FLOOR
+    rate = Rate(LEFT_SIDES[quantity], models(), "N", SIZES, -0.5, pooled=True, floor=floor)
+    slow = replace(rate, model=models(is_control=True))
     sizes = "N = 1,000 to 16,000, and slopes are pooled over models."
     own = f" {eligible.OWN_MATRIX} So this is not the distance to the index space."
     return claim(
@@ -97,10 +96,12 @@ def _in_n(quantity: str, statement: str) -> Claim:
 
 
 def _sides(method: Fitter, sample: Sample) -> dict[str, float]:
-    return left_sides(method.fit_on_fixed_slices(sample), sample.model.matrix, sample)
+    fit = method.fit_on_fixed_slices(sample)
+    return left_sides(fit, getattr(sample.model, "matrix", None), sample)
 
 
 _SIDES = {name: replace(reading, function=_sides) for name, reading in LEFT_SIDES.items()}
+ERROR = _SIDES["error"]
 
 
 @cache
@@ -115,7 +116,7 @@ def _wider_and_wider(look: Look) -> Choice:
     if look.estimator is None:
         return Choice(list(map(At, models)))
     models = [replace(model, matrix=None) for model in models]
-    choice = eligible.found(look, models, _SIDES["error"], 2 * N_FOR_D)
+    choice = eligible.found(look, models, ERROR, 2 * N_FOR_D)
     return eligible.with_matrices(look, choice, N_FOR_D)
 
 
@@ -125,7 +126,7 @@ def _fewer_rows_for_more_columns(sample: Sample) -> Sample:
 
 
 def _links(names: Sequence[str], look: Look) -> Choice:
-    return eligible.found(look, list(map(ball_model, names)), error_of(), 32000)
+    return eligible.found(look, list(map(ball_model, names)), ERROR, 32000)
 
 
 def _first_link(look: Look) -> Choice:
@@ -138,7 +139,7 @@ _CORRELATED = _MONOTONE.correlated()
 
 def _correlated(look: Look) -> Choice:
     """It takes part if the method finds the same space in isotropic columns."""
-    points, note = eligible.found(look, [_MONOTONE], error_of(), 32000)
+    points, note = eligible.found(look, [_MONOTONE], ERROR, 32000)
     return Choice([At(_CORRELATED) for _ in points], note)
 
 
@@ -157,7 +158,7 @@ _IN_D = Rate(
     explosion=1,
 )
 _TIGHT = Rate(
-    Reading(_sides, "error"),
+    ERROR,
     partitioned(LINEAR, LINEAR_EDGES),
     "N",
     (*SIZES, 64000),
@@ -166,7 +167,7 @@ _TIGHT = Rate(
     replicates=150,
 )
 _ON_LINKS = Rate(
-    error_of(),
+    ERROR,
     Chosen(partial(_links, SMOOTH_LINKS)),
     "N",
     (2000, 8000, 32000),
@@ -186,7 +187,7 @@ CLAIMS = [
         "rcls.rate.in-d",
         "The three errors grow at most as √D",
         [THEOREM_6, THEOREM_7, COROLLARY_8],
-        All([_IN_D, replace(_IN_D, statistic=_SIDES["error"], floor=FLOOR)]),
+        All([_IN_D, replace(_IN_D, statistic=ERROR, floor=FLOOR)]),
         control=(
             "The same estimator on only 16N/(D - 1) rows, so that its error grows as D.",
             {"spoil": _fewer_rows_for_more_columns, "replicates": 40},
@@ -226,11 +227,11 @@ CLAIMS = [
         Profiles(_ON_LINKS, replace(_ON_LINKS, values=(2000, 8000, 64000))),
         control=(SLOW, {"spoil": partial(slowly_growing, 2000), "model": Chosen(_first_link)}),
         description="RCLS with ten quantile slices on the ball of dimension 20.",
-        method=TEN_SLICES,
+        method="rcls",
         needs=["basis"],
         on_others={
             "title": "The rate holds on those of the paper's five smooth links that it finds",
-            "experiment": "{name} with its own settings, on the ball of dimension 20.",
+            "experiment": "{name}, with ten slices if it would choose J, on the ball of dimension 20.",
             "assumptions": _ASSUMED,
             "unchecked": "The link hinge, and those that are left out.",
         },
@@ -242,13 +243,13 @@ CLAIMS = [
         "rcls.rate.correlated",
         "The rate holds with correlated, shifted predictors",
         COROLLARY_8,
-        Rate(error_of(), Chosen(_correlated), "N", (2000, 8000, 32000), -0.5, floor=FLOOR),
+        Rate(ERROR, Chosen(_correlated), "N", (2000, 8000, 32000), -0.5, floor=FLOOR),
         control=("The directions are left in whitened coordinates.", {"spoil": _left_whitened}),
         description="RCLS with ten quantile slices, on a monotone link with d = 2 and D = 10.",
-        method=TEN_SLICES,
+        method="rcls",
         needs=["basis"],
         on_others={
-            "experiment": "{name} with its own settings, on a monotone link with d = 2 and D = 10."
+            "experiment": "{name}, with ten slices if it would choose J, on a monotone link with d = 2 and D = 10."
         },
         covers=["Corollary 8"],
         assumptions=f"{_ASSUMED} (A2) holds after whitening.",

@@ -89,7 +89,8 @@ def _uneven() -> PartitionedModel:
 
 
 def _fits(look: Look) -> Choice:
-    points = [replace(at, n=n) for at in eligible.RANDOM.choose(look).points for n in SIZES]
+    models = eligible.random().choose(look)
+    points = [replace(at, n=n) for at in models.points for n in SIZES]
     if look.estimator is None:
         return Choice([*points, *(At(_uneven(), n, 50) for n in (1000, 8000))])
     distances = [
@@ -101,7 +102,7 @@ def _fits(look: Look) -> Choice:
         f"The leading eigenvectors of its M lie up to {max(distances, default=0):.2g} from the "
         "index space, which this bound does not see."
     )
-    return Choice(points, note) if distances else eligible.RANDOM.choose(look)
+    return Choice(points, note) if distances else models
 
 
 def _triangular_pair(rng: Any) -> tuple[Array, Array]:
@@ -165,7 +166,7 @@ CLAIMS = [
         "rcls.weyl.fits",
         "Weyl's bound on the fits of RCLS",
         _WEYL,
-        InequalityOnFits(Reading(on_fixed_slices, "weyl", "bound"), Chosen(_fits), SIZES[0], 6),
+        InequalityOnFits(Reading(on_fixed_slices, "weyl", "bound"), Chosen(_fits), SIZES[0]),
         control=(
             "The eigenvalues are reported in rising order.",
             {"ratio": Reading(on_fixed_slices, "weyl, rising", "bound")},
@@ -210,7 +211,7 @@ CLAIMS = [
         "rcls.davis-kahan.fits",
         "The Davis-Kahan bound on the fits of RCLS",
         rf"{_LEFT}\leq{_MIDDLE}\leq{_RIGHT}",
-        InequalityOnFits(DAVIS_KAHAN, Chosen(_fits), SIZES[0], 6),
+        InequalityOnFits(DAVIS_KAHAN, Chosen(_fits), SIZES[0]),
         control=(
             "The directions skip the leading eigenvector.",
             {"ratio": Reading(on_fixed_slices, "davis-kahan, skipping", "first inequality")},

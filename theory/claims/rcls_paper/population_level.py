@@ -199,9 +199,7 @@ CLAIMS = [
         "rcls.proposition-3.sampled",
         "Every fitted slope converges to the index space as N^(-1/2)",
         r"\max_\ell\ \|Q\hat b_{J,\ell}\|\,/\,\|\hat b_{J,\ell}\|=O(N^{-1/2})",
-        All(
-            [_SAMPLED, Rate(_STRAYS, eligible.RANDOM, "N", SIZES, -0.5, pooled=True, replicates=6)]
-        ),
+        All([_SAMPLED, Rate(_STRAYS, eligible.random(), "N", SIZES, -0.5, pooled=True)]),
         control=Control(
             BREAK_A2, replace(_SAMPLED, model=partitioned(BENT, BENT_EDGES), replicates=25)
         ),

@@ -154,7 +154,7 @@ def _after_the_estimator(regressor: str, link: str) -> dict[str, str]:
         "title": f"{{name}} followed by {regressor} has the minimax rate, on one link",
         "experiment": f"{{name}} is fitted on one half and {regressor} on the other, for {link}. "
         "Beside it stands the same regressor on the true space. If their ratio grows with N, a "
-        "slow rate is the fault of {name}.",
+        "slow rate is the fault of {name}. If it would choose J, it gets ten slices.",
     }
 
 
@@ -210,9 +210,9 @@ CLAIMS = [
         [r"\mathrm{MSE}(\hat f_k,f)=O(N^{-\frac{2s}{2s+d}})"],
         All([one.end_to_end() for one in _with_noise(KNN_WHOLE)]),
         control=Control(_STUCK, _stuck(KNN_WHOLE).in_n()),
-        description="RCLS is fitted on one half and kNN on the other, for a rough link. Beside it "
+        description="RCLS with ten slices is fitted on one half and kNN on the other, for a rough link. Beside it "
         "stands kNN on the true space.",
-        method="rcls[n_slices=10]",
+        method="rcls",
         needs=["basis"],
         on_others=_after_the_estimator("kNN", "a rough link with d = 2"),
         covers=["Theorem 11", "Remark 13", "(4)"],
@@ -264,9 +264,9 @@ CLAIMS = [
         [r"\mathrm{MSE}(\hat f,f)=O(\log(N)\,N^{-\frac{2s}{2s+d}})"],
         POLY_WHOLE.end_to_end(),
         control=Control(_STUCK, replace(_stuck(POLY_WHOLE), sizes=(256, 8192)).in_n()),
-        description="RCLS is fitted on one half and the polynomials on the other, for "
+        description="RCLS with ten slices is fitted on one half and the polynomials on the other, for "
         "g = sin(1.5z) and σ = 0.1. Beside them stand those on the true space.",
-        method="rcls[n_slices=10]",
+        method="rcls",
         needs=["basis"],
         on_others=_after_the_estimator("piecewise lines", "g = sin(1.5z)"),
         covers=["Theorem 14", "Remark 16", "(4)"],

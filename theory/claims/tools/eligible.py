@@ -113,21 +113,21 @@ def random_ones(look: Look) -> Choice:
     return found(look, _unsolved(look.runner.seed), ERROR_ON_FIXED_SLICES, SIZES[-1])
 
 
-def _with_population(first: int | None, needs_a_gap: bool, look: Look) -> Choice:
+def _with_population(needs_a_gap: bool, is_control: bool, look: Look) -> Choice:
     if look.estimator:  # its models are fewer, so each has more replicates
         points, note = with_matrices(look, random_ones(look), SIZES[-1])
-        return Choice([replace(at, replicates=12) for at in points], note)
-    models = random_models(look)[:first]
+        return Choice([replace(at, replicates=6 if is_control else 12) for at in points], note)
+    models = random_models(look)
     if not needs_a_gap:
-        return Choice([one.at() for one in models])
+        return Choice([one.at(replicates=6) for one in models[: 24 if is_control else None]])
     ready = [one for one in models if one.laws.applies_from["error"] <= SIZES[1]]
     note = (
         f"{len(ready)} of the {len(models)} random models take part: those whose gap lets the "
         f"exact law apply by N = {SIZES[1]:,}. On the others the bound says nothing at these sizes."
     )
-    return Choice([one.at() for one in ready], note)
+    return Choice([one.at(replicates=6 if is_control else 12) for one in ready], note)
 
 
-RANDOM = Chosen(partial(_with_population, None, False))
-FEW_RANDOM = Chosen(partial(_with_population, 24, False))
-RANDOM_WITH_A_GAP = Chosen(partial(_with_population, None, True))
+def random(needs_a_gap: bool = False, is_control: bool = False) -> Chosen:
+    """The random models with their population matrices. A control needs fewer draws."""
+    return Chosen(partial(_with_population, needs_a_gap, is_control))

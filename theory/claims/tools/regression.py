@@ -78,7 +78,7 @@ class Regression:
         first, second = (
             replace(sample, X=sample.X[half], y=sample.y[half]) for half in np.array_split(order, 2)
         )
-        A, centre = orthonormal_rows(method.fit(first).rows), first.X.mean(axis=0)
+        A, centre = orthonormal_rows(method.fit_on_fixed_slices(first).rows), first.X.mean(axis=0)
         true = self._mse(second, sample.basis, centre)
         return {"mse": self._mse(second, A, centre), "true space": true}
 
