@@ -68,6 +68,9 @@ ESTIMATOR_HELP = "A built-in name such as rcls or sir, FILE.py:NAME, FILE.R:NAME
 
 
 def _run(command: str, *common: Any, **arguments: Any) -> NoReturn:
+    from simulations.execution.processes import start_fork_server
+
+    start_fork_server()  # its imports then run beside the rest of ours
     from reports.running import run_command
 
     as_typed = partial(command_line, app, command)

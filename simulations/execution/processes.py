@@ -1,6 +1,7 @@
 """Worker processes, each for one piece of a user's code. A hang or crash ends only the worker."""
 
 import faulthandler
+import math
 import multiprocessing
 import os
 import shutil
@@ -9,12 +10,12 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -54,9 +55,8 @@ class Job:
         for code in self.codes:  # now, since an import is no part of a fit's time
             with suppress(Exception, SystemExit):  # each cell will meet it again, and record it
                 code.load()
-        with self.study.opened() as study:
-            guard = partial(_time_limit, self.timeout, log)
-            records = each_record(study, self.cells, self.seed, guard)
+        with self.study.opened() as study, _watchdog(self.timeout, log) as before_cell:
+            records = each_record(study, self.cells, self.seed, before_cell)
             if not self.is_watched:
                 return dict(records)
             for record in records:
@@ -115,12 +115,22 @@ def _failure(log: str, timeout: float | None) -> str:
     return "\n".join(["Traceback (most recent call last):", *frames, cause] if frames else [cause])
 
 
+def start_fork_server() -> None:
+    """It imports the libraries once, in the background. A new worker then takes milliseconds."""
+    if START_METHOD == "forkserver":
+        from multiprocessing import forkserver  # other systems may lack it
+
+        forkserver.set_forkserver_preload([__name__])
+        with _lock, _clean_start():
+            forkserver.ensure_running()
+
+
 class _Worker:
     """A process, as its supervisor sees it."""
 
     def __init__(self, setting: int) -> None:
         context: Any = multiprocessing.get_context(START_METHOD)
-        context.set_forkserver_preload([__name__])  # then a new worker takes milliseconds
+        start_fork_server()
         folder = tempfile.mkdtemp(prefix="rcls-")  # also for R, which cannot tidy up once killed
         self.setting, self.log = setting, Path(folder, LOG)
         self.connection, far_end = context.Pipe()
@@ -219,12 +229,22 @@ def _serve(connection: Any, lifeline: Any, folder: str, environment: dict[str, s
 
 
 @contextmanager
-def _time_limit(seconds: float | None, log: Any) -> Iterator[None]:
-    """End this process if the time runs out. It needs no signal, and works in compiled code."""
-    if seconds:
-        faulthandler.dump_traceback_later(seconds, exit=True, file=log)
+def _watchdog(seconds: float | None, log: Any) -> Iterator[Callable[[], None]]:
+    """Gives a function to call before each cell. If that cell overruns, this process ends.
+
+    It needs no signal, and works in compiled code. Setting it costs as much as a small fit, so it
+    is set a twentieth too long, and again only once that twentieth has passed.
+    """
+    last_set = -math.inf
+
+    def before_cell() -> None:
+        nonlocal last_set
+        if seconds and time.monotonic() - last_set > seconds / 20:
+            faulthandler.dump_traceback_later(seconds + seconds / 20, exit=True, file=log)
+            last_set = time.monotonic()
+
     try:
-        yield
+        yield before_cell
     finally:
         faulthandler.cancel_dump_traceback_later()
 

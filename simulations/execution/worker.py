@@ -6,7 +6,6 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cache
 from itertools import groupby
@@ -30,7 +29,7 @@ def each_record(
     study: Study,
     cells: Tasks,
     seed: int,
-    guard: Callable[[], AbstractContextManager[Any]] = nullcontext,
+    before_cell: Callable[[], None] = lambda: None,
 ) -> Iterator[tuple[Cell, Record]]:
     """Compute the cells, or as many as fit in `REPORT_AFTER`. Failures become records."""
     started, models = time.monotonic(), {model.label: model for model in study.models}
@@ -46,13 +45,13 @@ def each_record(
             for cell in same_draw:
                 record = cells[cell]
                 try:
-                    with guard():
-                        sample = sample or draw_sample(models[label], n, replicate, seed)
-                        sample.X.flags.writeable = sample.y.flags.writeable = False
-                        if record.basis is None:
-                            caught.clear()
-                            record = _fit(study.methods[cell.method], sample, record, caught)
-                        _measure(study, sample, record)
+                    before_cell()
+                    sample = sample or draw_sample(models[label], n, replicate, seed)
+                    sample.X.flags.writeable = sample.y.flags.writeable = False
+                    if record.basis is None:
+                        caught.clear()
+                        record = _fit(study.methods[cell.method], sample, record, caught)
+                    _measure(study, sample, record)
                 except (Exception, SystemExit) as error:
                     halted = isinstance(error, MemoryError | ChildProcessError)
                     failure, kind = traceback.format_exc(), kind_of(error)

@@ -16,19 +16,17 @@ class Mirrored(PartitionedModel):
     off the index to the index or to y, so what is right in the population is exact here.
     """
 
-    bend: float = 0.0  # adds a parabola in z₁ to the other coordinates, which breaks (A2)
-
     def draw(self, n: int, rng: np.random.Generator) -> Sample:
         U = self.design.draw(n // 2, rng)
         z, w = U[:, : self.d], U[:, self.d :]
         y = self.link(z) + self.sigma * self.noise(z, rng)
-        parabola = self.bend * z[:, :1] ** 2 / z.std()
-        U = np.block([[z, parabola + w], [z, parabola - w]])
-        order = rng.permutation(len(U))
-        return Sample(self.observe(U[order]), np.tile(y, 2)[order], self.basis, self)
+        first, second = rng.permutation(2 * len(U)).reshape(2, -1)
+        rows, responses = np.empty((2 * len(U), self.dimension)), np.empty(2 * len(U))
+        for half, sign in (first, 1), (second, -1):
+            rows[half], responses[half] = np.hstack([z, sign * w]), y
+        return Sample(self.observe(rows), responses, self.basis, self)
 
 
-def mirrored(model: PartitionedModel, bend: float = 0.0) -> Mirrored:
+def mirrored(model: PartitionedModel) -> Mirrored:
     """The mirrored samples of a model whose index is the first coordinates of its design."""
-    name = f"{model.name}-mirrored" + ("-bent" if bend else "")
-    return Mirrored(**{**vars(model), "name": name, "bend": bend})
+    return Mirrored(**{**vars(model), "name": f"{model.name}-mirrored"})

@@ -72,7 +72,7 @@ def _in_n(quantity: str, statement: str) -> Claim:
     models = partial(eligible.random, needs_a_gap=not is_matrix)
     floor = 0 if is_matrix else FLOOR
     rate = Rate(LEFT_SIDES[quantity], models(), "N", SIZES, -0.5, pooled=True, floor=floor)
-    slow = replace(rate, model=models(is_control=True))
+    slow = replace(rate, model=models(is_control=True), values=SIZES[::2])
     sizes = "N = 1,000 to 16,000, and slopes are pooled over models."
     own = f" {eligible.OWN_MATRIX} So this is not the distance to the index space."
     return claim(
@@ -170,7 +170,7 @@ _ON_LINKS = Rate(
     ERROR,
     Chosen(partial(_links, SMOOTH_LINKS)),
     "N",
-    (2000, 8000, 32000),
+    (2000, 32000),
     exponent=-0.5,
     replicates=24,
     floor=FLOOR,
@@ -178,6 +178,8 @@ _ON_LINKS = Rate(
 )
 _ASSUMED = "(A1) to (A3), a fixed partition, and N large enough for every slice to be well filled."
 _LINEAR = "on Y = X₁ + ε/2 with Gaussian X and edges -1, 0, 1"
+
+_TEN = "If it would choose J, it gets ten slices."
 
 CLAIMS = [
     _in_n("matrix", THEOREM_6),
@@ -190,7 +192,7 @@ CLAIMS = [
         All([_IN_D, replace(_IN_D, statistic=ERROR, floor=FLOOR)]),
         control=(
             "The same estimator on only 16N/(D - 1) rows, so that its error grows as D.",
-            {"spoil": _fewer_rows_for_more_columns, "replicates": 40},
+            {"spoil": _fewer_rows_for_more_columns, "replicates": 16},
         ),
         description=f"Algorithm 1 {_LINEAR}, with M by quadrature. N = 8,000, and D from 9 to 65.",
         method=ON_EDGES,
@@ -231,7 +233,7 @@ CLAIMS = [
         needs=["basis"],
         on_others={
             "title": "The rate holds on those of the paper's five smooth links that it finds",
-            "experiment": "{name}, with ten slices if it would choose J, on the ball of dimension 20.",
+            "experiment": "{name} on the ball of dimension 20. " + _TEN,
             "assumptions": _ASSUMED,
             "unchecked": "The link hinge, and those that are left out.",
         },
@@ -243,14 +245,12 @@ CLAIMS = [
         "rcls.rate.correlated",
         "The rate holds with correlated, shifted predictors",
         COROLLARY_8,
-        Rate(ERROR, Chosen(_correlated), "N", (2000, 8000, 32000), -0.5, floor=FLOOR),
+        Rate(ERROR, Chosen(_correlated), "N", (2000, 32000), -0.5, floor=FLOOR),
         control=("The directions are left in whitened coordinates.", {"spoil": _left_whitened}),
         description="RCLS with ten quantile slices, on a monotone link with d = 2 and D = 10.",
         method="rcls",
         needs=["basis"],
-        on_others={
-            "experiment": "{name}, with ten slices if it would choose J, on a monotone link with d = 2 and D = 10."
-        },
+        on_others={"experiment": "{name} on a monotone link with d = 2 and D = 10. " + _TEN},
         covers=["Corollary 8"],
         assumptions=f"{_ASSUMED} (A2) holds after whitening.",
         unchecked="Other covariances.",

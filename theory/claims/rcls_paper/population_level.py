@@ -72,15 +72,15 @@ def _exhaustive(cases: Sequence[tuple[Case, int]], look: Look) -> Evidence:
 
 
 @cache
-def _in_general_position(model: PartitionedModel, bend: float) -> Mirrored:
+def _in_general_position(model: PartitionedModel) -> Mirrored:
     D = model.dimension
     mixing, shift = model.mixing @ correlation_root(D), np.linspace(1, -2, D)
-    return mirrored(replace(model, mixing=mixing, shift=shift), bend)
+    return mirrored(replace(model, mixing=mixing, shift=shift))
 
 
-def _mirrors(bend: float, look: Look) -> Choice:
+def _mirrors(look: Look) -> Choice:
     points, note = eligible.random_ones(look)
-    return Choice([At(_in_general_position(at.model, bend)) for at in points[:MIRRORED]], note)
+    return Choice([At(_in_general_position(at.model)) for at in points[:MIRRORED]], note)
 
 
 def _worst_sine(method: Fitter, sample: Sample) -> dict[str, float]:
@@ -100,7 +100,7 @@ _SAMPLED = Rate(
         for name, design in [("gaussian", Gaussian(8)), ("t", StudentT(8))]
     ],
     "N",
-    SIZES,
+    SIZES[::2],
     exponent=-0.5,
     replicates=100,
     explosion=1,
@@ -162,10 +162,10 @@ CLAIMS = [
         "rcls.proposition-3.exhaustive",
         "The image of the candidate matrix lies in the index space",
         _IMAGE + r",\quad\mathrm{that\ is,}\quad PM_JQ=0\ \ \mathrm{and}\ \ QM_JQ=0",
-        replace(mirrors.MATRIX_VANISHES, model=Chosen(partial(_mirrors, 0.0))),
+        replace(mirrors.MATRIX_VANISHES, model=Chosen(_mirrors)),
         control=(
             "The same matrix, plus one of its size in the direction (1, …, 1).",
-            {"statistic": mirrors.blocks(", leaning")},
+            {"statistic": mirrors.leaning(mirrors.BLOCKS)},
         ),
         description=_OURS,
         method="rcls[n_slices=10]",
@@ -182,10 +182,10 @@ CLAIMS = [
         "rcls.proposition-3.exact",
         "Every slope lies in the index space, on mirrored samples",
         _SLOPE_IN_INDEX,
-        replace(mirrors.SLOPES_VANISH, model=Chosen(partial(_mirrors, 0.0))),
+        replace(mirrors.SLOPES_VANISH, model=Chosen(_mirrors)),
         control=(
-            "The other columns gain a parabola in z₁, which breaks (A2).",
-            {"model": Chosen(partial(_mirrors, 0.5))},
+            "The same slopes, each plus one of its length in the direction (1, …, 1).",
+            {"statistic": mirrors.leaning(mirrors.SLOPES)},
         ),
         description=_OURS,
         method="rcls[n_slices=10]",

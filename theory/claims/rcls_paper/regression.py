@@ -210,8 +210,8 @@ CLAIMS = [
         [r"\mathrm{MSE}(\hat f_k,f)=O(N^{-\frac{2s}{2s+d}})"],
         All([one.end_to_end() for one in _with_noise(KNN_WHOLE)]),
         control=Control(_STUCK, _stuck(KNN_WHOLE).in_n()),
-        description="RCLS with ten slices is fitted on one half and kNN on the other, for a rough link. Beside it "
-        "stands kNN on the true space.",
+        description="RCLS with ten slices is fitted on one half and kNN on the other, for "
+        "a rough link. Beside it stands kNN on the true space.",
         method="rcls",
         needs=["basis"],
         on_others=_after_the_estimator("kNN", "a rough link with d = 2"),
@@ -264,8 +264,8 @@ CLAIMS = [
         [r"\mathrm{MSE}(\hat f,f)=O(\log(N)\,N^{-\frac{2s}{2s+d}})"],
         POLY_WHOLE.end_to_end(),
         control=Control(_STUCK, replace(_stuck(POLY_WHOLE), sizes=(256, 8192)).in_n()),
-        description="RCLS with ten slices is fitted on one half and the polynomials on the other, for "
-        "g = sin(1.5z) and σ = 0.1. Beside them stand those on the true space.",
+        description="RCLS with ten slices is fitted on one half and the polynomials on the "
+        "other, for g = sin(1.5z) and σ = 0.1. Beside them stand those on the true space.",
         method="rcls",
         needs=["basis"],
         on_others=_after_the_estimator("piecewise lines", "g = sin(1.5z)"),

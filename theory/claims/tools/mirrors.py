@@ -8,39 +8,46 @@ from numpy.linalg import norm
 
 from rcls.subspace import Array, complement
 from simulations import Sample
-from simulations.fitter import Fitter
+from simulations.fitter import Fitted, Fitter
 from theory.evidence import at_most
 from theory.kit import Rate, Reading
 
 FLOOR = 1e-4  # below it lie rounding and the tolerances of solvers
 
 
-def _leaks(method: Fitter, sample: Sample) -> dict[str, Any]:
-    """The shares of the slopes and of the matrix that lie off the index space."""
-    fit, found = method.fit_on_fixed_slices(sample), {}
+def _leaks(fit: Fitted, basis: Array, lean: float) -> dict[str, Any]:
+    """The shares off the index space, once `lean` of their size is added along (1, …, 1)."""
+    found, ones = {}, np.ones(basis.shape[1]) / np.sqrt(basis.shape[1])
     if fit.slopes is not None:
-        found["slopes"] = norm(fit.slopes @ complement(sample.basis)) / norm(fit.slopes)
+        B = fit.slopes + lean * np.outer(norm(fit.slopes, axis=1), ones)
+        found["slopes"] = norm(B @ complement(basis)) / norm(B)
     if fit.candidate:
-        M, Q = fit.candidate.matrix, complement(fit.candidate.expressed(sample.basis))
-        leaning = M + norm(M) * np.ones_like(M) / len(M)
-        found |= _blocks(M, Q, "") | _blocks(leaning, Q, ", leaning")
+        M = fit.candidate.matrix + lean * norm(fit.candidate.matrix) * np.outer(ones, ones)
+        Q = complement(fit.candidate.expressed(basis))
+        # Apart, since only QMQ keeps any noise, and that would hide a faint lean in PMQ.
+        found["PMQ"] = norm((M - Q @ M) @ Q) / norm(M)
+        found["QMQ"] = norm(Q @ M @ Q) / norm(M)
     return found
 
 
-def _blocks(M: Array, Q: Array, suffix: str) -> dict[str, Any]:
-    """Apart, since only QMQ keeps any noise, and that would hide a faint lean in PMQ."""
-    P = np.eye(len(Q)) - Q
-    return {f"PMQ{suffix}": norm(P @ M @ Q) / norm(M), f"QMQ{suffix}": norm(Q @ M @ Q) / norm(M)}
+def _as_fitted_and_leaning(method: Fitter, sample: Sample) -> dict[str, Any]:
+    fit = method.fit_on_fixed_slices(sample)
+    leaning = {f"leaning {name}": value for name, value in _leaks(fit, sample.basis, 1).items()}
+    return _leaks(fit, sample.basis, 0) | leaning
 
 
-def blocks(suffix: str = "") -> list[Reading]:
-    """Of the matrix as it is, or ", leaning"."""
-    return [Reading(_leaks, name + suffix, f"share of M in {name}") for name in ("PMQ", "QMQ")]
+SLOPES = [Reading(_as_fitted_and_leaning, "slopes", "share of the slopes off the index")]
+BLOCKS = [Reading(_as_fitted_and_leaning, name, f"share of M in {name}") for name in ("PMQ", "QMQ")]
+
+
+def leaning(readings: list[Reading]) -> list[Reading]:
+    """The same of a fit that leans, as a control."""
+    return [replace(one, name=f"leaning {one.name}") for one in readings]
 
 
 # A limit of 0 comes with no rate, so any clear decay counts.
 SLOPES_VANISH = Rate(
-    Reading(_leaks, "slopes", "share of the slopes off the index"),
+    SLOPES,
     (),
     "N",
     (1000, 16000),
@@ -50,4 +57,4 @@ SLOPES_VANISH = Rate(
     floor=FLOOR,
     explosion=1,
 )
-MATRIX_VANISHES = replace(SLOPES_VANISH, statistic=blocks())
+MATRIX_VANISHES = replace(SLOPES_VANISH, statistic=BLOCKS)

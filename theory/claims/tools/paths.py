@@ -1,13 +1,16 @@
 """The error of RCLS and its proxy as functions of the number of slices."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from inspect import getattr_static
 from math import sqrt
 from typing import Any
 
 import numpy as np
 
+from rcls import RCLS
 from rcls.subspace import Array
 from simulations import Model, Sample
 from simulations.fitter import Fitter
@@ -16,7 +19,7 @@ from simulations.summaries import Estimate, correlation, geometric_mean
 from theory.evidence import ERROR, Evidence, Finding, Plot, at_least, error_curve
 from theory.kit import At, Reading
 from theory.kit.draws import chosen, draws
-from theory.verdicts import Look
+from theory.verdicts import Look, NotApplicableError
 
 UNWHITENED = "rcls[whiten=False]"  # the method of Figure 2
 
@@ -28,12 +31,14 @@ def _along_path(
     min_size = 0 if literal else 5 * D + 1
     fits = method.path(sample, n_slices, partition="uniform", min_slice_size=min_size)
     errors, found = np.array([sample.error(fit.components_) for fit in fits]), {}
-    if method.estimator.is_built_in:
+    terms = []
+    with suppress(AttributeError):  # a variant with a proxy of its own has no such terms
         terms = [fit.proxy_terms() for fit in fits]
-        proxies = np.array([one.total for one in terms])
         found["isotropic"] = [replace(one, eta_perp=one.eta).total for one in terms]
-    else:
-        proxies = np.array([fit.proxy_ for fit in fits])
+    is_total = getattr_static(fits[0], "proxy_") is vars(RCLS)["proxy_"]  # costly to do again
+    proxies = np.array(
+        [t.total for t in terms] if terms and is_total else [fit.proxy_ for fit in fits]
+    )
     return found | {
         "error": errors,
         "proxy": proxies,
@@ -97,13 +102,15 @@ class Paths:
 def paths(
     look: Look, links: Sequence[str], proxy: str = "proxy", literal: bool = False
 ) -> list[Paths]:
-    """Those of the claim's method. The isotropic bound is always that of plain RCLS."""
+    """Those of the claim's method. Where it has no isotropic bound, that of plain RCLS serves."""
     design = replace(PAPER_PATHS if look.paper else QUICK_PATHS, literal=literal)
     models = chosen(look, design.links(links)).points
     points = [at.completed(design.n, design.replicates) for at in models]
     errors = draws(look, design.reading("error"), points)
-    of_the_proxy = look.with_method(UNWHITENED) if proxy == "isotropic" else look
-    proxies = draws(of_the_proxy, design.reading(proxy), points)
+    try:
+        proxies = draws(look, design.reading(proxy), points)
+    except NotApplicableError:
+        proxies = draws(look.with_method(UNWHITENED), design.reading(proxy), points)
     return [
         Paths(at, design.n_slices, *pair) for at, *pair in zip(points, errors, proxies, strict=True)
     ]
