@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 
-.PHONY: report test lint docs bench
+.PHONY: report test quick lint docs bench
 
 report: .venv/product
 	$(BIN)/rcls check
 
 test: .venv/tools
 	$(ONE_THREAD) $(BIN)/pytest -q -n 2 --dist loadfile
+
+quick: .venv/tools
+	$(ONE_THREAD) $(BIN)/pytest -q -n 2 --dist loadfile -m "not monte_carlo"
 
 lint: .venv/tools
 	$(BIN)/ruff check .

@@ -181,13 +181,6 @@ class Results:
             raise ReplicateFailedError(failed[0], self.records[failed[0]], len(failed))
         return self._by_size([self.records[cell].values[quantity] for cell in cells])
 
-    def values_or_nan(self, quantity: str, method: str, model: Scenario | None = None) -> Array:
-        """As `values` for a single number, or for "seconds", with NaN for a failed replicate."""
-        records = (self.records[cell] for cell in self._cells(method, model))
-        if quantity == "seconds":
-            return self._by_size([np.nan if r.failure else r.seconds for r in records])
-        return self._by_size([r.values.get(quantity, np.nan) for r in records])
-
     def _cells(self, method: str | None, model: Scenario | None) -> Iterator[Cell]:
         study = self.study
         method = method or next(iter(study.methods))

@@ -2,21 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from rcls.subspace import Array
-from simulations import Model
 from simulations.models import HEAVY_NOISE
 from simulations.models.conditions import CONDITIONS
-from simulations.models.families import FAMILIES, D
-from simulations.models.twins import COLUMNS
+from simulations.models.families import FAMILIES
 from simulations.study import ReplicateFailedError
 from simulations.summaries import mean, ratio_of_means
+from theory.claims.tools.eligible import unaligned
 from theory.evidence import Curve, Plot, Summary, Table, curve
-from theory.kit.draws import ERROR_OF_THE_METHOD, chosen
+from theory.kit.draws import ERROR_OF_THE_METHOD
 from theory.verdicts import Look, RefusalError, values_of
 
 N, REPLICATES = 4000, 12
@@ -26,16 +24,13 @@ EXACT = 1e-12  # stands for an error of 0, which has no ratio
 Pair = tuple[Array, Array] | str  # its errors and those of RCLS, or why it has none
 
 
-@cache
-def _models() -> list[Model]:
-    """The families, with their indices off the first axes, and an easy link made harder."""
-    shuffled = [replace(model, mixing=np.eye(D)[:, COLUMNS]) for model in FAMILIES.values()]
-    return [*shuffled, HEAVY_NOISE, *(one.model for one in CONDITIONS if not one.n)]  # type: ignore[list-item]
+# The families, and an easy link under harder conditions.
+MODELS: list[Any] = [*FAMILIES.values(), HEAVY_NOISE, *(c.model for c in CONDITIONS if not c.n)]
 
 
 def beside_rcls(look: Look) -> Summary:
     """Fit the user's estimator and our default on every model."""
-    models, pairs = [at.model for at in chosen(look, _models()).points], {}
+    models, pairs = [at.model for at in unaligned(MODELS, look).points], {}
     methods = (ERROR_OF_THE_METHOD.method(look.with_method(m)) for m in (look.estimator, "rcls"))
     own, ours = (look.simulate("beside-rcls", models, [N], REPLICATES, m) for m in methods)
     for model in models:

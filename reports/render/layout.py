@@ -100,10 +100,6 @@ def _legend_columns(labels: list[str], room: float) -> int:
     return max(int(room / (HANDLE + max(map(_width, labels), default=0))), 1)
 
 
-def _legend_height(labels: list[str], room: float) -> float:
-    return LINE * math.ceil(len(labels) / _legend_columns(labels, room))
-
-
 def _legend(figure: Figure, labels: list[str], handles: Handles, at: Any, room: float) -> None:
     if not labels:
         return

@@ -28,5 +28,5 @@ class Mirrored(PartitionedModel):
 
 
 def mirrored(model: PartitionedModel) -> Mirrored:
-    """The mirrored samples of a model whose index is the first coordinates of its design."""
-    return Mirrored(**{**vars(model), "name": f"{model.name}-mirrored"})
+    """The mirrored samples of a model with a spherical design."""
+    return Mirrored(**{**vars(model.in_latent_form()), "name": f"{model.name}-mirrored"})

@@ -185,6 +185,13 @@ class Model(Scenario):
         y = self.link(z) + self.sigma * self.noise(z, rng)
         return Sample(X, y, self.basis, self)
 
+    def off_the_first_axes(self) -> "Model":
+        """The same with its index in the middle columns, where no broken fit finds it by luck."""
+        if self.mixing is not None or self.beta is not None:
+            return self
+        D = self.dimension
+        return replace(self, beta=np.roll(np.eye(self.d, D), (D - self.d + 1) // 2, axis=1))
+
     def correlated(self) -> "Model":
         """The same model with a rotated index space, and correlated, shifted predictors."""
         D = self.dimension

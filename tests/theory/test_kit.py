@@ -9,12 +9,25 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from rcls import SIR
-from simulations import Gaussian, Model, Runner
+from simulations import Gaussian, Model, Runner, draw_sample
 from simulations.summaries import Kolmogorov
+from simulations.user.estimators import as_estimator
 from simulations.user.files import ROOT
 from theory import check
+from theory.claim import evaluate
 from theory.evidence import at_most
-from theory.kit import Coverage, LevelAndPower, LimitLaw, Rate, TailBound, claim
+from theory.kit import (
+    All,
+    Coverage,
+    InequalityOnFits,
+    LevelAndPower,
+    LimitLaw,
+    Part,
+    Rate,
+    Ratio,
+    TailBound,
+    claim,
+)
 from theory.kit.base import trials_for
 from theory.strategies import datasets, partitions, refute, subspaces, symmetric_pairs
 from theory.testing import assert_expected
@@ -42,7 +55,7 @@ def test_each_example_holds_fails_on_its_control_and_has_a_figure_and_a_table(ex
 
 def test_the_manual_shows_the_examples_as_they_are():
     source = (ROOT / "docs/examples/kit.py").read_text("utf-8")
-    shown = [block for block in BLOCKS if " = claim(" in block]
+    shown = [block for block in BLOCKS if " = claim(" in block and "needs=" not in block]
     assert len(shown) == 2
     assert all(block in source for block in shown)
 
@@ -146,3 +159,62 @@ def test_an_inconclusive_result_says_how_many_replicates_would_decide():
 def test_a_formula_that_cannot_be_set_is_refused_at_once(formula):
     with pytest.raises(ValueError, match="cannot be typeset"):
         claim("a", "b", formula, Coverage(uniform, "linear", 3), control=("", {"n": 4}))
+
+
+def first_rows(sample):
+    return {"a": abs(sample.X[0, 0]), "b": [9 * abs(sample.X[1, 0]), abs(sample.X[2, 0])]}
+
+
+def test_a_ratio_is_the_geometric_mean_against_the_best_of_the_rivals():
+    ratio = Ratio(Part(first_rows, "a"), Part(first_rows, "b"), ["linear", "even"], 3, at_most(9))
+    ratio = replace(ratio, replicates=20)
+    X = np.abs([[draw_sample(m, 3, r).X[:, 0] for r in range(20)] for m in ratio.models])
+    expected = X[..., 0] / X[..., 2]
+    each, (pooled,) = (
+        [finding.estimate.value for finding in one(Look(Runner(jobs=1))).findings]
+        for one in (ratio, replace(ratio, pooled=True))
+    )
+    assert each == pytest.approx(stats.gmean(expected, axis=1))
+    assert pooled == pytest.approx(stats.gmean(expected, axis=None))
+
+
+@pytest.mark.parametrize(
+    ("error", "verdict"),
+    [
+        (lambda sample: 0.0, "holds"),
+        (lambda sample: (sample.seed % 2) * 0.05 / np.sqrt(len(sample.y)), "holds"),
+        (lambda sample: (sample.seed % 4 > 0) * 0.001, "violated"),
+    ],
+)
+def test_exact_draws_break_no_rate_and_hide_no_bias(error, verdict):
+    rate = Rate(error, "linear", "N", [3, 3000], -0.5, replicates=100, floor=1e-4, explosion=1)
+    assert outcome(rate).verdict == verdict
+
+
+def test_an_inequality_counts_no_draw_on_which_it_says_nothing():
+    def on(ratio):
+        return outcome(InequalityOnFits(ratio, "linear", 3, replicates=20))
+
+    assert on(lambda sample: -1.0).verdict == "not_applicable"
+    assert on(lambda sample: 1.1 if sample.seed % 5 == 0 else 0.5).verdict == "violated"
+    assert "says nothing on" in on(lambda sample: sample.seed % 2 - 0.5).evidence.note
+
+
+def test_two_models_with_one_name_have_results_of_their_own():
+    def spread(sigma):
+        model = Model("twice", Gaussian(1), 1, lambda z: 0 * z[:, 0], sigma)
+        return Ratio(lambda sample: sample.y.std(), None, model, 50, at_most(2), replicates=9)
+
+    runner = Runner(jobs=1)
+    narrow, wide = All([spread(1), spread(10)])(Look(runner)).findings
+    assert wide.estimate.value == pytest.approx(10 * narrow.estimate.value)
+    assert len(runner.records) == 18
+
+
+def test_a_claim_of_the_users_own_takes_another_estimator(elsewhere):
+    block = next(block for block in BLOCKS if "needs=" in block)
+    exec(BLOCKS[0] + block, names := {})
+    mine, look = names["CONVERGES"], Look(Runner(jobs=1))
+    assert evaluate(mine, look, 1).verdict == "holds"
+    blind = replace(look, estimator=as_estimator("phd"))
+    assert evaluate(mine.about("pHd"), blind, 1).verdict == "violated"

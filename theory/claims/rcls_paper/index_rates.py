@@ -35,6 +35,7 @@ from theory.verdicts import Look
 
 DIMENSIONS, N_FOR_D = (9, 17, 33, 65), 8000
 FLOOR = 1e-4  # a sparse method may find an axis exactly, and such an error has no slope
+ROUNDING = 1e-12  # the same for a matrix, whose scale is the method's own
 
 
 def _against_the_laws(quantity: str, look: Look) -> Evidence:
@@ -70,7 +71,7 @@ def _in_n(quantity: str, statement: str) -> Claim:
     source, is_matrix = SOURCES[quantity], quantity != "error"
     # ‖P̂ - P‖ is at most √(2d), so it shows its rate only on models with a gap.
     models = partial(eligible.random, needs_a_gap=not is_matrix)
-    floor = 0 if is_matrix else FLOOR
+    floor = ROUNDING if is_matrix else FLOOR
     rate = Rate(LEFT_SIDES[quantity], models(), "N", SIZES, -0.5, pooled=True, floor=floor)
     slow = replace(rate, model=models(is_control=True), values=SIZES[::2])
     sizes = "N = 1,000 to 16,000, and slopes are pooled over models."
@@ -155,6 +156,7 @@ _IN_D = Rate(
     exponent=0.5,
     n=N_FOR_D,
     replicates=150,
+    floor=ROUNDING,
     explosion=1,
 )
 _TIGHT = Rate(

@@ -83,10 +83,11 @@ def _mirrors(look: Look) -> Choice:
     return Choice([At(_in_general_position(at.model)) for at in points[:MIRRORED]], note)
 
 
-def _worst_sine(method: Fitter, sample: Sample) -> dict[str, float]:
+def _worst_tangent(method: Fitter, sample: Sample) -> dict[str, float]:
     slopes = method.fit_on_fixed_slices(sample).slopes
     assert slopes is not None
-    return {"sine": sines_to_space(slopes[slopes.any(axis=1)], sample.basis).max()}
+    sine = sines_to_space(slopes[slopes.any(axis=1)], sample.basis).max()
+    return {"tangent": sine / np.sqrt(max(1 - sine**2, 1e-12))}  # a sine would level off near 1
 
 
 _SLOPE_IN_INDEX = (
@@ -94,7 +95,7 @@ _SLOPE_IN_INDEX = (
 )
 _IMAGE = r"\mathrm{Im}(M_J)\subseteq\mathrm{Im}(A)"
 _SAMPLED = Rate(
-    Reading(_worst_sine, "sine", "largest sine of a slope"),
+    Reading(_worst_tangent, "tangent", "largest tangent of a slope"),
     [
         partitioned(replace(LINEAR, name=name, design=design).correlated(), LINEAR_EDGES)
         for name, design in [("gaussian", Gaussian(8)), ("t", StudentT(8))]
@@ -198,7 +199,7 @@ CLAIMS = [
     claim(
         "rcls.proposition-3.sampled",
         "Every fitted slope converges to the index space as N^(-1/2)",
-        r"\max_\ell\ \|Q\hat b_{J,\ell}\|\,/\,\|\hat b_{J,\ell}\|=O(N^{-1/2})",
+        r"\max_\ell\ \|Q\hat b_{J,\ell}\|\,/\,\|P\hat b_{J,\ell}\|=O(N^{-1/2})",
         All([_SAMPLED, Rate(_STRAYS, eligible.random(), "N", SIZES, -0.5, pooled=True)]),
         control=Control(
             BREAK_A2, replace(_SAMPLED, model=partitioned(BENT, BENT_EDGES), replicates=25)

@@ -52,6 +52,14 @@ def _single_indices() -> list[PartitionedModel]:
     return [partitioned(replace(m, name=f"{m.name}-rotated", mixing=rotation(D))) for m in easy]
 
 
+_off_the_first_axes = cache(Model.off_the_first_axes)
+
+
+def unaligned(models: Sequence[Model], look: Look) -> Choice:
+    """A user's estimator must not be right by answering with the first axes."""
+    return chosen(look, list(map(_off_the_first_axes, models)) if look.estimator else models)
+
+
 def found(look: Look, models: Sequence[Model], error: Reading, n: int) -> Choice:
     """The models on which the method has a gap, and N is large: its error is small before N = n.
 
@@ -59,7 +67,7 @@ def found(look: Look, models: Sequence[Model], error: Reading, n: int) -> Choice
     """
     if look.estimator is None:
         return Choice(list(map(At, models)))
-    models = [at.model for at in chosen(look, models).points]
+    models = [at.model for at in unaligned(models, look).points]
     errors = dict(zip(models, _pilot_errors(look, models, error, n), strict=True))
     kept = [model for model in models if errors[model] <= FOUND]
     if not kept and min(_pilot_errors(look, _single_indices(), error, SIZES[-1])) > FOUND:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,10 @@ from simulations import Cube
 from simulations.fitter import Fitter
 from simulations.models.designs import Design
 from simulations.models.model import Link, Model, Sample
+from theory.claims.tools.eligible import unaligned
 from theory.claims.tools.tilts import tilted
 from theory.kit import Part, Rate, Reading
+from theory.kit.draws import Chosen
 
 TEST_POINTS = 500
 
@@ -64,6 +67,7 @@ class Regression:
         """The term in N on the method's own space, beside the same regressor on the true one."""
         return replace(
             self.in_n(),
+            model=Chosen(partial(unaligned, [self.model])),
             statistic=Reading(self._after_the_method, "mse", "MSE"),
             beside=Reading(self._after_the_method, "true space", "MSE with the true space"),
         )
@@ -92,4 +96,4 @@ class Regression:
             regressor.set_params(level=dyadic_level(len(sample.y), self.cubes_for, self.d))
         regressor.set_params(**self.options).fit(sample.X, sample.y)
         test = self.design(self.D).draw(TEST_POINTS, np.random.default_rng(sample.seed))
-        return float(np.mean((regressor.predict(test) - self.link(test[:, : self.d])) ** 2))
+        return float(np.mean((regressor.predict(test) - self.link(test @ sample.basis.T)) ** 2))
