@@ -18,6 +18,7 @@ def test_noiseless_data(rng):
 
 
 @pytest.mark.parametrize("edges", [[0.5], [-1, 0, 1], np.linspace(0, 2, 30)])
+@pytest.mark.monte_carlo
 def test_the_estimate_holds_with_tied_responses(edges):
     samples = [draw_sample(FAMILIES["monotone-1"], 1000, r) for r in range(60)]
     fits = [FusedRCLS().fit(sample.X, np.digitize(sample.y, edges)) for sample in samples]
@@ -44,12 +45,14 @@ def test_small_samples(n, d):
         (PHD(), "saddle-2"),
     ],
 )
+@pytest.mark.monte_carlo
 def test_the_dimension_is_found(estimator, family):
     samples = [draw_sample(FAMILIES[family].correlated(), 2000, r) for r in range(3)]
     chosen = [int(select_dimension(estimator, s.X, s.y, n_permutations=19)) for s in samples]
     assert np.median(chosen) == FAMILIES[family].d
 
 
+@pytest.mark.monte_carlo
 def test_a_faint_direction_is_not_lost_in_the_eigengap():
     sample = draw_sample(ball_model("sincos", 10), 12_800, 0)
     fit = RCLS("auto").fit(sample.X, sample.y)
@@ -57,6 +60,7 @@ def test_a_faint_direction_is_not_lost_in_the_eigengap():
     assert fit.n_components_ == len(fit.components_) == 2
 
 
+@pytest.mark.monte_carlo
 def test_independence_gives_zero_at_the_stated_level(rng):
     chosen = [
         select_dimension(

@@ -115,6 +115,7 @@ def test_what_would_not_keep_its_level_is_refused(test, estimator, data, cause):
         test(estimator, data, Y[: len(data)])
 
 
+@pytest.mark.monte_carlo
 def test_the_shuffles_spare_a_direction_that_the_estimator_misses():
     # IHT's second direction is poor here. With that one held fixed, half of these are rejected.
     samples = [draw_sample(FAMILIES["mixed-2"], 400, replicate) for replicate in range(16)]
@@ -130,6 +131,7 @@ def test_class_labels_are_the_slices_of_a_test():
 
 
 @pytest.mark.parametrize("name", [*WELL_POSED, "near copy"])
+@pytest.mark.monte_carlo
 def test_one_index_is_found_in_ordinary_data(name):
     for seed, estimator in enumerate([RCLS(), FusedRCLS(), SIR(), RefinedRCLS()]):
         selection = select_dimension(estimator, *case(name, seed)[:2], n_permutations=9)
@@ -137,11 +139,13 @@ def test_one_index_is_found_in_ordinary_data(name):
         assert selection.gains[1] < 0 < selection.gains[0]
 
 
+@pytest.mark.monte_carlo
 def test_two_directions_are_found_where_either_could_be_the_first():
     sample = draw_sample("xia-sign-log", 400, 0)
     assert select_dimension(RefinedRCLS(), sample.X, sample.y).dimension == 2
 
 
 @pytest.mark.parametrize("cls", [RefinedRCLS, MAVE])
+@pytest.mark.monte_carlo
 def test_a_forward_method_chooses_d_too(cls):
     assert cls("auto").fit(X, Y + X[:, 2] ** 2).n_components_ == 2

@@ -62,6 +62,7 @@ WELL_POSED = [
 
 @pytest.mark.parametrize("name", [*WELL_POSED, "near copy"])
 @pytest.mark.parametrize("cls", [RCLS, FusedRCLS, RefinedRCLS])
+@pytest.mark.monte_carlo
 def test_the_error_is_small_or_else_admitted(cls, name):
     draws = [case(name, seed) for seed in range(20)]
     fits = [cls().fit(X, y) for X, y, _ in draws]

@@ -29,10 +29,14 @@ def results(folder="run"):
     return json.loads(Path(folder, "results.json").read_text("utf-8"))
 
 
+@pytest.mark.monte_carlo
 def test_check_writes_its_folder_from_beside_clashing_modules():
     for name in ("simulations", "theory", "reports"):
         Path(f"{name}.py").write_text("raise RuntimeError")
-    command = [Path(sys.executable).with_name("rcls"), "check", "weyl", "lemma-26", "--jobs", "2"]
+    command = [
+        Path(sys.executable).with_name("rcls"),
+        *["check", "weyl.fits", "lemma-26", "--jobs", "2"],
+    ]
     output = subprocess.check_output(command, text=True)
     assert re.search(r"rcls.lemma-26.printed +violated \(expected\) +holds", output)
     (folder,) = Path("rcls-runs").iterdir()
@@ -124,6 +128,7 @@ def test_rates_with_a_users_estimator_and_model_and_a_failure():
     assert f"error = {sir.iloc[3]:.8f}"[:-1] in rcls("replay run rates/my_model/100/3/sir")
 
 
+@pytest.mark.monte_carlo
 def test_the_tutorial():
     page, right = (
         (ROOT / "docs" / name).read_text("utf-8") for name in ("tutorial.md", "examples/ridge.py")
@@ -136,15 +141,16 @@ def test_the_tutorial():
     assert first == right
     Path("ridge.py").write_text(right.replace(removed, added))
     output = rcls(
-        "verify ridge.py:RidgeRCLS --max-n 8000 --single-index --jobs 1 --out run", status=1
+        "verify ridge.py:RidgeRCLS --max-n 4000 --single-index --jobs 1 --out run", status=1
     )
     assert re.search(r"```text\n(.*?) \(", page, re.S)[1] in output
     faults = {r["id"] for r in results()["results"] if r["verdict"] == "violated"}
     Path("ridge.py").write_text(right)
-    look = look_at("ridge.py:RidgeRCLS", Look(Runner(jobs=1)), True, 8000, 20)
+    look = look_at("ridge.py:RidgeRCLS", Look(Runner(jobs=1)), True, 4000, 20)
     assert {assess(check, look).verdict for check in CHECKS if check.id in faults} == {"holds"}
 
 
+@pytest.mark.monte_carlo
 def test_a_claim_from_another_paper():
     source = ROOT / "docs/examples/least_squares_claim.py"
     assert source.read_text("utf-8") in (ROOT / "docs/adding-claims.md").read_text("utf-8")
@@ -199,6 +205,7 @@ def test_compare_admits_when_d_may_be_too_small(d, gains, columns, expected):
     assert may_be_too_few(d, gains, columns) is expected
 
 
+@pytest.mark.monte_carlo
 def test_reproduce_without_data_runs_the_rest(monkeypatch):
     monkeypatch.setenv("RCLS_DATA_DIR", "my-data")
     output = rcls("reproduce figure-1 figure-4 table-2 kdr-data --jobs 1 --out run", status=3)

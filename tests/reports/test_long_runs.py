@@ -19,7 +19,10 @@ from reports.cli import app
 from simulations import Runner, Study
 from simulations.models import LINEAR
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+pytestmark = [
+    pytest.mark.monte_carlo,
+    pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals"),
+]
 BIN = Path(sys.executable).parent
 STUDY = "rates mine.py:fit --model linear --sizes 100000,200000 --replicates 24"
 ESTIMATOR = """

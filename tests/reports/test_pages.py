@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from html import unescape
 from pathlib import Path
 
@@ -13,12 +12,10 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from reports.views.lessons import LESSONS, lessons_of
 from simulations.user.files import ROOT
 from tests.commands import rcls
-from theory import Verdict, check
-from theory.claims import CLAIMS
 
+pytestmark = pytest.mark.monte_carlo
 PATTERNS = "weyl davis-kahan lemma-2[056]* cume"
 FOLLOW = """<script>
 document.querySelector(".card a").click();
@@ -86,17 +83,6 @@ def test_a_surprise_comes_first(run, tmp_path):
         re.search('<section id="(.*?)"', (tmp_path / "index.html").read_text("utf-8"))[1]
         == "surprises"
     )
-
-
-def test_a_lesson_falls_with_any_of_its_claims():
-    assert {id for lesson in LESSONS for id in lesson.claims} <= {claim.id for claim in CLAIMS}
-    report = check("weyl", "davis-kahan", seed=2, jobs=1)
-    first, *others = report.results
-    (lesson,) = lessons_of(
-        replace(report, results=[replace(first, verdict=Verdict.INCONCLUSIVE), *others])
-    )
-    assert (lesson["sentence"], lesson["value"]) == ("Not confirmed: see rcls.weyl.matrices.", None)
-    assert lessons_of(replace(report, results=others)) == []
 
 
 def test_the_command_on_a_page_repeats_its_run(tmp_path, monkeypatch):

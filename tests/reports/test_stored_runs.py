@@ -81,6 +81,7 @@ def test_a_folder_of_format_2_opens_whole(folder, status, monkeypatch):
     [(version, folder) for version, folders in FOLDERS.items() for folder in folders],
     indirect=["released"],
 )
+@pytest.mark.monte_carlo
 def test_a_released_replicate_replays_to_its_stored_value(folder):
     row = pd.read_csv(f"{folder}/replicates.csv").dropna(subset="value").iloc[-1]
     output = rcls("replay", folder, "/".join(map(str, row.iloc[:5])))
@@ -95,6 +96,7 @@ def test_a_released_failure_replays():
 
 
 @pytest.mark.parametrize("command", ["check weyl.fits equation-7", "reproduce figure-4"])
+@pytest.mark.monte_carlo
 def test_results_json_is_enough_to_render_everything(command, monkeypatch):
     shown = rcls(*command.split(), "--jobs", "1", "--out", "run")
     before = files("run")

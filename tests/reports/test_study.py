@@ -42,6 +42,7 @@ def assert_compiles_and_fits(folder, name="report.tex"):
 
 
 @needs_latex
+@pytest.mark.monte_carlo
 def test_the_manual_goes_from_an_estimator_to_a_pdf():
     page = (ROOT / "docs/study.md").read_text("utf-8")
     Path("mine.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1], "utf-8")
@@ -52,6 +53,7 @@ def test_the_manual_goes_from_an_estimator_to_a_pdf():
 
 
 @needs_latex
+@pytest.mark.monte_carlo
 def test_many_methods_with_awkward_names_fit_the_page():
     names = ["β ≥ 5% of $x_1^2$ & co", "Müller's WWW-WIDE-METHOD", "метод", *"ABCDEFGHIJK"]
     study(dict.fromkeys(names, "sir"), "linear", [50], 3, ["time"], jobs=1, out="wide")
@@ -65,6 +67,7 @@ def test_many_methods_with_awkward_names_fit_the_page():
     assert slopes.between(0.2, 0.8).all()
 
 
+@pytest.mark.monte_carlo
 def test_a_resumed_study_computes_only_what_is_new_and_drops_nothing(tmp_path):
     def fits(arguments, power=3):
         Path("mine.py").write_text(MINE.format(log=str(tmp_path / "log"), power=power))

@@ -148,6 +148,7 @@ def test_a_file_may_have_any_name(name):
     ],
     ids=["at import", "in the fit"],
 )
+@pytest.mark.monte_carlo
 def test_a_setting_in_another_file_leaves_no_stale_number(source, status):
     write("mine.py", "import json\ndef read(): return json.load(open('cap.json'))\n" + source)
     command = "study mine.py:f --model linear --sizes 50,400 --replicates 3 --jobs 1 --resume --out"
@@ -224,6 +225,7 @@ def test_the_memory_guard_knows_the_limits_of_a_job(source, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads a limit of Linux")
+@pytest.mark.monte_carlo
 def test_the_memory_guard_knows_ulimit():
     program = Path(sys.executable).with_name("rcls")
     command = f"ulimit -v 2000000; {program} rates sir --model linear --sizes 8000000 --jobs 1"

@@ -20,7 +20,7 @@ needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not insta
 EXAMPLE = ROOT / "docs/examples/sir.R"
 
 
-pytestmark = pytest.mark.usefixtures("elsewhere")
+pytestmark = [pytest.mark.monte_carlo, pytest.mark.usefixtures("elsewhere")]
 
 
 def records(body, replicates=3, jobs=1, top="", **options):

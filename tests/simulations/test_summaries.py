@@ -44,6 +44,7 @@ def test_a_ratio_of_means_has_the_jackknifes_error(rng):
 
 @pytest.mark.parametrize("noise", ["slight", "large", "skewed"])
 @pytest.mark.parametrize("angle", [0.02, 0.3, 1.2])
+@pytest.mark.monte_carlo
 def test_the_interval_of_a_correlation_keeps_its_level(noise, angle):
     assert correlation_coverage(noise, angle, 0.05, 400) >= 0.93  # 0.95, less two standard errors
 

@@ -1,5 +1,7 @@
 """Every claim, by the same code as the command; and that the claims have teeth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import assume, given
@@ -7,10 +9,11 @@ from hypothesis import strategies as st
 
 from rcls.validation import TooManyComponentsError
 from reports.render.figures import formula_svg
+from reports.views.lessons import LESSONS, lessons_of
 from simulations import Runner
 from simulations.user.files import ROOT
 from tests.calibration.mutants import MUTANTS, first_red_claim
-from theory import check
+from theory import Verdict, check
 from theory.claims import CLAIMS
 from theory.inequality import ROUNDING, Inequality
 from theory.testing import assert_expected
@@ -19,11 +22,24 @@ RUNNER = Runner(seed=0, jobs=1)  # shared, since claims share their draws
 
 
 @pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.id)
+@pytest.mark.monte_carlo
 def test_claim(claim):
     result = check(claim.id, runner=RUNNER)[claim.id]
     assert_expected(result)
     assert {result.verdict, result.control.verdict} == {"holds", "violated"}
     assert all(b"<path" in formula_svg(line) for line in claim.statement)
+
+
+@pytest.mark.monte_carlo
+def test_a_lesson_falls_with_any_of_its_claims():
+    assert {id for lesson in LESSONS for id in lesson.claims} <= {claim.id for claim in CLAIMS}
+    report = check("weyl", "davis-kahan", runner=RUNNER)
+    first, *others = report.results
+    (lesson,) = lessons_of(
+        replace(report, results=[replace(first, verdict=Verdict.INCONCLUSIVE), *others])
+    )
+    assert (lesson["sentence"], lesson["value"]) == ("Not confirmed: see rcls.weyl.matrices.", None)
+    assert lessons_of(replace(report, results=others)) == []
 
 
 class Drawn:
@@ -59,6 +75,7 @@ def test_inequality(claim, data):
 
 
 @pytest.mark.parametrize("name", ["random on 2% of draws", "n_slices ignored beyond 5"])
+@pytest.mark.monte_carlo
 def test_a_planted_bug_turns_a_claim_red(name):
     assert first_red_claim(MUTANTS[name], try_all=False).endswith(" violated")
 

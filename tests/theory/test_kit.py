@@ -47,6 +47,7 @@ def uniform(sample):
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.id)
+@pytest.mark.monte_carlo
 def test_each_example_holds_fails_on_its_control_and_has_a_figure_and_a_table(example):
     result = check(claims=[example], jobs=1)[example.id]
     assert_expected(result)
@@ -60,6 +61,7 @@ def test_the_manual_shows_the_examples_as_they_are():
     assert all(block in source for block in shown)
 
 
+@pytest.mark.monte_carlo
 def test_the_manual_refutes_a_conjecture(capsys):
     exec(next(block for block in BLOCKS if "refute(" in block), {})
     heading, *matrices = capsys.readouterr().out.splitlines()
@@ -68,6 +70,7 @@ def test_the_manual_refutes_a_conjecture(capsys):
     assert len(matrices) == 4
 
 
+@pytest.mark.monte_carlo
 def test_a_true_inequality_is_not_refuted():
     def weyl(A, B):
         return abs(np.linalg.eigvalsh(A) - np.linalg.eigvalsh(B)).max(), np.linalg.norm(A - B, 2)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import sem
 
 from rcls import RCLS
 from simulations import Runner, draw_sample
@@ -28,7 +29,6 @@ from theory.verdicts import Look
 
 RUNNER = Runner(jobs=1)
 UNEVEN_ON_EDGES = partitioned(UNEVEN, QUADRATIC_EDGES)
-monte_carlo = pytest.mark.monte_carlo
 
 
 def look_at(estimator, **options):
@@ -91,9 +91,12 @@ def test_a_mirrored_sample_ties_nothing_off_the_index_to_it_or_to_y():
 
 
 def test_a_population_matrix_from_a_mirrored_sample_is_that_of_quadrature():
-    (at,) = with_matrices(look_at("rcls"), Choice([At(UNEVEN_ON_EDGES)]), 16000).points
-    exact = population(UNEVEN, QUADRATIC_EDGES).matrix
-    np.testing.assert_allclose(at.model.matrix, exact, atol=0.005)
+    looks = (Look(Runner(seed, jobs=1), estimator=as_estimator("rcls")) for seed in range(16))
+    choices = (with_matrices(look, Choice([At(UNEVEN_ON_EDGES)]), 4000) for look in looks)
+    errors = np.array([choice.points[0].model.matrix for choice in choices])
+    errors -= population(UNEVEN, QUADRATIC_EDGES).matrix
+    assert np.all(abs(errors.mean(axis=0)) <= 4 * sem(errors) + 1e-12)
+    assert sem(errors).max() < 0.01
 
 
 def test_a_candidate_matrix_does_not_turn_with_its_whitening():
@@ -128,7 +131,7 @@ def test_a_claim_that_does_not_apply_says_what_to_add():
         assert word in result.message
 
 
-@monte_carlo
+@pytest.mark.monte_carlo
 def test_a_faint_lean_violates_the_image_but_not_the_slopes_nor_its_own_bounds():
     found = results(FaintlyLeaning, "proposition-3.ex*", "*.fits")
     assert verdicts(found) == {
@@ -140,23 +143,27 @@ def test_a_faint_lean_violates_the_image_but_not_the_slopes_nor_its_own_bounds()
     assert "not the distance to the index space" in found["davis-kahan.fits"].check.experiment
 
 
-@monte_carlo
+@pytest.mark.monte_carlo
 def test_a_right_variant_is_granted_what_is_true_of_it():
     found = results(WithCovariances, "proposition-3.ex*", "rate.theorem-6")
     assert set(verdicts(found).values()) == {"holds"}
 
 
-@monte_carlo
+@pytest.mark.monte_carlo
 def test_a_function_gets_the_rates_and_the_regressor_stands_beside_that_on_the_true_space():
-    ids = "rate.corollary-8.in-n", "piecewise-polynomial.end-to-end"
-    assert set(verdicts(results(gallery.sir, *ids)).values()) == {"holds"}
-    (result,) = results(gallery.tilted, ids[1]).values()
+    def tilted(X, y, d):
+        B = gallery.sir(X, y, d)
+        return B + 0.15 * np.roll(B, 1, axis=0)
+
+    assert set(verdicts(results(gallery.sir, "rate.corollary-8.in-n")).values()) == {"holds"}
+    (result,) = results(tilted, "piecewise-polynomial.end-to-end").values()
+    assert result.verdict == "violated"
     own, true, ratio = (row[-1].value for row in result.outcome.evidence.tables[0].rows)
     assert true < -0.7 < own
     assert ratio == pytest.approx(own - true)
 
 
-@monte_carlo
+@pytest.mark.monte_carlo
 @pytest.mark.parametrize(
     ("estimator", "id", "verdict"),
     [
@@ -181,7 +188,7 @@ def test_claims_that_take_no_estimator_are_refused_one():
         check(estimator="sir", claims=closed)
 
 
-@monte_carlo
+@pytest.mark.monte_carlo
 def test_the_manual_takes_a_variant_to_a_page_that_opens_on_its_losses(tmp_path, elsewhere):
     manual = (ROOT / "docs/variants.md").read_text("utf-8")
     (tmp_path / "mine.py").write_text(re.search(r"```python\n(.*?)```", manual, re.S)[1], "utf-8")

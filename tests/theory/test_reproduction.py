@@ -37,6 +37,7 @@ def test_agreement_goes_both_ways():
     assert found == ["ours lower", "agrees", "agrees", "ours higher"]
 
 
+@pytest.mark.monte_carlo
 def test_the_synthetic_experiments():
     report = reproduce(["figure-2", "figure-3", "kdr-tables"], Look(FewReplicates(jobs=1)))
     assert "error" not in {result.verdict for result in report}
@@ -51,6 +52,7 @@ def test_the_synthetic_experiments():
     ]
 
 
+@pytest.mark.monte_carlo
 def test_table_2_on_its_smallest_data_set(published, monkeypatch):
     sources = [s for s in real_data._data_sets()[0] if s.name == "Yacht"]
     monkeypatch.setattr(real_data, "_data_sets", lambda: (sources, []))

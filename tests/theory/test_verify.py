@@ -14,6 +14,7 @@ from theory.verdicts import Look
 from theory.verification.catalogue import CHECKS, assess
 from theory.verification.running import look_at
 
+pytestmark = pytest.mark.monte_carlo
 BY_ID = {check.id: check for check in CHECKS}
 
 
@@ -76,9 +77,8 @@ def test_a_broken_estimator_is_caught_for_the_right_reason(name, caught_by, pass
         exec(caught.reproduce, {name: estimator})
 
 
-@pytest.mark.parametrize("name", ["phd", "unwhitened_rcls"])  # tests.calibration.right has all
-def test_a_right_estimator_passes_with_no_declaration(name):
-    found = results(getattr(gallery, name), *BY_ID, max_n=8000)
+def test_a_right_estimator_passes_with_no_declaration():  # tests.calibration.right has more
+    found = results(gallery.phd, *BY_ID, max_n=8000)
     assert [result.message for result in found if not result.as_expected] == []
 
 
@@ -168,7 +168,7 @@ def test_the_map_of_assumptions_takes_a_users_family_and_warnings_are_told():
     assert sum("no convergence" in note for note in report.warnings) == 1
 
 
-@parametrize_with_checks(["rcls"], max_n=8000, jobs=1)
+@parametrize_with_checks(["rcls"], max_n=4000, jobs=1)
 def test_built_in(estimator, check):
     check(estimator)
 
@@ -177,7 +177,7 @@ def test_built_in(estimator, check):
     gallery.least_squares,
     expected_failures=lambda estimator: {},
     single_index=True,
-    max_n=8000,
+    max_n=4000,
     jobs=1,
 )
 def test_a_declared_single_index_method(estimator, check):

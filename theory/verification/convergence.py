@@ -17,7 +17,7 @@ from theory.evidence import Evidence, at_most, bound_guide
 from theory.kit import All, At, InequalityOnFits, Rate, Reading
 from theory.kit.draws import Choice, Chosen
 from theory.needs import if_offered
-from theory.verdicts import RefusalError, UndecidableError
+from theory.verdicts import NotApplicableError, RefusalError, UndecidableError
 from theory.verification.check import EstimatorCheck
 from theory.verification.look import DECISIVE_N, EstimatorLook, best_families, twin_errors
 from theory.verification.twins import twin_findings
@@ -85,7 +85,11 @@ def mirror_of(family: str) -> Mirrored:
 
 def _vanishes(rate: Rate, look: EstimatorLook) -> Evidence:
     top = min(rate_sizes(look)[-1], max(rate.values))
-    families = {mirror_of(model.name).label: model.name for model in best_families(look)}
+    try:
+        models = best_families(look)
+    except NotApplicableError:  # the bias itself may be why it solves none
+        models = look.monotone(2)
+    families = {mirror_of(model.name).label: model.name for model in models}
     evidence = replace(
         rate, model=list(map(mirror_of, families.values())), values=(top // 16, top)
     )(look)
