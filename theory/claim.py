@@ -48,11 +48,9 @@ class Check:
 
     def explain(self, outcome: Outcome, look: Look) -> tuple[str, str]:
         """A message about an outcome, and code that reproduces it."""
-        broken = [j.finding.where for j in outcome.findings if j.verdict is Verdict.VIOLATED]
-        models = [
-            f"It fails on {where['definition']}." for where in broken if "definition" in where
-        ]
-        return " ".join([outcome.message, *models[:1]]).strip(), ""
+        where = outcome.deciding.finding.where if outcome.verdict is Verdict.VIOLATED else {}
+        model = f"It fails on {where['definition']}." if "definition" in where else ""
+        return f"{outcome.message} {model}".strip(), ""
 
 
 @dataclass(frozen=True)

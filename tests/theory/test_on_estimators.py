@@ -177,6 +177,14 @@ def test_blindness_to_some_models_is_no_fault_but_excuses_none(estimator, id, ve
     assert results(estimator, id)[id].verdict == verdict
 
 
+@pytest.mark.monte_carlo
+def test_an_error_that_starts_near_its_ceiling_is_no_slow_rate():
+    def on_a_twelfth(X, y, d):
+        return gallery.sir(X[::12], y[::12], d)
+
+    assert verdicts(results(on_a_twelfth, "rate.correlated")) == {"rate.correlated": "holds"}
+
+
 def test_a_single_index_method_is_spared_the_other_models():
     (result,) = results(gallery.least_squares, "knn.end-to-end", single_index=True).values()
     assert (result.verdict, "single-index" in result.message) == ("not_applicable", True)

@@ -7,6 +7,7 @@ from functools import cache, partial
 import numpy as np
 from scipy.special import polygamma
 
+from rcls import subspace_distance
 from rcls._engine.whitening import whiten_rows
 from simulations import Sample
 from simulations.exact.population import population
@@ -26,10 +27,10 @@ from simulations.summaries import Estimate, geometric_mean, least
 from theory.claim import Claim, Control
 from theory.claims.tools import eligible
 from theory.claims.tools.random_models import ON_EDGES, RANDOM_MODELS, SIZES, random_models
-from theory.claims.tools.readings import LEFT_SIDES, left_sides, slowly_growing
+from theory.claims.tools.readings import LEFT_SIDES, left_sides, slowly_growing, tangent
 from theory.claims.tools.wording import COROLLARY_8, SLOW, SOURCES, THEOREM_6, THEOREM_7
 from theory.evidence import Evidence, Finding, Region, at_most
-from theory.kit import All, At, Profiles, Rate, claim
+from theory.kit import All, At, Profiles, Rate, Reading, claim
 from theory.kit.draws import Choice, Chosen, draws
 from theory.verdicts import Look
 
@@ -144,6 +145,15 @@ def _correlated(look: Look) -> Choice:
     return Choice([At(_CORRELATED) for _ in points], note)
 
 
+def _largest_angle(method: Fitter, sample: Sample) -> dict[str, float]:
+    rows = method.fit_on_fixed_slices(sample).rows
+    return {"tangent": tangent(subspace_distance(rows, sample.basis, "spectral"))}
+
+
+# Correlated columns magnify the error, which may then start near its ceiling.
+_TANGENT = Reading(_largest_angle, "tangent", "tangent of the largest angle")
+
+
 def _left_whitened(sample: Sample) -> Sample:
     return replace(sample, X=whiten_rows(sample.X)[0])
 
@@ -247,7 +257,7 @@ CLAIMS = [
         "rcls.rate.correlated",
         "The rate holds with correlated, shifted predictors",
         COROLLARY_8,
-        Rate(ERROR, Chosen(_correlated), "N", (2000, 32000), -0.5, floor=FLOOR),
+        Rate(_TANGENT, Chosen(_correlated), "N", (2000, 32000), -0.5, floor=FLOOR),
         control=("The directions are left in whitened coordinates.", {"spoil": _left_whitened}),
         description="RCLS with ten quantile slices, on a monotone link with d = 2 and D = 10.",
         method="rcls",

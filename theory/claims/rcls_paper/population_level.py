@@ -28,7 +28,7 @@ from theory.claims.tools.quadrature import (
     slopes_in_index,
 )
 from theory.claims.tools.random_models import ON_EDGES, RANDOM_MODELS, SIZES
-from theory.claims.tools.readings import on_fixed_slices
+from theory.claims.tools.readings import on_fixed_slices, tangent
 from theory.claims.tools.wording import BREAK_A2
 from theory.evidence import Curve, Evidence, Finding, Plot, at_least, at_most
 from theory.inequality import identity
@@ -87,7 +87,7 @@ def _worst_tangent(method: Fitter, sample: Sample) -> dict[str, float]:
     slopes = method.fit_on_fixed_slices(sample).slopes
     assert slopes is not None
     sine = sines_to_space(slopes[slopes.any(axis=1)], sample.basis).max()
-    return {"tangent": sine / np.sqrt(max(1 - sine**2, 1e-12))}  # a sine would level off near 1
+    return {"tangent": tangent(sine)}
 
 
 _SLOPE_IN_INDEX = (

@@ -47,6 +47,11 @@ DAVIS_KAHAN = [
 ]
 
 
+def tangent(sine: float) -> float:
+    """It has the rate of the sine, and unlike that does not level off where N is still small."""
+    return sine / np.sqrt(max(1 - sine**2, 1e-12))
+
+
 def slowly_growing(first: int, sample: Sample) -> Sample:
     """All the rows at N = `first`, and then so few that the rate is -0.2."""
     return sample.head(first * (len(sample.y) / first) ** 0.4)
