@@ -11,6 +11,8 @@ from scipy.special import chdtr
 from rcls.subspace import Array
 from simulations.exact.slices import SliceLaw, candidate_matrix
 
+CHERNOFF = 2 / (1 - np.exp(-2))  # the λ for which P(χ²ₖ > λ(k + u)) ≤ exp(-u), for all k and u
+
 
 @dataclass(frozen=True)
 class ChiSquareMixture:

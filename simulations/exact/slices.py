@@ -15,12 +15,16 @@ from simulations.models.model import Model
 
 @dataclass(frozen=True)
 class SliceLaw:
-    """One slice: its share ρ and slope b, and at each centred point z of probability p, ..."""
+    """One slice: its share ρ and slope b, and at each centred point z of probability p, ...
+
+    Points too rare to move a moment are left out. They can still decide a ψ₂ norm.
+    """
 
     low: float
     high: float
     rho: float
     b: Array
+    mean: Array
     covariance: Array
     z: Array
     p: Array
@@ -39,10 +43,15 @@ class SliceLaw:
         return float(self.square_residual @ self.off_variance / (self.p @ self.off_variance) ** 2)
 
 
-def slice_laws(model: Model, edges: tuple[float, ...], fineness: float = 1.0) -> list[SliceLaw]:
-    """Integrate a model with Gaussian noise, on a grid that is finer where the noise is slight."""
+def index_grid(model: Model, fineness: float) -> tuple[Array, Array, Array]:
+    """The design's rule for the index, which is finer where the noise is slight."""
     nodes = (400, 70, 26)[model.d - 1] * np.clip(0.3 / model.sigma, 1, 2) * fineness
-    points, weights, off_variance = model.design.index_rule(model.d, int(nodes))
+    return model.design.index_rule(model.d, int(nodes))
+
+
+def slice_laws(model: Model, edges: tuple[float, ...], fineness: float = 1.0) -> list[SliceLaw]:
+    """Integrate a model with Gaussian noise."""
+    points, weights, off_variance = index_grid(model, fineness)
     heavy = weights > 1e-9 * weights.max()
     points, weights, off_variance = points[heavy], weights[heavy], off_variance[heavy]
     m, laws = model.link(points), []
@@ -51,12 +60,13 @@ def slice_laws(model: Model, edges: tuple[float, ...], fineness: float = 1.0) ->
         moments = weights[near] * truncated_moments(m[near], model.sigma, low, high)
         rho = moments[0].sum()
         p, y1, y2 = moments / rho
-        z = points[near] - p @ points[near]
+        mean = p @ points[near]
+        z = points[near] - mean
         covariance = (z.T * p) @ z
         b = np.linalg.solve(covariance, y1 @ z)
         fitted = y1.sum() + z @ b
         square = y2 - 2 * fitted * y1 + fitted**2 * p
-        laws.append(SliceLaw(low, high, rho, b, covariance, z, p, off_variance[near], square))
+        laws.append(SliceLaw(low, high, rho, b, mean, covariance, z, p, off_variance[near], square))
     return laws
 
 

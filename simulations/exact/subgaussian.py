@@ -38,7 +38,7 @@ def psi2(atoms: ArrayLike, weights: ArrayLike | None = None) -> float:
         if directions.size == 0:
             break
         Z = X @ (directions / np.linalg.norm(directions, axis=0))
-        u = _inverse_square(Z**2, p[:, None])
+        u = _inverse_square(Z**2, np.log(p)[:, None])
         previous, best = best, float(u.min() ** -0.5)
         if X.shape[1] == 1 or best <= previous * (1 + 1e-9):
             break
@@ -47,20 +47,28 @@ def psi2(atoms: ArrayLike, weights: ArrayLike | None = None) -> float:
     return best
 
 
-def psi2_of_columns(atoms: Array, weights: Array, bins: int = 200) -> Array:
-    """The norm of each column, for many atoms whose weights sum to 1. Sizes are binned first."""
-    sizes, count = np.abs(atoms.T), atoms.shape[1]
-    step = sizes.max(axis=1, keepdims=True) / (bins - 1)
-    shares = [np.bincount(row, weights, bins) for row in (sizes / step + 0.5).astype(int)]
-    squares = (step * np.arange(bins)).T ** 2
-    return _inverse_square(squares, np.reshape(shares, (count, bins)).T.clip(1e-100)) ** -0.5
+def psi2_of_logs(values: Array, log_weights: Array) -> float:
+    """The norm of numbers whose weights, given up to a factor, may be too small for a float."""
+    log_p = log_weights - np.logaddexp.reduce(log_weights)
+    return float(_inverse_square(values[:, None] ** 2, log_p[:, None])[0] ** -0.5)
 
 
-def _inverse_square(squares: Array, p: Array) -> Array:
+def binned(values: Array, log_weights: Array, bins: int = 400) -> tuple[Array, Array]:
+    """The same law on fewer atoms: the mean and the log weight of each bin that is not empty."""
+    index = ((values - values.min()) * (bins / (np.ptp(values) or 1))).astype(int)
+    largest = np.full(bins + 1, -np.inf)
+    np.maximum.at(largest, index, log_weights)
+    relative = np.exp(log_weights - largest[index])
+    total, moment = (np.bincount(index, w, bins + 1) for w in (relative, relative * values))
+    used = total > 0
+    return moment[used] / total[used], largest[used] + np.log(total[used])
+
+
+def _inverse_square(squares: Array, log_p: Array) -> Array:
     """Solve E exp(u Z²) = 2 for each column. From above, Newton's steps fall monotonically."""
-    u = 1 / np.max(squares / np.log(2 / p), axis=0)
+    u = 1 / np.max(squares / (np.log(2) - log_p), axis=0)
     for _ in range(100):
-        terms = p * np.exp(u * squares)
+        terms = np.exp(log_p + u * squares)
         total = terms.sum(axis=0)
         step = np.log(total / 2) * total / np.sum(terms * squares, axis=0)
         u = u - step

@@ -25,6 +25,10 @@ class Design:
         """Points z and weights for the first d coordinates, and E[x_D² | z] at each."""
         raise NotImplementedError(f"{type(self).__name__} has no rule for its first coordinates.")
 
+    def tail_rule(self) -> tuple[Array, Array]:
+        """Points and log weights for one coordinate, beyond the reach of `index_rule`."""
+        raise NotImplementedError(f"{type(self).__name__} has no rule for its tails.")
+
     def full_rule(self, nodes: int) -> tuple[Array, Array]:
         """Points and weights for all the coordinates, of which there must be three."""
         raise NotImplementedError(f"{type(self).__name__} has no rule for all its coordinates.")
@@ -73,6 +77,12 @@ class Gaussian(Spherical):
     def draw(self, n: int, rng: np.random.Generator) -> Array:
         return rng.standard_normal((n, self.dimension))
 
+    def tail_rule(self) -> tuple[Array, Array]:
+        ends = np.geomspace(self._reach(), 1e4, 200)
+        t = (ends[1:] + ends[:-1]) / 2
+        log_weights = np.log(np.diff(ends) / np.sqrt(2 * np.pi)) - t**2 / 2
+        return np.r_[-t, t], np.r_[log_weights, log_weights]
+
     def _reach(self) -> float:
         return 8.5
 
@@ -90,6 +100,9 @@ class Ball(Spherical):
         radius = rng.random(n) ** (1 / self.dimension)
         U *= (radius / np.sqrt(np.einsum("ij,ij->i", U, U)))[:, None]
         return U
+
+    def tail_rule(self) -> tuple[Array, Array]:
+        return np.empty(0), np.empty(0)
 
     def _reach(self) -> float:
         return 1.0

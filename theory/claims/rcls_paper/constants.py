@@ -14,7 +14,7 @@ from theory.claims.tools.random_models import ON_EDGES, RANDOM_MODELS, SIZES, So
 from theory.claims.tools.readings import LEFT_SIDES
 from theory.claims.tools.wording import BOUND_17, THEOREM_6, THEOREM_7
 from theory.evidence import Curve, Evidence, Finding, Plot, Table, at_most, scatter
-from theory.kit import All, Reading, TailBound, claim
+from theory.kit import All, Coverage, Reading, claim
 from theory.kit.draws import Choice, Chosen, across_sizes
 from theory.verdicts import Look
 
@@ -49,28 +49,25 @@ def _with_a_gap(look: Look) -> list[Solved]:
 
 
 def _nearest(quantity: str, look: Look) -> Choice:
-    """The models nearest to the least C, each with its bound for that C and u = 1."""
+    """The models that need the largest C, each with its bound for u = 1 and its own C."""
     models, n = _with_a_gap(look), SIZES[-1]
-    limits = _limits(models, quantity).max(axis=1)
-    ready = [models[i] for i in np.argsort(-limits) if models[i].laws.applies_from[quantity] <= n]
-    return Choice(
-        [
-            replace(one.at(n, 12), exact=limits.max() * one.terms.bound(quantity, n, 1))
-            for one in ready[:NEAREST]
-        ]
-    )
+    limits = _limits(models, quantity)
+    bounds = limits[:, LEVELS.index(1)] * [one.terms.bound(quantity, n, 1) for one in models]
+    ranked = np.argsort(-limits.max(axis=1))
+    ready = [i for i in ranked if models[i].laws.applies_from[quantity] <= n]
+    return Choice([replace(models[i].at(n, 12), exact=bounds[i]) for i in ready[:NEAREST]])
 
 
-def _respected(quantity: str) -> TailBound:
-    label = f"an error ÷ {NAMES[quantity]} at its least C"
-    ratio = replace(LEFT_SIDES[quantity], label=label, then=lambda errors, at: errors / at.exact)
-    return TailBound(
-        ratio, Chosen(partial(_nearest, quantity)), SIZES[-1], lambda t: np.exp(-1), [1]
-    )
+def _attained(quantity: str) -> Coverage:
+    """Two-sided, so that a constant may be neither too small nor too large."""
+    label = f"an error within {NAMES[quantity]} at its model's least C"
+    within = replace(LEFT_SIDES[quantity], label=label, then=lambda errors, at: errors <= at.exact)
+    models = Chosen(partial(_nearest, quantity))
+    return Coverage(within, models, SIZES[-1], 1 - np.exp(-1), 0.4, 0.85, True, 12 * NEAREST)
 
 
-def _a_hundredth(sample: Sample) -> Sample:
-    return sample.head(len(sample.y) / 100)
+def _a_third(sample: Sample) -> Sample:
+    return sample.head(len(sample.y) / 3)
 
 
 def _least_constants(look: Look) -> Evidence:
@@ -132,23 +129,24 @@ def _onset(models: list[Solved]) -> Table:
     )
 
 
-_RESPECTED = All([_respected(quantity) for quantity in NAMES])
+_ATTAINED = All([_attained(quantity) for quantity in NAMES])
 
 CLAIMS = [
     claim(
         "rcls.constant",
-        "One small constant serves Theorems 6 and 7 and (17) on every random model",
+        "The constants that our random models need, as N → ∞, are those of their limit laws",
         [THEOREM_6, THEOREM_7, BOUND_17],
-        All([_least_constants, _RESPECTED]),
-        control=Control("The same estimator on a hundredth of the rows.", _RESPECTED, _a_hundredth),
-        description=f"{RANDOM_MODELS}. ρ, κ, η, η⊥, ω and γ are by quadrature. The least C comes "
-        "from the limit laws, for u from 0.5 to 5, and must be at most 1. Fits at N = 16,000 on "
-        f"the {NEAREST} models nearest to it must then respect it.",
+        All([_least_constants, _ATTAINED]),
+        control=Control("The same estimator on a third of the rows.", _ATTAINED, _a_third),
+        description=f"{RANDOM_MODELS}. ρ, κ, η, η⊥, ω and γ are by quadrature. A model's least C "
+        f"comes from its limit law, for u from 0.5 to 5. On the {NEAREST} that need most, about "
+        "63% of the fits at N = 16,000 must lie within the bound for u = 1 and that C.",
         method=ON_EDGES,
         covers=["Theorem 6", "Theorem 7", "(16)", "(17)"],
-        assumptions="(A1) to (A3), and N large. In the theorems' own notation C is the square of "
-        "ours.",
-        unchecked="Other models may need a larger C. ψ₂ norms of vectors are taken along principal "
-        "axes, which can only raise it. (16) is evaluated, and not shown to be needed.",
+        assumptions="(A1) to (A3), and N → ∞. C multiplies the right side. The paper's C also "
+        "governs the condition on N, and is at least the square of ours.",
+        unchecked="Other laws need far more: see rcls.constant.worst-case. C ≤ 1 only guards the "
+        "quadrature, and is no evidence for any factor of a bound. ψ₂ norms of vectors are taken "
+        "along principal axes, which can only raise C. (16) is evaluated, and not tested.",
     )
 ]

@@ -10,7 +10,7 @@ from scipy import stats
 
 from rcls.subspace import Array
 from simulations import Sample
-from simulations.exact.limit_law import ChiSquareMixture, limit_laws
+from simulations.exact.limit_law import CHERNOFF, ChiSquareMixture, limit_laws
 from simulations.exact.slices import slice_laws
 from simulations.fitter import Fitter
 from simulations.models import LINEAR, LINEAR_EDGES
@@ -96,7 +96,7 @@ def _follows(law: Callable[[At], ChiSquareMixture]) -> All:
 
 def _least_u(errors: Array, at: At) -> Array:
     """At which the bound admits each error."""
-    return at.n * errors**2 / (2 * _true_law(at).weights.sum()) - at.model.dimension
+    return at.n * errors**2 / (CHERNOFF * _true_law(at).weights.sum()) - at.model.dimension
 
 
 def _tail(name: str) -> All:
@@ -193,10 +193,10 @@ CLAIMS = [
     ),
     claim(
         "rcls.rate.tail",
-        "Upper quantiles grow at most as √(D + u), and gross failures are absent",
+        "Upper quantiles stay below c√((D + u)/N), and gross failures are rare",
         [
             r"\mathbb{P}\left(\|\hat P-P\|_F>c\,\sqrt{(D+u)/N}\right)\leq e^{-u},"
-            r"\qquad c^2=4\sum_k w_k",
+            r"\qquad c^2=\dfrac{4}{1-e^{-2}}\sum_k w_k",
             r"\mathbb{P}(\|\hat P-P\|_F>0.7)\leq0.006",
         ],
         _tail("error"),
@@ -204,12 +204,12 @@ CLAIMS = [
         description=f"{_DRAWS} The draws are pooled, and u runs from 1 to 4.",
         method=ON_EDGES,
         covers=["Corollary 8", "(17)"],
-        assumptions=f"{_SPHERICAL} The constant is from the limit law, and far below that of (17).",
+        assumptions=f"{_SPHERICAL} Our constant is Chernoff's bound for the limit law.",
         unchecked="u above 4, and failures rarer than 0.6%.",
     ),
     claim(
         "rcls.rate.in-j",
-        "Theorems 6 and 7 hold at every J, where the errors follow their exact laws",
+        "For J = 2 to 32 the errors of Theorems 6 and 7 follow their limit laws",
         [THEOREM_6, THEOREM_7],
         _in_j(max(N_SLICES)),
         control=Control("An RCLS that ignores n_slices beyond 5.", _in_j(5)),
@@ -218,6 +218,7 @@ CLAIMS = [
         method=ON_EDGES,
         covers=["Theorem 6", "Theorem 7"],
         assumptions=f"{_SPHERICAL} C = 1.",
-        unchecked="J above 32. The term log J is too small to be seen.",
+        unchecked="J above 32, and the term log J. With C = 1 the bounds are far above the errors, "
+        "so it is the laws that put the estimator to the test.",
     ),
 ]

@@ -41,7 +41,7 @@ def solve(model: PartitionedModel, fineness: float = 1.0) -> Solved:
     slices = slice_laws(model, model.edges, fineness)
     laws = limit_laws(slices, model.dimension)
     M = model.basis.T @ laws.M @ model.basis
-    return Solved(replace(model, matrix=M), laws, bound_terms(model, slices))
+    return Solved(replace(model, matrix=M), laws, bound_terms(model, slices, fineness))
 
 
 def _solve_all(numbers: range, seed: int) -> list[Solved]:
