@@ -12,6 +12,7 @@ from theory.typesetting import require_typesettable, trusted_formulas
 from theory.verdicts import (
     ERROR_BUDGET,
     LOOKS,
+    SKIPPED,
     Experiment,
     Look,
     Outcome,
@@ -146,8 +147,8 @@ class Result:
 
     @property
     def as_expected(self) -> bool:
-        """Whether the verdict is the expected one, or the check does not apply."""
-        return self.verdict in (self.expected, Verdict.NOT_APPLICABLE)
+        """Whether the verdict is the expected one, or the check was skipped."""
+        return self.verdict in (self.expected, *SKIPPED)
 
 
 @dataclass(frozen=True)
@@ -204,7 +205,7 @@ def evaluate(check: Check, look: Look, among: int) -> Result:
     if (method := look.estimator or check.method) is not None:
         look = look.with_method(method)
     outcome, control = decide(check.run, look, alpha, check.looks), None
-    if check.control and outcome.verdict not in (Verdict.NOT_APPLICABLE, Verdict.ERROR):
+    if check.control and outcome.verdict not in (*SKIPPED, Verdict.ERROR):
         control = decide(check.control, look, alpha, check.looks)
     verdict, (message, code) = outcome.verdict, check.explain(outcome, look)
     opposite = Verdict.VIOLATED if check.expected == Verdict.HOLDS else Verdict.HOLDS

@@ -10,21 +10,21 @@ import pytest
 from simulations import Runner
 from simulations.user.estimators import name_of
 from theory.claim import Check, Result
-from theory.verdicts import Look, Verdict
+from theory.verdicts import SKIPPED, Look, Verdict
 from theory.verification.catalogue import CHECKS, assess
 from theory.verification.look import EstimatorLook
 from theory.verification.running import look_at
 
 
 def assert_expected(result: Result) -> None:
-    """Skip what does not apply, and fail on any other surprise, an inconclusive one too.
+    """Skip what does not apply or was not run. Fail on a surprise, an inconclusive one too.
 
     Parameters
     ----------
     result : Result
     """
     __tracebackhide__ = True
-    if result.verdict is Verdict.NOT_APPLICABLE:
+    if result.verdict in SKIPPED:
         pytest.skip(result.message)
     if not result.as_expected:
         findings = [

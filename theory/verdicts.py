@@ -30,16 +30,22 @@ class Verdict(StrEnum):
     VIOLATED = "violated"
     INCONCLUSIVE = "inconclusive"
     NOT_APPLICABLE = "not_applicable"
+    NOT_RUN = "not_run"
     ERROR = "error"
 
 
 SEVERITY = [Verdict.ERROR, Verdict.VIOLATED, Verdict.INCONCLUSIVE, Verdict.HOLDS]
+SKIPPED = (Verdict.NOT_APPLICABLE, Verdict.NOT_RUN)  # neither a pass nor a fault
 
 
 class NotApplicableError(Exception):
     """Raised by an experiment whose assumption is not met. The message says which."""
 
     is_refusal = False  # the estimator declines the data
+
+
+class NotRunError(Exception):
+    """Raised by an experiment that this profile has no time to decide."""
 
 
 class RefusalError(NotApplicableError):
@@ -239,6 +245,8 @@ def decide(
         raise
     except NotApplicableError as reason:
         return Outcome(Verdict.NOT_APPLICABLE, message=str(reason), is_refusal=reason.is_refusal)
+    except NotRunError as reason:
+        return Outcome(Verdict.NOT_RUN, message=str(reason))
     except UndecidableError as reason:
         return replace(outcome, message=str(reason))
     except OutOfTimeError:

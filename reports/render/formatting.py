@@ -7,7 +7,7 @@ from typing import Any
 
 from reports.document import Document
 from theory.claim import exit_status
-from theory.verdicts import room
+from theory.verdicts import SKIPPED, room
 
 FORMULA_MARKS = "\u2062\u2063"  # two invisible characters
 
@@ -137,8 +137,8 @@ def sections(document: Document) -> dict[tuple[str, ...], list[Document]]:
 
 
 def is_surprise(result: Document) -> bool:
-    """Whether a check applies, and has not the verdict that was expected."""
-    return result["verdict"] not in (result["expected"], "not_applicable")
+    """Whether a check was made, and has not the verdict that was expected."""
+    return result["verdict"] not in (result["expected"], *SKIPPED)
 
 
 def verdict_label(result: Document) -> str:

@@ -92,6 +92,8 @@ def _summary(console: Console, document: Document) -> None:
         if r["claim"] and formatting.is_erratum(r)
     ]:
         console.print(Text.assemble(("Errata, each with a repair. ", "bold"), ", ".join(errata)))
+    if not_run := sum(result["verdict"] == "not_run" for result in document["results"]):
+        console.print(f"{not_run} claims take too long here, and need --profile paper.")
     if document["command"] == "verify":
         _of_an_estimator(console, document)
     elif not document.get("lessons"):

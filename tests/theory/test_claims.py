@@ -14,9 +14,14 @@ from simulations import Runner
 from simulations.user.files import ROOT
 from tests.calibration.mutants import MUTANTS, first_red_claim
 from theory import Verdict, check
+from theory.checking import select
+from theory.claim import evaluate
 from theory.claims import CLAIMS
 from theory.inequality import ROUNDING, Inequality
+from theory.kit import Profiles
+from theory.kit.base import changed
 from theory.testing import assert_expected
+from theory.verdicts import Look, decide
 
 RUNNER = Runner(seed=0, jobs=1)  # shared, since claims share their draws
 
@@ -28,6 +33,30 @@ def test_claim(claim):
     assert_expected(result)
     assert {result.verdict, result.control.verdict} == {"holds", "violated"}
     assert all(b"<path" in formula_svg(line) for line in claim.statement)
+
+
+def test_what_is_not_run_is_fixed_beforehand_and_is_none_of_the_main_results():
+    skipped = [c.id for c in CLAIMS if isinstance(c.run, Profiles) and c.run.quick is None]
+    assert {id.split(".")[0] for id in skipped} == {"inference", "refined-rcls", "fused-rcls"}
+    report = check(*skipped, runner=RUNNER)
+    assert ({result.verdict for result in report}, report.exit_status) == ({"not_run"}, 0)
+    assert all("--profile paper" in result.message for result in report)
+
+
+@pytest.mark.monte_carlo
+@pytest.mark.parametrize(("divisor", "verdict"), [(1, "holds"), (3.5, "violated")])
+def test_the_paper_profile_decides_a_level(divisor, verdict):
+    (claim,) = select(["inference.save.dimension"])
+    pvalue = replace(claim.run.paper.pvalue, then=lambda p, at: p / divisor)
+    divided = replace(claim, run=changed(claim.run, pvalue=pvalue))
+    assert evaluate(divided, Look(RUNNER, "paper"), len(CLAIMS)).verdict == verdict
+
+
+@pytest.mark.monte_carlo
+@pytest.mark.parametrize("claim", select(["inference"]), ids=lambda claim: claim.id)
+def test_a_few_draws_show_no_gross_fault_in_inference(claim):
+    outcome = decide(replace(claim.run.paper, replicates=8), Look(RUNNER, alpha=0.5), 0.01, [1])
+    assert outcome.findings and outcome.verdict in ("holds", "inconclusive")
 
 
 @pytest.mark.monte_carlo

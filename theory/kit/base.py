@@ -12,7 +12,15 @@ from rcls.subspace import Array
 from simulations.summaries import FLOOR, Proportion
 from theory.claim import Claim, Control
 from theory.evidence import Evidence, Region, combine
-from theory.verdicts import Experiment, Look, NotApplicableError, UndecidableError, Verdict, rule
+from theory.verdicts import (
+    Experiment,
+    Look,
+    NotApplicableError,
+    NotRunError,
+    UndecidableError,
+    Verdict,
+    rule,
+)
 
 PILOT, MOST = 16, 20_000  # replicates of a first look
 
@@ -46,21 +54,26 @@ class All:
 
 @dataclass(frozen=True)
 class Profiles:
-    """One experiment for each profile.
+    """One experiment for each profile. They may differ in their sizes, but not in their regions.
 
     Parameters
     ----------
-    quick, paper : experiment
+    quick : experiment or None
+        None if that profile has no time to decide it. The claim is then listed as not run.
+    paper : experiment
     """
 
-    quick: Experiment
+    quick: Experiment | None
     paper: Experiment
 
     def __str__(self) -> str:
         return str(self.paper)
 
     def __call__(self, look: Look) -> Evidence:
-        return (self.paper if look.paper else self.quick)(look)
+        experiment = self.paper if look.paper else self.quick
+        if experiment is None:
+            raise NotRunError("The quick profile has no time to decide it. Use --profile paper.")
+        return experiment(look)
 
 
 def changed(experiment: Any, **changes: Any) -> Experiment:
@@ -68,7 +81,8 @@ def changed(experiment: Any, **changes: Any) -> Experiment:
     if isinstance(experiment, All):
         return All([changed(part, **changes) for part in experiment.parts])
     if isinstance(experiment, Profiles):
-        return Profiles(changed(experiment.quick, **changes), changed(experiment.paper, **changes))
+        quick = experiment.quick and changed(experiment.quick, **changes)
+        return Profiles(quick, changed(experiment.paper, **changes))
     return replace(experiment, **changes)
 
 

@@ -1,6 +1,5 @@
 """This project's own statements, on FusedRCLS and on the information bound."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,81 +11,54 @@ from simulations import Sample
 from simulations.exact.information import gradient, information_bound
 from simulations.models import LINEAR, LINKS, UNTUNED, ball_model
 from simulations.summaries import mean
-from theory.claim import Control
 from theory.claims.tools.paths import path_errors
-from theory.evidence import Region, around, at_most
+from theory.evidence import around, at_most
 from theory.kit import All, At, Beats, Part, Profiles, Ratio, claim, error_of
 from theory.kit.draws import Choice, Chosen, draws
 from theory.verdicts import Look
 
-QUICK_SLICES = (1, 2, 3, 4, 6, 10, 16, 25, 40, 100)
-PAPER_SIZES, REPLICATES = (3200, 25600), (10, 50)
+SIZES, REPLICATES = (3200, 25600), (50, 50)
+N_SLICES = range(1, 101)
 
 
-def _errors(n_slices: Sequence[int], sample: Sample) -> dict[str, Any]:
+def _errors(sample: Sample) -> dict[str, Any]:
     d = len(sample.basis)
     fused = FusedRCLS(d).fit(sample.X, sample.y)
     literal = RCLS(d, partition="uniform", min_slice_size=0, whiten=False)
-    fits = fit_path(literal, sample.X, sample.y, n_slices, skip_infeasible=True)
+    fits = fit_path(literal, sample.X, sample.y, N_SLICES, skip_infeasible=True)
     return {
         "fused": sample.error(fused.components_),
         "estimate": fused.error_estimate_,
-        "path": path_errors(fits, n_slices, sample),
+        "path": path_errors(fits, N_SLICES, sample),
     }
 
 
-def _part(is_paper: bool, name: str) -> Part:
-    errors = partial(_errors, range(1, 101) if is_paper else QUICK_SLICES)
-    return {
-        "fused": Part(errors, "fused", "error"),
-        "estimate": Part(errors, "estimate", "estimated error"),
-        "best J": Part(errors, "path", "error at the best J"),
-        "100 slices": Part(errors, "path", "error at J = 100", lambda path, at: path[:, -1]),
-    }[name]
-
-
-def _links(look: Look) -> Choice:
-    noises = (0.01, 0.2) if look.paper else (0.01,)
-    return Choice([At(ball_model(link, 20, noise)) for link in LINKS for noise in noises])
-
-
-def _all_models(look: Look) -> Choice:
-    return Choice([*_links(look).points, *map(At, UNTUNED)])
+_ERROR, _ESTIMATE = Part(_errors, "fused", "error"), Part(_errors, "estimate", "estimated error")
+_AT_THE_BEST_J = Part(_errors, "path", "error at the best J")
+_AT_100 = Part(_errors, "path", "error at J = 100", lambda path, at: path[:, -1])
+_LINKS = [ball_model(link, 20, noise) for link in LINKS for noise in (0.01, 0.2)]
+_ALL = [*_LINKS, *UNTUNED]
 
 
 def _with_a_small_estimate(look: Look) -> Choice:
-    sizes = PAPER_SIZES if look.paper else PAPER_SIZES[:1]
-    points = [at.completed(n, REPLICATES) for at in _all_models(look).points for n in sizes]
-    estimates = draws(look, _part(look.paper, "estimate"), points)
+    points = [At(model, n, REPLICATES) for model in _ALL for n in SIZES]
+    estimates = draws(look, _ESTIMATE, points)
     return Choice([at for at, one in zip(points, estimates, strict=True) if one.mean() < 0.3])
 
 
-def _accuracy(method: str) -> Profiles:
-    def ratio(is_paper: bool, models: Any, edge: float, pooled: bool = True) -> Ratio:
-        pair = _part(is_paper, method), _part(is_paper, "best J")
-        sizes = PAPER_SIZES if is_paper else PAPER_SIZES[0]
-        return Ratio(*pair, models, sizes, at_most(edge), replicates=REPLICATES, pooled=pooled)
-
-    groups, on_each = (Chosen(_links), UNTUNED), ratio(True, Chosen(_all_models), 1.1, pooled=False)
-    return Profiles(
-        All([ratio(False, models, 1) for models in groups]),
-        All([*(ratio(True, models, 0.8) for models in groups), on_each]),
-    )
-
-
-def _calibration(method: str) -> Profiles:
-    def ratio(is_paper: bool, region: Region, **options: Any) -> Ratio:
-        pair, models = (
-            (_part(is_paper, "estimate"), _part(is_paper, method)),
-            Chosen(_with_a_small_estimate),
-        )
-        return Ratio(*pair, models, PAPER_SIZES[0], region, theory=1, **options)
-
-    return Profiles(
-        ratio(False, Region(2 / 3, 3 / 2), pooled=True), ratio(True, around(1, 0.25), average=mean)
-    )
-
-
+_ON_EACH = Ratio(_ERROR, _AT_THE_BEST_J, _ALL, SIZES, at_most(1.1), replicates=REPLICATES)
+_ON_GROUPS = [
+    replace(_ON_EACH, models=group, region=at_most(0.8), pooled=True) for group in (_LINKS, UNTUNED)
+]
+_CALIBRATED = Ratio(
+    _ESTIMATE,
+    _ERROR,
+    Chosen(_with_a_small_estimate),
+    SIZES[0],
+    around(1, 0.25),
+    theory=1,
+    average=mean,
+)
 NOISY_LINE = replace(LINEAR, name="noisy-linear", sigma=3)
 
 
@@ -119,24 +91,18 @@ _ATTAINED = Ratio(
 )
 _SIMULATED = "(A1) and (A2). FusedRCLS is this project's method; simulation is its only support."
 _MODELS = (
-    "The paper's six links and seven other models, at N = 3,200 with ten values of J. The paper "
-    "profile adds noise 0.2, N = 25,600 and every J up to 100."
+    "The paper's six links with noise 0.01 and 0.2, and seven other models, at N = 3,200 and "
+    "25,600. J runs from 1 to 100."
 )
 
 CLAIMS = [
     claim(
         "fused-rcls.accuracy",
         "FusedRCLS beats Algorithm 1 at its best J",
-        [
-            r"\dfrac{\mathrm{error(FusedRCLS)}}{\min_J\ \mathrm{error(Algorithm\ 1)}}"
-            r"\leq0.8\ \ \mathrm{in\ geometric\ mean,\ and}\ \leq1.1\ \mathrm{on\ every\ model"
-            r"\ (paper\ profile)}",
-            r"\mathrm{that\ ratio}\leq1\ \mathrm{in\ geometric\ mean\ (quick\ profile)}",
-        ],
-        _accuracy("fused"),
-        control=Control(
-            "Algorithm 1 with 100 slices in place of FusedRCLS.", _accuracy("100 slices")
-        ),
+        r"\dfrac{\mathrm{error(FusedRCLS)}}{\min_J\ \mathrm{error(Algorithm\ 1)}}"
+        r"\leq0.8\ \ \mathrm{in\ geometric\ mean,\ and}\ \leq1.1\ \mathrm{on\ every\ model}",
+        Profiles(None, All([*_ON_GROUPS, _ON_EACH])),
+        control=("Algorithm 1 with 100 slices in place of FusedRCLS.", {"statistic": _AT_100}),
         description=f"{_MODELS} The best J is picked with the truth, on the same draws.",
         assumptions=_SIMULATED,
         unchecked="Links that RCLS cannot see; designs that break (A2).",
@@ -157,17 +123,10 @@ CLAIMS = [
     claim(
         "fused-rcls.error-estimate",
         "FusedRCLS knows its own error",
-        [
-            r"0.75\leq\mathbb{E}\,[\mathrm{estimate}]\ /\ \mathbb{E}\,\|\hat P-P\|_F\leq1.25"
-            r"\ \ \mathrm{on\ every\ model\ (paper\ profile)}",
-            r"2/3\leq\mathrm{estimate}\ /\ \mathrm{error}\leq3/2\ \ "
-            r"\mathrm{in\ geometric\ mean\ (quick\ profile)}",
-        ],
-        _calibration("fused"),
-        control=Control(
-            "The estimate is held to the error of Algorithm 1 with 100 slices.",
-            _calibration("100 slices"),
-        ),
+        r"0.75\leq\mathbb{E}\,[\mathrm{estimate}]\ /\ \mathbb{E}\,\|\hat P-P\|_F\leq1.25"
+        r"\ \ \mathrm{on\ every\ model}",
+        Profiles(None, _CALIBRATED),
+        control=("It is held to the error of Algorithm 1 with 100 slices.", {"rival": _AT_100}),
         description=_MODELS,
         assumptions=f"{_SIMULATED} The mean estimate is below 0.3.",
         unchecked="The estimate on single draws.",

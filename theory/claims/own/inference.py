@@ -13,7 +13,7 @@ from rcls.inference.resampling import dimension_draws, predictor_draws
 from simulations import Gaussian, Model, Sample, StudentT
 from simulations.models.designs import Design, Exponential, Parabola
 from simulations.models.families import FAMILIES
-from theory.claim import Claim, Control
+from theory.claim import Claim
 from theory.kit import Coverage, LevelAndPower, Part, Profiles, claim
 
 IDLE = 3  # the last column matters only under the alternatives
@@ -94,11 +94,6 @@ def refined(sample: Sample) -> dict[str, float]:
     }
 
 
-def _pooled_when_quick(experiment: Any, replicates: int, **wider: Any) -> Profiles:
-    """The quick profile has time only for a wide region, and for the models together."""
-    return Profiles(replace(experiment, pooled=True, replicates=replicates, **wider), experiment)
-
-
 def _keeps_level(
     id: str,
     test: str,
@@ -109,40 +104,31 @@ def _keeps_level(
     n: int = 400,
     is_symmetric: bool = False,
 ) -> Claim:
-    statement = [
-        rf"P(p\leq0.05\,|\,H_0)\leq{most},\quad P(p\leq0.05\,|\,H_1)\geq0.5{profile}"
-        for most, profile in [(0.1, _PAPER), (0.25, _QUICK)]
-    ]
     level = LevelAndPower(pvalue, nulls, [_two_indices(one, is_symmetric) for one in nulls], n)
-    broken = _pooled_when_quick(replace(level, nulls=[breaks[1]]), 30, most=0.25)
     return claim(
         f"inference.{id}",
-        f"{test} rejects a true hypothesis rarely, and a false one often",
-        statement,
-        _pooled_when_quick(level, 90, most=0.25),
-        control=Control(breaks[0], broken),
+        f"{test} stays within twice its level of 5%, and has power",
+        r"P(p\leq0.05\,|\,H_0)\leq0.1,\quad P(p\leq0.05\,|\,H_1)\geq0.5",
+        Profiles(None, level),
+        control=(breaks[0], {"nulls": [breaks[1]]}),
         assumptions=assumptions,
         unchecked=_UNCHECKED,
     )
 
 
 def _covers(id: str, title: str, name: str) -> Claim:
-    coverage = Coverage(Part(refined, name), DESIGNS, 200)
-    broken = _pooled_when_quick(replace(coverage, models=[REPEATED]), 30, least=0.75, most=1)
     return claim(
         f"inference.{id}",
         title,
-        [r"0.9\leq\mathrm{coverage}\leq0.99" + _PAPER, r"0.75\leq\mathrm{coverage}" + _QUICK],
-        _pooled_when_quick(coverage, 90, least=0.75, most=1),
-        control=Control(_REPEATS[0], broken),
+        r"0.9\leq\mathrm{coverage}\leq0.99",
+        Profiles(None, Coverage(Part(refined, name), DESIGNS, 200)),
+        control=(_REPEATS[0], {"models": [REPEATED]}),
         assumptions=f"The right d. {_OURS}",
         unchecked=_UNCHECKED,
     )
 
 
-_UNCHECKED = "Other links and sizes. The quick profile decides nothing on a single design."
-_PAPER = r"\quad\mathrm{on\ each\ design\ (paper\ profile)}"
-_QUICK = r"\quad\mathrm{over\ the\ designs\ together\ (quick\ profile)}"
+_UNCHECKED = "Other links and sizes."
 _SIR, _SAVE = partial(classical, SIR()), partial(classical, SAVE())
 _BENDS = "The last column is a noisy parabola in the first, which breaks (A2).", BENT
 _TAILS = "X is multivariate t with 3 degrees of freedom.", HEAVY

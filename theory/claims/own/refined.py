@@ -37,14 +37,21 @@ _OVER_MAVE = replace(
     then=lambda errors, at: errors / MAVE_IN_R[at.model.name],
 )
 _SMOOTH = list(map(ball_model, SMOOTH_LINKS))
-# Single links and models need more fits than the quick profile has time for.
-_EFFICIENT = Ratio(_OVER_THE_BOUND, None, _SMOOTH, 3200, at_most(1.5), theory=1, replicates=(4, 40))
-_ON_EACH_LINK = replace(_EFFICIENT, n=(3200, 25600), average=root_mean_square, region=at_most(1.2))
-_ON_HINGE = replace(_ON_EACH_LINK, models=ball_model("hinge"), region=at_most(2))
-_BETTER = Ratio(
-    _OVER_MAVE, None, BENCHMARKS, 400, at_most(1), average=mean, replicates=(6, 200), pooled=True
+_ON_EACH_LINK = Ratio(
+    _OVER_THE_BOUND,
+    None,
+    _SMOOTH,
+    (3200, 25600),
+    at_most(1.2),
+    theory=1,
+    average=root_mean_square,
+    replicates=10,
 )
-_ON_EACH_MODEL = replace(_BETTER, region=at_most(1.15), pooled=False)
+_ON_HINGE = replace(_ON_EACH_LINK, models=ball_model("hinge"), region=at_most(2))
+_ON_EACH_MODEL = Ratio(
+    _OVER_MAVE, None, BENCHMARKS, 400, at_most(1.15), average=mean, replicates=50
+)
+_ON_ALL_MODELS = replace(_ON_EACH_MODEL, region=at_most(0.8), pooled=True)
 
 _QUARTER = "The same estimator on a quarter of the rows."
 _SIMULATED = "RefinedRCLS is this project's method; simulation is its only support."
@@ -54,35 +61,25 @@ CLAIMS = [
     claim(
         "refined-rcls.efficiency",
         "RefinedRCLS comes close to the information bound",
-        [
-            f"{_RATIO}"
-            r"\leq1.2\ \mathrm{on\ each\ smooth\ link,\ and}\ "
-            r"\leq2\ \mathrm{on\ hinge\ (paper\ profile)}",
-            r"\mathrm{error}\ /\ \mathrm{bound}\leq1.5\ \mathrm{in\ geometric\ mean\ "
-            r"over\ smooth\ links\ (quick\ profile)}",
-        ],
-        Profiles(replace(_EFFICIENT, pooled=True), All([_ON_EACH_LINK, _ON_HINGE])),
+        _RATIO + r"\leq1.2\ \mathrm{on\ each\ smooth\ link,\ and}\ \leq2\ \mathrm{on\ hinge}",
+        Profiles(None, All([_ON_EACH_LINK, _ON_HINGE])),
         control=(_QUARTER, {"spoil": _a_quarter, "replicates": (4, 4)}),
-        description="The paper's links at N = 3,200, and in the paper profile also at 25,600.",
+        description="The paper's links at N = 3,200 and 25,600.",
         method="refined-rcls",
         assumptions=_SIMULATED,
-        unchecked="Other links and noise levels. The quick profile decides nothing on single "
-        "links.",
+        unchecked="Other links and noise levels.",
     ),
     claim(
         "refined-rcls.against-mave",
-        "RefinedRCLS beats the better of R's meanMAVE and csMAVE",
-        [
-            r"\mathrm{error}\ /\ \mathrm{MAVE's}\leq0.8\ \mathrm{in\ geometric\ mean,\ and}\ "
-            r"\leq1.15\ \mathrm{on\ each\ model\ (paper\ profile)}",
-            r"\mathrm{error}\ /\ \mathrm{MAVE's}\leq1\ \mathrm{in\ geometric\ mean\ "
-            r"(quick\ profile)}",
-        ],
-        Profiles(_BETTER, All([replace(_BETTER, region=at_most(0.8)), _ON_EACH_MODEL])),
+        "On the models that it was tuned on, RefinedRCLS beats R's meanMAVE and csMAVE",
+        r"\mathrm{error}\ /\ \mathrm{MAVE's}\leq0.8\ \mathrm{in\ geometric\ mean,\ and}\ "
+        r"\leq1.15\ \mathrm{on\ each\ model}",
+        Profiles(None, All([_ON_ALL_MODELS, _ON_EACH_MODEL])),
         control=(_QUARTER, {"spoil": _a_quarter, "replicates": (6, 6)}),
         description="The ten benchmark models at N = 400.",
         method="refined-rcls",
         assumptions=f"{_SIMULATED} R's errors are taken as given.",
-        unchecked="R's errors come from 20 other draws, and have standard errors of about 6%.",
+        unchecked="Other models, on which it may gain less or lose. R's errors come from 20 other "
+        "draws, and their standard errors of about 6% are not in the intervals.",
     ),
 ]
