@@ -24,6 +24,13 @@ TITLES = {
     "phd-residuals": "pHd on residuals",
     "mave-slices": "Sliced MAVE",
 }
+# Ours go by the authors' names, so a paper must say how they differ.
+VERSIONS = {
+    "opg": "the refined version, with a kernel on the current estimate",
+    "mave": "the refined version, started from OPG, with smooth trimming",
+    "mave-slices": "refined MAVE on cumulative indicators of the response, which is not csMAVE",
+    "iht": "with the Hessian scaled to a norm of at most 1, and its powers not normalised",
+}
 SYMBOLS = {"n_slices": "J"}
 
 
@@ -51,7 +58,9 @@ def described_method(estimator: Any) -> str:
     shown = ", ".join(
         f"{key} = {value}" for key, value in settings.items() if key != "n_components"
     )
-    return f"{label} [{shown}]" if shown else label
+    version = VERSIONS.get(estimator.spec.partition("[")[0]) if estimator.is_built_in else None
+    details = "; ".join(filter(None, [version, shown]))
+    return f"{label} [{details}]" if details else label
 
 
 def appendix(models: Iterable[Scenario], methods: Sequence[Any]) -> dict[str, list[list[str]]]:

@@ -35,7 +35,7 @@ class Lesson:
 LESSONS = [
     Lesson(
         "Proposition 3",
-        "The slope on every slice lies in the index space.",
+        "On every model tried, each slice's slope lies in the index space.",
         ["rcls.proposition-3.population", "rcls.proposition-3.exact", "rcls.proposition-3.sampled"],
         "the largest sine between a slope and that space",
         {
@@ -62,7 +62,7 @@ LESSONS = [
     ),
     Lesson(
         "The rates",
-        "The error of RCLS falls as 1/√N, on random models too.",
+        "On random models with a clear gap, the error falls as 1/√N.",
         [
             "rcls.rate.corollary-8.in-n",
             "rcls.rate.theorem-6.in-n",
@@ -82,7 +82,7 @@ LESSONS = [
     ),
     Lesson(
         "The proxy",
-        "It follows the error as J varies, but on the paper's links it is loose.",
+        "With thin slices left out, it follows the error in J, far above it.",
         ["rcls.proxy.tracks-error", "rcls.proxy.bounded", "rcls.proxy.tightness"],
         "its least correlation with the error, on five smooth links",
         {
@@ -149,6 +149,7 @@ OPENINGS = {
     Verdict.INCONCLUSIVE: "Undecided for",
     Verdict.HOLDS: "Holds for",
     Verdict.NOT_APPLICABLE: "Not applicable to",
+    Verdict.NOT_RUN: "Not run for",
 }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rcls.subspace import Array
 from simulations.models.benchmarks import BENCHMARKS
-from simulations.models.designs import Ball, Cube, Gaussian, Parabola, StudentT, rotation
+from simulations.models.designs import Ball, Cube, Gaussian, Parabola, StudentT, Uniform, rotation
 from simulations.models.kdr_slides import model_a, model_b, model_c
 from simulations.models.model import Link, Model
 from simulations.models.noise import Spread, StudentNoise
@@ -75,6 +75,7 @@ BENT, BENT_EDGES = (
     Model("bent", Parabola(5), 1, lambda z: np.exp(z[:, 0]), 0.5, formula="exp(z₁) + σε"),
     (0.0, 1.0),
 )
+STRAIGHT = replace(BENT, name="straight", design=Uniform(5))  # its twin that meets (A2)
 EVEN = Model(
     "even", Gaussian(4), 2, lambda z: z[:, 0] + z[:, 1] ** 2 / 2, 0.25, formula="z₁ + z₂²/2 + σε"
 )

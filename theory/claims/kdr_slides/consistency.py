@@ -236,8 +236,9 @@ CLAIMS = [
         covers=["KDR Proposition 7"],
         assumptions="(A-1) to (A-3). The slides state the condition with Lemma 10 and Theorem 6.",
         expected=Verdict.VIOLATED,
-        remark="The condition must bound εₙ from below: εₙ → 0 with √n εₙ → ∞. This refutes "
-        "neither Lemma 10 nor Theorem 6, and concerns the slides, not the paper behind them.",
+        remark="The condition points the wrong way: it bars the √n εₙ → ∞ that the proof needs. "
+        "That, with εₙ → 0, is sufficient, and is not shown to be necessary. This refutes neither "
+        "Lemma 10 nor Theorem 6, and concerns the slides only. We have not read the paper.",
         unchecked="The limit itself: n is at most 16.",
     ),
     claim(

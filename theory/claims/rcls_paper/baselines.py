@@ -9,7 +9,8 @@ from numpy.linalg import norm
 from rcls.subspace import Array
 from simulations import Ball, Gaussian, Model, Sample, StudentT
 from simulations.fitter import Fitter
-from simulations.models import BENT, LINEAR
+from simulations.models import LINEAR
+from simulations.models.designs import Parabola
 from simulations.models.families import FAMILIES
 from theory.claim import Claim
 from theory.claims.tools.wording import BREAK_A2
@@ -131,7 +132,7 @@ BASELINES = [
         f"{_LCM} X is t₈ here, so Cov(X | PX) is not constant.",
         blind_to=(FAMILIES["symmetric-1"], "a symmetric link"),
         lands_on=CURVED_T,
-        strays_on=(BENT, BREAK_A2),
+        strays_on=(replace(CURVED_T, name="curved, bent design", design=Parabola(6)), BREAK_A2),
         exhaustive_on=(FAMILIES["monotone-2"], "Along every index, the mean depends on Y."),
     ),
     Baseline(

@@ -26,7 +26,13 @@ from simulations.models.random import PartitionedModel, partitioned
 from simulations.summaries import Estimate, geometric_mean, least
 from theory.claim import Claim, Control
 from theory.claims.tools import eligible
-from theory.claims.tools.random_models import ON_EDGES, RANDOM_MODELS, SIZES, random_models
+from theory.claims.tools.random_models import (
+    ON_EDGES,
+    RANDOM_MODELS,
+    SIZES,
+    endless_models,
+    random_models,
+)
 from theory.claims.tools.readings import LEFT_SIDES, left_sides, slowly_growing, tangent
 from theory.claims.tools.wording import COROLLARY_8, SLOW, SOURCES, THEOREM_6, THEOREM_7
 from theory.evidence import Evidence, Finding, Region, at_most
@@ -68,6 +74,27 @@ def _against_the_laws(quantity: str, look: Look) -> Evidence:
     return Evidence(findings)
 
 
+def _three_directions(look: Look) -> Choice:
+    """Such gaps are small, so the first model whose law applies by the middle of larger sizes."""
+    candidates = (one for one in endless_models(look) if one.model.d == 3)
+    return Choice([next(one.at() for one in candidates if one.laws.applies_from["error"] <= 32000)])
+
+
+def _at_larger_sizes(look: Look) -> Evidence:
+    if look.estimator:  # the law is that of Algorithm 1
+        return Evidence(())
+    models, sizes = Chosen(_three_directions), (8000, 128_000)  # no slice is thin enough to explode
+    return Rate(LEFT_SIDES["error"], models, "N", sizes, -0.5, replicates=32, explosion=1)(look)
+
+
+_WITH_A_GAP = (
+    "Algorithm 1 on those of the run's random models whose gap lets the limit law apply by "
+    "N = 4,000, which is about a quarter. N = 1,000 to 16,000, and their slopes are pooled. Few "
+    "have d = 3, so the first such model whose law applies by N = 32,000 is judged on its own, "
+    "from N = 8,000 to 128,000."
+)
+
+
 def _in_n(quantity: str, statement: str) -> Claim:
     source, is_matrix = SOURCES[quantity], quantity != "error"
     # ‖P̂ - P‖ is at most √(2d), so it shows its rate only on models with a gap.
@@ -75,15 +102,16 @@ def _in_n(quantity: str, statement: str) -> Claim:
     floor = ROUNDING if is_matrix else FLOOR
     rate = Rate(LEFT_SIDES[quantity], models(), "N", SIZES, -0.5, pooled=True, floor=floor)
     slow = replace(rate, model=models(is_control=True), values=SIZES[::2])
+    rates = [rate] if is_matrix else [rate, _at_larger_sizes]
     sizes = "N = 1,000 to 16,000, and slopes are pooled over models."
     own = f" {eligible.OWN_MATRIX} So this is not the distance to the index space."
     return claim(
         f"rcls.rate.{source.lower().replace(' ', '-')}.in-n",
         f"{source}: the error falls at least as N^(-1/2)",
         statement,
-        All([rate, partial(_against_the_laws, quantity)]),
+        All([*rates, partial(_against_the_laws, quantity)]),
         control=Control(SLOW, slow, partial(slowly_growing, SIZES[0])),
-        description=f"{RANDOM_MODELS}. {sizes}",
+        description=f"{RANDOM_MODELS}. {sizes}" if is_matrix else _WITH_A_GAP,
         method=ON_EDGES,
         needs=["matrix", "limit"] if is_matrix else ["basis"],
         on_others={

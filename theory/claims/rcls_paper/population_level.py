@@ -11,7 +11,16 @@ from rcls.metrics import sines_to_space
 from simulations import Sample
 from simulations.exact.population import population
 from simulations.fitter import Fitter
-from simulations.models import BENT, BENT_EDGES, EVEN, LINEAR, LINEAR_EDGES, QUADRATIC_EDGES, UNEVEN
+from simulations.models import (
+    BENT,
+    BENT_EDGES,
+    EVEN,
+    LINEAR,
+    LINEAR_EDGES,
+    QUADRATIC_EDGES,
+    STRAIGHT,
+    UNEVEN,
+)
 from simulations.models.designs import Gaussian, StudentT, correlation_root
 from simulations.models.mirrored import Mirrored, mirrored
 from simulations.models.random import PartitionedModel, partitioned
@@ -99,7 +108,8 @@ _SAMPLED = Rate(
     [
         partitioned(replace(LINEAR, name=name, design=design).correlated(), LINEAR_EDGES)
         for name, design in [("gaussian", Gaussian(8)), ("t", StudentT(8))]
-    ],
+    ]
+    + [partitioned(STRAIGHT, BENT_EDGES)],
     "N",
     SIZES[::2],
     exponent=-0.5,
@@ -204,7 +214,7 @@ CLAIMS = [
         control=Control(
             BREAK_A2, replace(_SAMPLED, model=partitioned(BENT, BENT_EDGES), replicates=25)
         ),
-        description=f"{_LINEAR} And {RANDOM_MODELS}.",
+        description=f"{_LINEAR} And Y = exp(X₁) + ε/2 with uniform X. And {RANDOM_MODELS}.",
         method=ON_EDGES,
         needs=["slopes", "fixed slices"],
         on_others={"experiment": f"{_LINEAR} And {eligible.FOR_OTHERS}."},

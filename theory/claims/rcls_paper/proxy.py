@@ -7,9 +7,8 @@ from functools import partial
 import numpy as np
 
 from simulations import Gaussian, Model
-from simulations.models import BENT, LINKS, SMOOTH_LINKS, first_index
-from simulations.summaries import EXPLOSION
-from theory.claim import Control
+from simulations.models import BENT, LINKS, SMOOTH_LINKS, STRAIGHT, first_index
+from theory.claim import Claim, Control
 from theory.claims.tools.paths import (
     PAPER_PATHS,
     QUICK_PATHS,
@@ -89,9 +88,8 @@ def _bounded_on_a_line(model: Model, design: PathDesign) -> Ratio:
 
 
 def _bounded_everywhere(design: PathDesign) -> All:
-    return All(
-        [_bounded(design, design.links(list(LINKS))), _bounded_on_a_line(NOISY_LINE, design)]
-    )
+    lines = (_bounded_on_a_line(model, design) for model in (NOISY_LINE, STRAIGHT))
+    return All([_bounded(design, design.links(list(LINKS))), *lines])
 
 
 def _tight_in_level(design: PathDesign, models: list[Model]) -> Ratio:
@@ -101,28 +99,57 @@ def _tight_in_level(design: PathDesign, models: list[Model]) -> Ratio:
     return Ratio(over_j, None, models, design.n, region, theory=1, replicates=design.replicates)
 
 
-def _tight_in_shape(design: PathDesign) -> Rate:
-    return Rate(
-        design.reading("looseness", LOOSENESS + ", Algorithm 1," * design.literal),
-        design.links(list(LINKS)),
+def _as_printed(design: PathDesign) -> PathDesign:
+    return replace(design, literal=True)
+
+
+def _slopes_in_j(design: PathDesign, look: Look) -> Evidence:
+    """A table and a figure, with no verdict."""
+    looseness = design.reading("looseness", LOOSENESS)
+    links, n, count = design.links(list(LINKS)), design.n, design.replicates
+    rate = Rate(
+        looseness,
+        links,
         "J",
         design.n_slices,
-        exponent=0,
-        n=design.n,
-        region=Region(-0.25, 0.25),
+        0,
+        n,
+        region=at_most(0),
         swept=True,
-        replicates=design.replicates,
-        explosion=EXPLOSION if design.literal else 1,
+        replicates=count,
     )
+    return replace(rate(look.with_effort(1)), findings=())
 
 
-def _tight(design: PathDesign) -> All:
-    both, links = (design, replace(design, literal=True)), design.links(list(LINKS))
-    return All([*(_tight_in_level(one, links) for one in both), *map(_tight_in_shape, both)])
+def _tight_on_the_links(design: PathDesign) -> All:
+    return All([_tight_in_level(design, design.links(list(LINKS))), partial(_slopes_in_j, design)])
 
 
-def _sharp_at_high_noise(design: PathDesign) -> Ratio:
+def _sharp_on_a_noisy_line(design: PathDesign) -> Ratio:
     return _tight_in_level(replace(design, n_slices=FEW_SLICES), [NOISY_LINE])
+
+
+def _level(id: str, method: str, slicing: Callable[[PathDesign], PathDesign]) -> Claim:
+    return claim(
+        id,
+        f"On the paper's links, is the proxy within a factor 3 of the error {method}?",
+        r"\dfrac{1}{3}\leq" + _RATIO + r"\leq3",
+        _by_profile(lambda design: _tight_on_the_links(slicing(design))),
+        control=Control(
+            "The same on one index with noise as large as the signal, and J ≤ 4.",
+            _by_profile(lambda design: _sharp_on_a_noisy_line(slicing(design))),
+        ),
+        description=f"{_DESIGN} All six links. The ratio is a geometric mean over J.",
+        method=UNWHITENED,
+        covers=["(17)", "(19)"],
+        assumptions="(A1) to (A3). The question is ours. The paper calls its bound tight in how it "
+        "depends on J, and rescales the proxy by a constant.",
+        expected=Verdict.VIOLATED,
+        remark="This is no erratum. The proxy is sharp where the slices are few and their slopes "
+        "explain little of Y: it takes Var(Y | slice) for the residual variance, and the least gap "
+        "for every direction.",
+        unchecked="The shape in J, which the table shows without a verdict.",
+    )
 
 
 _RATIO = r"\dfrac{\|\hat P_J-P\|_F}{\mathrm{proxy}(J)\,\sqrt{(D-d)/N}}"
@@ -130,6 +157,7 @@ _PROXY = (
     r"\mathrm{proxy}(J)=\dfrac{1}{\lambda_d(\hat M_J)}\sum_\ell"
     r"\sqrt{\hat\rho_\ell\hat\kappa_\ell}\,\|\hat b_\ell\|\,\hat\eta_\ell^\perp"
 )
+_CORRELATED = r"\mathrm{corr}_J(\log\|\hat P_J-P\|_F,\ \log\mathrm{proxy}(J))\geq 1/2"
 _ASSUMED = "(A1) to (A3). Slices of at most 5D rows are left out of M̂, as they are of the proxy."
 _DESIGN = (
     "Uniform slices on the ball: N = 20,000, D = 10 and J up to 64; in the paper profile "
@@ -146,11 +174,8 @@ _ITS_OWN = {
 CLAIMS = [
     claim(
         "rcls.proxy.tracks-error",
-        "The proxy follows the error as J varies, on the smooth links",
-        [
-            _PROXY,
-            r"\mathrm{corr}_J(\log\|\hat P_J-P\|_F,\ \log\mathrm{proxy}(J))\geq 1/2",
-        ],
+        "With thin slices left out, the proxy follows the error in J, on the smooth links",
+        [_PROXY, _CORRELATED],
         partial(tracks, SMOOTH_LINKS, "proxy"),
         control=Control(_ISOTROPIC, partial(tracks, SMOOTH_LINKS, "isotropic")),
         description=f"{_DESIGN} The five smooth links. The correlation is between means over "
@@ -161,11 +186,11 @@ CLAIMS = [
         covers=["(17)", "(19)"],
         assumptions=_ASSUMED,
         unchecked="The link hinge, whose error stays near 1 at these sizes. The table of "
-        "rcls.proxy.chooses-j has it, and so has rcls reproduce figure-2.",
+        "rcls.proxy.chooses-j has it. The factor κ: a proxy without it would pass too.",
     ),
     claim(
         "rcls.proxy.chooses-j",
-        "Minimising the proxy chooses J well",
+        "With thin slices left out, the least proxy marks a good J on the smooth links",
         [r"\mathrm{error}(\arg\min_J\mathrm{proxy}(J))\leq 1.5\,\min_J\mathrm{error}(J)"],
         All([_by_profile(partial(_chooses, "at the least proxy")), _with_and_without_thin_slices]),
         control=Control(
@@ -183,38 +208,38 @@ CLAIMS = [
     ),
     claim(
         "rcls.proxy.bounded",
-        "The proxy, with the constant √2, bounds the error",
+        "On three regular designs, √2 times the proxy bounds the typical error",
         [_PROXY, _RATIO + r"\leq\sqrt{2}"],
         _by_profile(_bounded_everywhere),
         control=Control(BREAK_A2, _by_profile(partial(_bounded_on_a_line, BENT))),
-        description=f"{_DESIGN} All six links, and Y = X₁ with noise as large as the signal and "
-        "J ≤ 4.",
+        description=f"{_DESIGN} All six links. With J ≤ 4, also Y = X₁ + ε with Gaussian X, and "
+        "Y = exp(X₁) + ε/2 with uniform X.",
         method=UNWHITENED,
         needs=["proxy"],
         on_others=_ITS_OWN,
         covers=["(19)"],
-        assumptions=f"{_ASSUMED} The constant is ours, from the limit law for Gaussian X.",
-        unchecked="(17) itself, which has ψ₂ norms: see rcls.constant.",
+        assumptions=f"{_ASSUMED} The constant is ours, and needs more than those: it is proved as "
+        "N → ∞ where Cov(QX | PX) is constant, as for Gaussian X. On the ball it is only measured.",
+        unchecked="(17) itself, which has ψ₂ norms. The factor κ, which Gaussian X does not need.",
     ),
+    _level("rcls.proxy.tightness", "with thin slices left out", lambda design: design),
     claim(
-        "rcls.proxy.tightness",
-        "Is the proxy tight on the paper's links? The paper does not say that it is",
-        [r"\dfrac{1}{3}\leq" + _RATIO + r"\leq3,\qquad|\mathrm{its\ slope\ in}\ \log J|\leq1/4"],
-        _by_profile(_tight),
+        "rcls.proxy.algorithm-1.shape",
+        "Does the proxy follow the error of Algorithm 1 as printed, on every smooth link?",
+        [_PROXY, _CORRELATED],
+        partial(tracks, SMOOTH_LINKS, "proxy", literal=True),
         control=Control(
-            "The level on a single index with noise as large as the signal and J ≤ 4, where the "
-            "proxy is sharp. Its slope in J there is too near the edge to serve.",
-            _by_profile(_sharp_at_high_noise),
+            "The same with slices of at most 5D rows left out of M̂.",
+            partial(tracks, SMOOTH_LINKS, "proxy"),
         ),
-        description=f"{_DESIGN} All six links, for Algorithm 1 and with thin slices left out. Each "
-        "row's verdict says whether the proxy is tight there, in level or in shape.",
+        description=f"{_DESIGN} The five smooth links, with every slice kept in M̂.",
         method=UNWHITENED,
-        covers=["(17)", "(19)"],
-        assumptions="(A1) to (A3). The question is ours: the paper rescales the proxy by a "
-        "constant.",
+        covers=["Algorithm 1", "(19)"],
+        assumptions="(A1) to (A3).",
         expected=Verdict.VIOLATED,
-        remark="This is no erratum. The proxy is an upper bound that is sharp only at high noise: "
-        "it uses Var(Y | slice) for the residual variance, and the least gap for every direction.",
-        unchecked="The shape in N and D, for which see rcls.rate.",
+        remark="This is no erratum: the bound asks that every slice be well filled. The slope "
+        "of a slice with about D rows explodes, and the proxy sums over thick slices only.",
+        unchecked="How the paper's own code treats thin slices.",
     ),
+    _level("rcls.proxy.algorithm-1.level", "of Algorithm 1 as printed", _as_printed),
 ]

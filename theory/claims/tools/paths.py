@@ -116,9 +116,9 @@ def paths(
     ]
 
 
-def tracks(links: Sequence[str], proxy: str, look: Look) -> Evidence:
+def tracks(links: Sequence[str], proxy: str, look: Look, literal: bool = False) -> Evidence:
     """Whether a proxy is correlated with the error, over J."""
-    runs = paths(look, links, proxy)
+    runs = paths(look, links, proxy, literal)
     findings = [
         Finding(
             f"the correlation of proxy and error, on {run.at.model.name}",

@@ -1,6 +1,7 @@
 """Population slopes and moments, by quadrature over all three coordinates."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +10,7 @@ from rcls.metrics import sines_to_space
 from rcls.subspace import Array, complement
 from simulations import Ball, Gaussian, Model, StudentT
 from simulations.exact.population import Population, population
-from simulations.models import BENT, BENT_EDGES
+from simulations.models.designs import Parabola
 from simulations.summaries import (
     Bracket,
 )
@@ -36,7 +37,7 @@ SPHERICAL = [
 ]
 SPHERICAL_CASES: list[Case] = [(model, (0.0, 0.5)) for model in SPHERICAL]
 ELLIPTICAL_CASES = [*SPHERICAL_CASES, (SPHERICAL[0].correlated(), (0.0, 0.5))]
-BENT_CASE: Case = (BENT, BENT_EDGES)
+BENT_CASE: Case = (replace(SPHERICAL[0], name="parabola", design=Parabola(3)), (0.0, 0.5))
 
 
 def _slope_sines(values: Population, model: Model) -> Array:

@@ -1,6 +1,6 @@
 """Sentences and formulas that several claims state."""
 
-BREAK_A2 = "X₂ is a noisy parabola in X₁, which breaks (A2), and Y = exp(X₁) + ε/2."
+BREAK_A2 = "The same link and slices, but X₂ is a noisy parabola in X₁, which breaks (A2)."
 SLOW = "The same estimator on only the first N^0.4 rows (times a constant), so its rate is -0.2."
 _ROOT = r"\sqrt{\dfrac{D+u+\log J}{N}}"
 THEOREM_6 = rf"\|\hat M_J-M_J\|_F\leq C\sum_\ell\sqrt{{\rho_\ell\kappa_\ell}}\,\eta_\ell^2\,{_ROOT}"
