@@ -11,6 +11,7 @@ _MODULES = {
     "rcls_paper.index_rates": (_PAPER, "Rates of the index space"),
     "rcls_paper.distribution": (_PAPER, "The law of the error, and its constants"),
     "rcls_paper.constants": (_PAPER, "The law of the error, and its constants"),
+    "rcls_paper.worst_case": (_PAPER, "The law of the error, and its constants"),
     "rcls_paper.proxy": (_PAPER, "The proxy for the error"),
     "rcls_paper.regression": (_PAPER, "Regression on the index"),
     "rcls_paper.regression_bounds": (_PAPER, "Regression on the index"),
