@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc, chdtri, lambertw
 
 from rcls.subspace import Array
+from simulations.exact.limit_law import CHERNOFF
 
 L = np.log(2)  # the largest EZ² of a variable whose ψ₂ norm is 1
 LARGEST_U = 5  # of the range that is reported apart
@@ -56,7 +57,7 @@ def slice_ceiling() -> float:
 def tail_factor(all_u: bool) -> float:
     """λ: if each w ≤ 1 and Σw ≤ D, then P(Σ wχ²₁ > λ(D + u)) ≤ exp(-u)."""
     if all_u:
-        return 2 / (1 - np.exp(-2))
+        return CHERNOFF
     D, chance = np.arange(2, 201), np.exp(-LARGEST_U)  # a larger D needs less than 1.5
     mean_of_tail = D * chdtrc(D + 2, chdtri(D, chance)) / chance
     return float(np.max(mean_of_tail / (D + LARGEST_U)))

@@ -13,6 +13,7 @@ from simulations.exact.worst_case import BLUR, STRETCH, SolvedCells, worst_law
 from simulations.study import generator
 from simulations.summaries import Estimate, proportion, root_mean_square
 from theory.claim import Control
+from theory.claims.rcls_paper.constants import NAMES
 from theory.claims.tools.wording import BOUND_17, THEOREM_6, THEOREM_7
 from theory.evidence import (
     Curve,
@@ -31,7 +32,6 @@ from theory.kit import All, At, claim
 from theory.kit.draws import draws
 from theory.verdicts import Look
 
-NAMES = {"matrix": "Theorem 6", "off-index": "Theorem 7", "error": "(17)"}
 LEVELS = np.linspace(0.5, LARGEST_U, 10)  # of u
 SIZES = {"one-slice": 2000, "two-slices": 5000}
 REPLICATES = 1200
