@@ -27,7 +27,7 @@ from rcls.plain import on_request
 from rcls.proxy import ROWS_PER_COLUMN, ProxyTerms, proxy_terms, refusal, require_least_squares
 from rcls.sliced import SlicedReducer, advice_on_rank
 from rcls.subspace import ZERO_EIGENVALUE, Array
-from rcls.validation import require_integer
+from rcls.validation import OverrideError, require_integer
 
 LEAST_SHARE = 0.75  # of the rows: where the thick slices hold less, thin ones are merged instead
 
@@ -118,7 +118,8 @@ class RCLS(SlicedReducer):
         ndarray of the shape of ``slices.cross``
         """
         if self._overrides(RCLS, "slope"):
-            return np.array([np.ravel(self.slope(X, y)) for X, y in slices.rows()])
+            slopes = ((self.slope(X, y), X.shape[1:]) for X, y in slices.rows())
+            return np.array([self._checked("slope", np.ravel(b), shape) for b, shape in slopes])
         return slices.least_squares.copy()  # the same numbers, from the moments
 
     def slope(self, X: Array, y: Array) -> Array:
@@ -279,19 +280,32 @@ class RCLS(SlicedReducer):
         solve = self.solve
 
         def solve_and_record(asked: Slices) -> Array:
-            b = solve(asked)
+            b = self._checked("solve", solve(asked), asked.cross.shape)
             if asked is slices:
                 self.slopes_ = slices.whitening.to_loadings(np.transpose(b)).T
             return b
 
         self.__dict__["solve"] = solve_and_record
         try:
-            M = self.candidate(slices)
+            M = self._checked("candidate", self.candidate(slices), 2 * slices.cross.shape[1:])
         finally:
             del self.__dict__["solve"]
         if "slopes_" not in vars(self):
             solve_and_record(slices)
+        if np.abs(M - M.T).max() > 1e-5 * np.abs(M).max():
+            raise OverrideError(f"{type(self).__name__}.candidate must return a symmetric matrix.")
         return M
+
+    def _checked(self, step: str, answer: ArrayLike, shape: tuple[int, ...]) -> Array:
+        """What a step returned, which a variant may have overridden."""
+        values, name = np.asarray(answer, dtype=float), f"{type(self).__name__}.{step}"
+        if not np.isfinite(values).all():
+            raise OverrideError(f"{name} returned None, NaN or infinity.")
+        if values.shape != shape:
+            raise OverrideError(
+                f"{name} must return an array of shape {shape}, not {values.shape}."
+            )
+        return values
 
     def _eigenvectors(self, count: int) -> Array:
         if "candidate_matrix_" in vars(self):

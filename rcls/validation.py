@@ -10,6 +10,10 @@ from sklearn.utils.validation import check_array
 from rcls.subspace import Array
 
 
+class OverrideError(ValueError):
+    """A step that a variant overrides has returned what it must not."""
+
+
 class TooManyComponentsError(ValueError):
     """The data, or the slices, give fewer directions than were asked for."""
 

@@ -114,10 +114,13 @@ class Correlation(Estimate):
         )
 
 
-def correlation(first: Array, second: Array) -> Correlation:
+def correlation(first: Array, second: Array) -> Estimate:
     """The correlation, along the columns, of the mean rows of two arrays of paired replicates."""
     curves = np.stack([first, second], axis=1)
+    curves = curves - curves[:, :, :1]  # so that a constant becomes 0 exactly
     curves = curves - curves.mean(axis=2, keepdims=True)
+    if not curves.any(axis=(0, 2)).all():  # what never varies follows nothing
+        return Estimate(0.0)
     angle = jackknife(lambda means: np.arccos(np.corrcoef(means)[0, 1]), curves)
     noise = curves.var(axis=0, ddof=1).sum(axis=1) / len(curves)
     bend = float(np.sqrt(np.sum(noise / np.sum(curves.mean(axis=0) ** 2, axis=1))))

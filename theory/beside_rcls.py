@@ -24,8 +24,13 @@ EXACT = 1e-12  # stands for an error of 0, which has no ratio
 Pair = tuple[Array, Array] | str  # its errors and those of RCLS, or why it has none
 
 
-# The families, and an easy link under harder conditions.
-MODELS: list[Any] = [*FAMILIES.values(), HEAVY_NOISE, *(c.model for c in CONDITIONS if not c.n)]
+# The families, an easy link under harder conditions, and index spaces that are not sparse.
+MODELS: list[Any] = [
+    *FAMILIES.values(),
+    HEAVY_NOISE,
+    *(condition.model for condition in CONDITIONS if not condition.n),
+    *(FAMILIES[f"monotone-{d}"].correlated() for d in (1, 2, 3)),
+]
 
 
 def beside_rcls(look: Look) -> Summary:

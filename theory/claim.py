@@ -213,6 +213,6 @@ def evaluate(check: Check, look: Look, among: int) -> Result:
         verdict = Verdict.ERROR if control.verdict is Verdict.ERROR else Verdict.INCONCLUSIVE
         message = (
             f"The control came out {control.verdict}, not {opposite}, so this check has not "
-            f"shown that it can tell the two apart. {control.message}"
-        ).strip()
+            "shown that it can tell the two apart."
+        ) + (f" Of the control: {control.message}" if control.message else "")
     return Result(check, verdict, outcome, control, message, code)

@@ -24,8 +24,8 @@ NEEDS = {
     "matrix": "It shows no symmetric matrix whose leading eigenvector is its direction. Give the "
     "fitted object candidate_matrix_, and whitening_ if that matrix is in the coordinates "
     "X @ whitening_.",
-    "limit": "The size of its candidate_matrix_ changes with N, so that has no limit in the "
-    "population. Make it a mean over the rows, on a fixed partition.",
+    "limit": "The size of its candidate_matrix_ changes by over a half from N = 1,000 to 4,000, so "
+    "its limit, if it has one, is out of reach. If it is a sum over the rows, make it a mean.",
     "eigenvectors": "Its directions and eigenvalues_ are not the leading ones of its "
     "candidate_matrix_, as the statement assumes. Show the matrix that they come from.",
     "proxy": "It has no proxy of its own: (19) describes least-squares slopes and M = Σ ρ bbᵀ, and "

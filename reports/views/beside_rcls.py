@@ -16,7 +16,8 @@ def describe(summary: Summary) -> Section:
         return [name for name in {**ratios, **outcomes} if outcomes[name] == outcome]
 
     def extreme(name: str) -> str:
-        return f"{number(ratios[name], 2)} times the error on {name}"
+        ratio = max(ratios[name], 0.001)  # an exact fit has none
+        return f"{'under ' * (ratios[name] < ratio)}{number(ratio, 2)} times the error on {name}"
 
     worse, better, parts = models("worse"), models("better"), []
     parts += [f"is worse on {len(worse)}, with up to {extreme(worse[-1])}"] if worse else []
@@ -38,6 +39,7 @@ def describe(summary: Summary) -> Section:
     text = (
         "Its mean error ‖P̂ - P‖ over that of RCLS with its defaults, on the same draws. The "
         "intervals hold together with 95%. Models on which both miss a direction are not drawn. "
-        "This is information, and no verdict."
+        "Unless a model is called correlated, its index lies on coordinate axes, which favours "
+        "sparse methods. This is information, and no verdict."
     )
     return replace(section(summary, "What it gains and loses", text), headline=headline)

@@ -71,8 +71,8 @@ LESSONS = [
         ],
         "the slope of log error in log N",
         {
-            "rcls.rate.corollary-8.in-n": "random models",
-            "rcls.rate.smooth-links": "the paper's links",
+            "rcls.rate.corollary-8.in-n": "the random models that it finds",
+            "rcls.rate.smooth-links": "the paper's links that it finds",
             "rcls.rate.correlated": "correlated columns",
             "rcls.rate.in-d": "growing D",
             "rcls.rate.theorem-6.in-n": "Theorem 6",
@@ -137,7 +137,7 @@ def lessons_on_an_estimator(report: Report) -> list[dict[str, Any]]:
             if (alike := [one for one in ranked if one.verdict is verdict])
         ]
         if ranked[0].verdict is Verdict.NOT_APPLICABLE:
-            sentences = ["Not applicable.", ranked[0].message]
+            sentences = ["Not applicable.", *dict.fromkeys(one.message for one in ranked)]
         entry = {"topic": lesson.topic, "claims": [one.id for one in ranked]}
         found.append(entry | {"sentence": " ".join(sentences), "caption": "", "value": None})
     return found

@@ -3,6 +3,7 @@
 import dis
 from typing import Any
 
+from rcls.validation import OverrideError
 from simulations.user.r import RStopError
 
 REFUSAL, NO_BASIS = "refusal", "no basis"
@@ -33,6 +34,7 @@ def kind_of(error: BaseException) -> str:
     module = f"{last.tb_frame.f_globals.get('__name__')}."
     is_meant = (
         isinstance(error, ValueError | TypeError | NotImplementedError | AssertionError)
+        and not isinstance(error, OverrideError)
         and str(error)
         and dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
         and not module.startswith(tuple(f"{name}." for name in _NOT_ITS_OWN))

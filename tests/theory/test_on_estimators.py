@@ -14,7 +14,9 @@ from simulations.fitter import Fitter
 from simulations.models import QUADRATIC_EDGES, UNEVEN
 from simulations.models.mirrored import mirrored
 from simulations.models.random import partitioned
+from simulations.summaries import correlation
 from simulations.user.estimators import as_estimator
+from simulations.user.failures import REFUSAL, kind_of
 from simulations.user.files import ROOT
 from tests import gallery
 from tests.commands import rcls
@@ -50,6 +52,18 @@ class FaintlyLeaning(RCLS):
     def candidate(self, slices):
         M = super().candidate(slices)
         return M + 0.001 * np.trace(M) * np.ones_like(M) / len(M)
+
+
+class LeaningLessAndLess(RCLS):
+    def candidate(self, slices):
+        M, weight = super().candidate(slices), 0.1 + 20 / np.sqrt(slices.count.sum())
+        return M + weight * np.trace(M) * np.ones_like(M) / len(M)
+
+
+class LeaningForAWhile(RCLS):
+    def candidate(self, slices):
+        M, weight = super().candidate(slices), 5 / np.sqrt(slices.count.sum())
+        return M + weight * np.trace(M) * np.ones_like(M) / len(M)
 
 
 class WithCovariances(RCLS):
@@ -141,6 +155,36 @@ def test_a_faint_lean_violates_the_image_but_not_the_slopes_nor_its_own_bounds()
         "davis-kahan.fits": "holds",
     }
     assert "not the distance to the index space" in found["davis-kahan.fits"].check.experiment
+
+
+@pytest.mark.monte_carlo
+@pytest.mark.parametrize(
+    ("variant", "verdict"), [(LeaningLessAndLess, "inconclusive"), (LeaningForAWhile, "holds")]
+)
+def test_a_lean_that_fades_does_not_hide_one_that_stays(variant, verdict):
+    (result,) = results(variant, "proposition-3.exhaustive").values()
+    assert result.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("step", "answer", "words"),
+    [
+        ("slope", np.ones(4), r"slope must return an array of shape \(3,\)"),
+        ("slope", None, "slope returned None"),
+        ("solve", np.full((5, 3), np.nan), "solve returned None, NaN"),
+        ("candidate", np.ones((5, 3)), r"shape \(3, 3\), not \(5, 3\)"),
+        ("candidate", np.tri(3), "symmetric"),
+    ],
+)
+def test_a_wrong_override_is_named_and_is_no_refusal(step, answer, words, rng):
+    variant, X = type("Mine", (RCLS,), {step: lambda *_: answer}), rng.normal(size=(500, 3))
+    with pytest.raises(ValueError, match=words) as caught:
+        variant(1, 5).fit(X, X[:, 0])
+    assert kind_of(caught.value) != REFUSAL
+
+
+def test_a_constant_proxy_follows_nothing(rng):
+    assert correlation(rng.normal(size=(9, 7)), np.full((9, 7), 0.3)).value == 0
 
 
 @pytest.mark.monte_carlo

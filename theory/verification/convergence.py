@@ -90,9 +90,8 @@ def _vanishes(rate: Rate, look: EstimatorLook) -> Evidence:
     except NotApplicableError:  # the bias itself may be why it solves none
         models = look.monotone(2)
     families = {mirror_of(model.name).label: model.name for model in models}
-    evidence = replace(
-        rate, model=list(map(mirror_of, families.values())), values=(top // 16, top)
-    )(look)
+    rate = replace(rate, model=list(map(mirror_of, families.values())), values=(top // 16, top))
+    evidence = mirrors.vanishes(rate, look)
     findings = [
         replace(
             one, where={**one.where, "family": families[one.where["model"]], "twin": "mirrored"}

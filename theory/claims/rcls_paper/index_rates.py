@@ -147,7 +147,7 @@ def _wider_and_wider(look: Look) -> Choice:
         return Choice(list(map(At, models)))
     models = [replace(model, matrix=None) for model in models]
     choice = eligible.found(look, models, ERROR, 2 * N_FOR_D)
-    return eligible.with_matrices(look, choice, N_FOR_D)
+    return eligible.with_any_matrices(look, choice, N_FOR_D)
 
 
 def _fewer_rows_for_more_columns(sample: Sample) -> Sample:

@@ -103,6 +103,8 @@ _SLOPE_IN_INDEX = (
     r"b_{J,\ell}=\Sigma_{J,\ell}^{\dagger}K_{J,\ell}\in\mathrm{Im}(A)\quad\mathrm{for\ every}\ \ell"
 )
 _IMAGE = r"\mathrm{Im}(M_J)\subseteq\mathrm{Im}(A)"
+_OF_THE_MATRIX = replace(mirrors.MATRIX_VANISHES, model=Chosen(_mirrors))
+_OF_THE_SLOPES = replace(mirrors.SLOPES_VANISH, model=Chosen(_mirrors))
 _SAMPLED = Rate(
     Reading(_worst_tangent, "tangent", "largest tangent of a slope"),
     [
@@ -129,7 +131,9 @@ _MIRRORED = (
 )
 _OURS = "RCLS with ten slices " + _MIRRORED.format(f"the first {MIRRORED} random models")
 _THEIRS = "{name} " + _MIRRORED.format(f"the first {MIRRORED} random models that it finds,")
-_FAINT = f"A bias below {mirrors.FLOOR:g}, or below one that still falls at N = 16,000."
+_FAINT = (
+    f"A bias below {mirrors.FLOOR:g}, or below one that still falls fast at N = {mirrors.LATE_N:,}."
+)
 _LINEAR = (
     "A linear link on correlated, shifted Gaussian and t₈ predictors, D = 8, with edges -1, 0, 1."
 )
@@ -173,10 +177,10 @@ CLAIMS = [
         "rcls.proposition-3.exhaustive",
         "The image of the candidate matrix lies in the index space",
         _IMAGE + r",\quad\mathrm{that\ is,}\quad PM_JQ=0\ \ \mathrm{and}\ \ QM_JQ=0",
-        replace(mirrors.MATRIX_VANISHES, model=Chosen(_mirrors)),
-        control=(
+        partial(mirrors.vanishes, _OF_THE_MATRIX),
+        control=Control(
             "The same matrix, plus one of its size in the direction (1, …, 1).",
-            {"statistic": mirrors.leaning(mirrors.BLOCKS)},
+            replace(_OF_THE_MATRIX, statistic=mirrors.leaning(mirrors.BLOCKS)),
         ),
         description=_OURS,
         method="rcls[n_slices=10]",
@@ -193,10 +197,10 @@ CLAIMS = [
         "rcls.proposition-3.exact",
         "Every slope lies in the index space, on mirrored samples",
         _SLOPE_IN_INDEX,
-        replace(mirrors.SLOPES_VANISH, model=Chosen(_mirrors)),
-        control=(
+        partial(mirrors.vanishes, _OF_THE_SLOPES),
+        control=Control(
             "The same slopes, each plus one of its length in the direction (1, …, 1).",
-            {"statistic": mirrors.leaning(mirrors.SLOPES)},
+            replace(_OF_THE_SLOPES, statistic=mirrors.leaning(mirrors.SLOPES)),
         ),
         description=_OURS,
         method="rcls[n_slices=10]",

@@ -78,9 +78,11 @@ def found(look: Look, models: Sequence[Model], error: Reading, n: int) -> Choice
         if value > FOUND
     ]
     note = (
-        f"The statement assumes a gap and a large N. So models on which its error is still above "
-        f"{FOUND} at N = {round(0.6 * n):,} are left out: {', '.join(left_out)}."
+        f"A rate shows only once the error is small. So nothing is said of the models on which its "
+        f"error is still above {FOUND} at N = {round(0.6 * n):,}: {', '.join(left_out)}."
     )
+    if kept and max(model.d for model in kept) == 1 < max(model.d for model in models):
+        note = f"It finds no model with d ≥ 2. {note}"
     return Choice(list(map(At, kept)), note if left_out else "")
 
 
@@ -96,15 +98,20 @@ def with_matrices(look: Look, choice: Choice, n: int) -> Choice:
     large = [
         At(_mirrored(at.model), min(POPULATION * n, look.largest_n), (1, 1)) for at in choice[0]
     ]
-    try:
-        flat = draws(look.with_effort(1).with_method(look.estimator), _MATRIX, large)
-    except RefusalError as refusal:
-        return Choice(choice.points, f"{choice.note} {refusal}".strip())
+    flat = draws(look.with_effort(1).with_method(look.estimator), _MATRIX, large)
     points = [
         replace(at, model=replace(at.model, matrix=M.reshape(at.model.dimension, -1)))
         for at, M in zip(choice.points, flat, strict=True)
     ]
     return Choice(points, choice.note)
+
+
+def with_any_matrices(look: Look, choice: Choice, n: int) -> Choice:
+    """For a claim that can do without them, should the estimator refuse so many rows."""
+    try:
+        return with_matrices(look, choice, n)
+    except RefusalError as refusal:
+        return Choice(choice.points, f"{choice.note} {refusal}".strip())
 
 
 _MATRIX = Reading(_matrix, "matrix")
@@ -123,7 +130,9 @@ def random_ones(look: Look) -> Choice:
 
 def _with_population(needs_a_gap: bool, is_control: bool, look: Look) -> Choice:
     if look.estimator:  # its models are fewer, so each has more replicates
-        points, note = with_matrices(look, random_ones(look), SIZES[-1])
+        # What needs a gap is the error of the space. The others are those of the matrix.
+        attach = with_any_matrices if needs_a_gap else with_matrices
+        points, note = attach(look, random_ones(look), SIZES[-1])
         return Choice([replace(at, replicates=6 if is_control else 12) for at in points], note)
     models = random_models(look)
     if not needs_a_gap:

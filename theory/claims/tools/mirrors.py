@@ -9,10 +9,14 @@ from numpy.linalg import norm
 from rcls.subspace import Array, complement
 from simulations import Sample
 from simulations.fitter import Fitted, Fitter
-from theory.evidence import at_most
+from theory.evidence import Evidence, at_most, combine
 from theory.kit import Rate, Reading
+from theory.kit.draws import chosen
+from theory.verdicts import Look, UndecidableError, Verdict, judge
 
 FLOOR = 1e-4  # below it lie rounding and the tolerances of solvers
+LATE_N = 256_000
+FAST = -0.4  # a share that falls more slowly may be levelling off
 
 
 def _leaks(fit: Fitted, basis: Array, lean: float) -> dict[str, Any]:
@@ -45,7 +49,7 @@ def leaning(readings: list[Reading]) -> list[Reading]:
     return [replace(one, name=f"leaning {one.name}") for one in readings]
 
 
-# A limit of 0 comes with no rate, so any clear decay counts.
+# A limit of 0 comes with no rate, so only a share that has stopped falling is a violation.
 SLOPES_VANISH = Rate(
     SLOPES,
     (),
@@ -58,3 +62,33 @@ SLOPES_VANISH = Rate(
     explosion=1,
 )
 MATRIX_VANISHES = replace(SLOPES_VANISH, statistic=BLOCKS)
+
+
+def vanishes(rate: Rate, look: Look) -> Evidence:
+    """Exact at the rate's own sizes, or else still falling fast at much larger ones.
+
+    A part that fades can hide one that stays, and the noise of a method that subsamples is not
+    mirrored away. So small sizes can acquit an exact method, but decide on no other.
+    """
+    early = rate(look.with_effort(1))
+    judged = judge(early, look.alpha).findings
+    inexact = [j.finding for j in judged if j.finding.theory != 0 or j.verdict != Verdict.HOLDS]
+    if not inexact:
+        return early
+    flattest = max(inexact, key=lambda one: (one.theory != 0, one.estimate.value))
+    (at,) = (
+        at for at in chosen(look, rate.model).points if at.model.label == flattest.where["model"]
+    )
+    top = min(LATE_N, look.largest_n)
+    late = replace(rate, model=at.model, values=(top // 16, top))(look)
+    slowest = max((one.estimate.value for one in late.findings if one.theory != 0), default=-1)
+    if slowest > FAST and judge(late, look.alpha).verdict is Verdict.HOLDS:
+        raise UndecidableError(
+            f"On {at.model.label}, the share off the index still falls at N = {top:,}, but with a "
+            f"slope of {slowest:.2f}. Above {FAST}, that may be a slow rate or the way to a lean."
+        )
+    note = (
+        "It is not exact, so the model on which it falls least is judged at larger sizes. A fixed "
+        "lean below the last share there could hide."
+    )
+    return combine(late, replace(early, findings=(), note=f"{early.note} {note}".strip()))
