@@ -14,6 +14,7 @@ _MODULES = {
     "rcls_paper.proxy": (_PAPER, "The proxy for the error"),
     "rcls_paper.regression": (_PAPER, "Regression on the index"),
     "rcls_paper.regression_bounds": (_PAPER, "Regression on the index"),
+    "rcls_paper.regression_tilts": (_PAPER, "Regression on the index"),
     "rcls_paper.baselines": (_PAPER, "The classical methods of Table 1"),
     "rcls_paper.concentration": (_PAPER, "Concentration"),
     "rcls_paper.approximation": (_PAPER, "Approximation"),

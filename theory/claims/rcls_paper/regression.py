@@ -17,19 +17,18 @@ from theory.evidence import around
 from theory.kit import All, Ratio, claim
 
 
-def _lacunary(s: float, first: int, scale: float, z: Array) -> Array:
+def _lacunary(s: float, scale: float, z: Array) -> Array:
     """A sum of cosines that is Hölder of order s, and no smoother, on the scales in use."""
-    j = np.arange(first, 12)
+    j = np.arange(12)
     # Single precision makes the cosines ten times faster, and moves them by 1e-3 of the finest.
     phases = (np.outer(z[:, 0], 2.0**j * np.pi) + j).astype(np.float32)
     return scale * np.cos(phases) @ 2.0 ** (-j * s)
 
 
-W_ONE = partial(_lacunary, 1, 0, 1 / 2)
-W_HALF = partial(_lacunary, 0.5, 0, 1 - 2**-0.5)
-V_HALF = partial(_lacunary, 0.5, -3, 0.1)
-_W = "Σ(j from {} to 11) 2^(−{}j) cos(2ʲπz₁ + j)"
-_W_HALF = f"0.293 {_W.format(0, 0.5)}"
+W_ONE = partial(_lacunary, 1, 1 / 2)
+W_HALF = partial(_lacunary, 0.5, 1 - 2**-0.5)
+_W = "Σ(j from 0 to 11) 2^(−{}j) cos(2ʲπz₁ + j)"
+_W_HALF = f"0.293 {_W.format(0.5)}"
 
 
 def _square(z: Array) -> Array:
@@ -55,31 +54,12 @@ KNN_ONE = Regression(
     d=3,
     D=10,
     link=W_ONE,
-    g=f"{_W.format(0, 1)}/2",
+    g=f"{_W.format(1)}/2",
     sizes=(500, 4000, 32000),
 )
 KNN_HALF = replace(KNN_ONE, name="kNN, s = ½, d = 2", s=0.5, d=2, link=W_HALF, g=_W_HALF)
 UNPROJECTED = replace(
-    KNN_ONE, name="unprojected", sizes=(500, 2000, 8000), options={"reducer": FunctionTransformer()}
-)
-_TILTED = partial(Regression, D=5, sizes=[50000])
-KNN_TILT_ONE = _TILTED(
-    name="kNN, s = 1",
-    s=1,
-    d=3,
-    link=first_index,
-    g="z₁",
-    deltas=(0.1, 0.2, 0.4),
-    options={"n_neighbors": 50},
-)
-KNN_TILT_HALF = _TILTED(
-    name="kNN, s = ½",
-    s=0.5,
-    d=2,
-    link=V_HALF,
-    g=f"0.1 {_W.format(-3, 0.5)}",
-    deltas=(0.025, 0.07, 0.2),
-    options={"n_neighbors": 10},
+    _with_noise(KNN_ONE)[0], sizes=KNN_ONE.sizes[:2], options={"reducer": FunctionTransformer()}
 )
 KNN_NOISE = replace(
     KNN_ONE, name="pure noise", D=4, link=lambda z: 0 * z[:, 0], g="0", sizes=[2000], sigma=1
@@ -89,7 +69,6 @@ KNN_WHOLE = replace(
     name="rough link, s = ½, d = 2",
     link=lambda z: (z[:, 0] + (z[:, 1] + 1) ** 2 / 2 + W_HALF(z) / 2 - 1) / 2.5,
     g=f"(z₁ + (z₂ + 1)²/2 + {_W_HALF}/2 − 1)/2.5",
-    D=5,
     sizes=(2000, 8000, 32000),
 )
 
@@ -101,41 +80,16 @@ CONSTANT = _POLYNOMIAL(
 LINEAR_PIECES = _POLYNOMIAL(
     name="degree 1, s = 2", s=2, link=_square, g="z₁²", sizes=(128, 4096, 131072)
 )
-POLY_TILT_TWO = replace(
-    LINEAR_PIECES,
-    name="polynomial, s = 2",
-    sizes=[20000],
-    deltas=(0.0125, 0.035, 0.1),
-    options={"level": 4},
-)
-POLY_TILT_HALF = replace(
-    POLY_TILT_TWO,
-    name="polynomial, s = ½",
-    s=0.5,
-    link=V_HALF,
-    g=f"0.1 {_W.format(-3, 0.5)}",
-    sizes=[50000],
-    options={"level": 9},
-)
 POLY_WHOLE = replace(
     LINEAR_PIECES,
     name="sine link, s = 2",
     link=lambda z: np.sin(1.5 * z[:, 0]),
     g="sin(1.5z₁)",
-    sizes=(256, 8192, 262144),
+    D=5,
+    sizes=(2048, 65536),
     sigma=0.1,
 )
-
-
-def _stuck(setting: Regression) -> Regression:
-    """The setting with a projection that stays 0.3 from the truth, whatever N is."""
-    options = {"split": True}
-    return replace(setting, name=f"fixed tilt, s = {setting.s:g}", deltas=[0.3], options=options)
-
-
-COARSE_CONSTANTS = replace(
-    CONSTANT, name="degree 0, s = 2", link=_square, g="z₁²", sizes=(128, 4096), cubes_for=2
-)
+COARSE_CONSTANTS = replace(_with_noise(LINEAR_PIECES)[0], s=1, cubes_for=2)
 
 
 def _polynomial_levels(extra_levels: int) -> All:
@@ -149,9 +103,20 @@ def _polynomial_levels(extra_levels: int) -> All:
     return All(list(map(_level, settings, formulas)))
 
 
+def _attained(share: float) -> All:
+    """Both sides of this share of the exponent, on the fits of the one-sided claim."""
+    settings = _with_noise(CONSTANT, LINEAR_PIECES)
+    return All([replace(one.in_n(), side="both", exponent=share * one.rate) for one in settings])
+
+
+def _unreduced(setting: Regression) -> Control:
+    words = f"No reduction: the regressor gets all {setting.D} columns, at σ = {setting.sigma:g}."
+    return Control(words, replace(setting, reduces=False).end_to_end())
+
+
 def _after_the_estimator(regressor: str, link: str) -> dict[str, str]:
     return {
-        "title": f"{{name}} followed by {regressor} has the minimax rate, on one link",
+        "title": _KEEPS_PACE.format("{name}", regressor),
         "experiment": f"{{name}} is fitted on one half and {regressor} on the other, for {link}. "
         "Beside it stands the same regressor on the true space. If their ratio grows with N, a "
         "slow rate is the fault of {name}. If it would choose J, it gets ten slices.",
@@ -163,35 +128,20 @@ _COMMON = (
 )
 _KNN_ASSUMED = f"g is (L, s)-smooth with s ≤ 1 and d > 2s, and k = N^(2s/(2s + d)). {_COMMON}"
 _POLY_ASSUMED = f"g is (L, s)-smooth, l = ⌈log₂ N/(2s + d)⌉, and the degree is ⌈s⌉ - 1. {_COMMON}"
-_TILT = (
-    "One direction is tilted by δ, without noise and with N so large that the term in δ "
-    "dominates. The MSE must then vanish with δ at least as fast as the bound."
-)
-_ROUGH = "The link of smoothness ½ is held to the exponent 2 of a Lipschitz link."
-_STUCK = "The projection stays 0.3 from the truth."
+_KEEPS_PACE = "On one link, the MSE of {1} after {0} falls at least at the rate of dimension d"
 
 CLAIMS = [
     claim(
         "rcls.knn.in-n",
-        "kNN on the true index space has the rate of dimension d",
+        "On the true index space, the MSE of kNN falls at least at the rate of dimension d",
         [BOUND_22],
         All([one.in_n() for one in _with_noise(KNN_ONE, KNN_HALF)]),
-        control=Control("kNN on all ten columns.", UNPROJECTED.in_n()),
+        control=Control("kNN on all ten columns, for s = 1 and σ = 0, at the two smaller sizes.", UNPROJECTED.in_n()),
         description="X uniform on [-1, 1]¹⁰ and links that are no smoother than s, with P̂ = P.",
         covers=["Theorem 11", "(22)"],
         assumptions=_KNN_ASSUMED,
-        unchecked="Unbounded X, for which see rcls.knn.joint; the condition d > 2s of Remark 12.",
-    ),
-    claim(
-        "rcls.knn.in-delta",
-        "The projection's error costs kNN at most δ^(2s)",
-        [BOUND_22],
-        All([KNN_TILT_ONE.in_delta(), KNN_TILT_HALF.in_delta()]),
-        control=Control(_ROUGH, replace(KNN_TILT_HALF.in_delta(), exponent=2)),
-        description=f"{_TILT} k is 50 and 10, below the theorem's, to keep the other term small.",
-        covers=["Theorem 11", "(22)"],
-        assumptions=f"g is (L, s)-smooth with s ≤ 1 and d > 2s. {_COMMON}",
-        unchecked="The theorem's own k, and the factor log N.",
+        unchecked="Whether the slope has settled: it is judged on one side. Unbounded X, for which "
+        "see rcls.knn.joint; the condition d > 2s of Remark 12.",
     ),
     claim(
         "rcls.knn.level",
@@ -206,12 +156,14 @@ CLAIMS = [
     ),
     claim(
         "rcls.knn.end-to-end",
-        "RCLS followed by kNN attains the minimax rate",
+        _KEEPS_PACE.format("RCLS", "kNN"),
         [r"\mathrm{MSE}(\hat f_k,f)=O(N^{-\frac{2s}{2s+d}})"],
         All([one.end_to_end() for one in _with_noise(KNN_WHOLE)]),
-        control=Control(_STUCK, _stuck(KNN_WHOLE).in_n()),
+        control=_unreduced(_with_noise(KNN_WHOLE)[1]),
         description="RCLS with ten slices is fitted on one half and kNN on the other, for "
         "a rough link. Beside it stands kNN on the true space.",
+        remark="The slope is judged on one side, and is no estimate of the rate -1/3. With noise "
+        "the MSE is at least σ²/k, so a steeper slope is a transient.",
         method="rcls",
         needs=["basis"],
         on_others=_after_the_estimator("kNN", "a rough link with d = 2"),
@@ -221,12 +173,12 @@ CLAIMS = [
     ),
     claim(
         "rcls.piecewise-polynomial.in-n",
-        "Piecewise polynomials on the true index space have the rate of dimension d",
+        "On the true index space, the MSE of polynomials falls at least at the rate of dimension d",
         [BOUND_23],
         All([one.in_n() for one in _with_noise(CONSTANT, LINEAR_PIECES)]),
         control=Control(
-            "Constants on the cubes meant for s = 2.",
-            replace(COARSE_CONSTANTS.in_n(), exponent=-0.8),
+            "Constants in place of lines, on the same cubes, for s = 2 and σ = 0.",
+            replace(COARSE_CONSTANTS.in_n(), exponent=LINEAR_PIECES.rate),
         ),
         description="g = z for s = 1 and g = z² for s = 2, with d = 1 and P̂ = P.",
         covers=["Theorem 14", "(23)"],
@@ -234,15 +186,16 @@ CLAIMS = [
         unchecked="d above 1, and the freedom from D of Remark 15.",
     ),
     claim(
-        "rcls.piecewise-polynomial.in-delta",
-        "The projection's error costs polynomials at most δ^min(2s, 2)",
-        [BOUND_23],
-        All([POLY_TILT_TWO.in_delta(), POLY_TILT_HALF.in_delta()]),
-        control=Control(_ROUGH, replace(POLY_TILT_HALF.in_delta(), exponent=2)),
-        description=f"{_TILT} l is 4 and 9, above the theorem's, to keep the other term small.",
-        covers=["Theorem 14", "(23)"],
-        assumptions=f"g is (L, s)-smooth, and the degree is ⌈s⌉ - 1. {_COMMON}",
-        unchecked="The theorem's own l, and the logarithms.",
+        "rcls.piecewise-polynomial.sharp-in-n",
+        "On two links, the MSE of piecewise polynomials falls at the rate in N, and no faster",
+        [r"\mathrm{MSE}(\hat f,f)\asymp N^{-\frac{2s}{2s+d}}"],
+        _attained(1),
+        control=Control("Half the exponent, which is a true but loose bound.", _attained(0.5)),
+        description="The fits of rcls.piecewise-polynomial.in-n, on the true index space. Each "
+        "slope must be within a fifth of the exponent, on both sides.",
+        assumptions=f"{_POLY_ASSUMED} This claim is ours: (23) is an upper bound.",
+        unchecked="d above 1. The minimax rate is that of the worst link of a class, which no "
+        "experiment on two links can show.",
     ),
     claim(
         "rcls.piecewise-polynomial.level",
@@ -260,10 +213,12 @@ CLAIMS = [
     ),
     claim(
         "rcls.piecewise-polynomial.end-to-end",
-        "RCLS followed by piecewise polynomials attains the minimax rate",
+        _KEEPS_PACE.format("RCLS", "piecewise lines"),
         [r"\mathrm{MSE}(\hat f,f)=O(\log(N)\,N^{-\frac{2s}{2s+d}})"],
         POLY_WHOLE.end_to_end(),
-        control=Control(_STUCK, replace(_stuck(POLY_WHOLE), sizes=(256, 8192)).in_n()),
+        control=_unreduced(POLY_WHOLE),
+        remark="The slope is judged on one side, and is no estimate of the rate -0.8. The first "
+        "stage adds a term that falls faster, and steepens the slope until it has died out.",
         description="RCLS with ten slices is fitted on one half and the polynomials on the "
         "other, for g = sin(1.5z) and σ = 0.1. Beside them stand those on the true space.",
         method="rcls",

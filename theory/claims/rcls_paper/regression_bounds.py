@@ -1,25 +1,21 @@
-"""(22) and (23) as bounds with both their terms, on Gaussian X."""
+"""(22) and (23) as bounds with both their terms, and what the constants of (23) depend on."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from rcls.subspace import Array
-from simulations import Gaussian
-from simulations.summaries import fit_rate, geometric_mean, least
-from theory.claim import Claim, Control
+from simulations import Cube, Gaussian, Sample
+from theory.claim import Control
 from theory.claims.tools.regression import Regression
 from theory.claims.tools.wording import BOUND_22, BOUND_23
-from theory.evidence import Evidence, Finding, Plot, at_most, error_curve, level_guide
-from theory.kit import At
-from theory.kit.draws import across_sizes
-from theory.verdicts import Look
+from theory.evidence import at_least
+from theory.kit import All, Part, Ratio, claim
 
-DELTAS = (0.0, 0.1, 0.2, 0.4)
+FIRST_TILT = 0.4
 # D and the noise. Too few neighbours show in the variance, and coarse cubes in the bias.
-SETTINGS = {"polynomial": (5, 0.0), "knn": (12, 0.7)}
+SETTINGS = [(5, 0.0), (12, 0.7)]
 
 
 def _link(z: Array) -> Array:
@@ -28,95 +24,133 @@ def _link(z: Array) -> Array:
 
 _JOINT = partial(
     Regression,
-    name="joint",
     s=1,
     D=5,
     link=_link,
     g="(sin(2z₁) + cos(the sum of the other z))/2",
     design=Gaussian,
-    deltas=DELTAS,
 )
-KNN = _JOINT(d=3, sizes=(250, 2000, 16000))
-# The ceiling in l makes a staircase, so N steps by 2^(2s + d).
+KNN = _JOINT(name="knn", d=3, sizes=(250, 16000))
+# The ceiling in l makes a staircase, so N steps by 2^(2s + d). One step lower, most cubes hold
+# a row or two, and the MSE is near its cap and shows no rate.
 POLYNOMIAL = _JOINT(
-    method="polynomial", d=2, sizes=(256, 4096, 65536), options={"subgaussian_norm": np.sqrt(8 / 3)}
+    name="polynomial",
+    method="polynomial",
+    d=2,
+    sizes=(4096, 65536),
+    options={"subgaussian_norm": np.sqrt(8 / 3)},
 )
 
 
-def _terms(one: Regression) -> tuple[Array, Array]:
-    """The two terms of the bound without their constants, on the grid of N and δ, for s = 1."""
-    n = np.array(one.sizes)[:, None]
-    logs = 1 if one.method == "knn" else np.log(n) ** max(1, one.d / 2)
-    return logs * n ** (-2 / (2 + one.d)), np.log(n) * np.square(one.deltas)
+def _on_paths(one: Regression, sample: Sample) -> dict[str, float]:
+    """At δ = 0, and at the δ whose square, or fourth power, falls at the rate in N."""
+    n = len(sample.y)
+    fall = (n / one.sizes[0]) ** one.rate
+    deltas = {"δ = 0": 0.0} | {_path(power): FIRST_TILT * fall ** (1 / power) for power in (2, 4)}
+    # For d = 2 and s = 1, both terms of (23) have the factor log N.
+    factor = np.log(n) if one.method == "polynomial" else 1
+    return {path: one.mse_at(delta, sample) / factor for path, delta in deltas.items()}
 
 
-def _joint(base: Regression, stuck: dict[str, Any], look: Look) -> Evidence:
-    findings, plots, slopes = [], [], []
-    for D, sigma in [SETTINGS[base.method]] if stuck else SETTINGS.values():
-        name = f"{base.method}, D = {D}, σ = {sigma:g}" + (", stuck" if stuck else "")
-        one = replace(base, name=name, D=D, sigma=sigma, options=base.options | stuck)
-        one = replace(one, deltas=DELTAS[::3]) if stuck else one
-        (mse,) = across_sizes(look, one.mse, [At(one.model, replicates=16)], one.sizes)
-        in_n, in_delta = _terms(one)
-        # The edges of the grid set the constants, and all the other cells then test the bound.
-        # At the least N most cubes hold one row and clipping caps the MSE, so those take two.
-        small = slice(1 if one.method == "knn" else 2)
-        C_1 = np.max(mse[:, small, 0] / in_n[small, 0], axis=1)
-        C_2 = mse[:, -1, -1] / in_delta[-1, -1]
-        ratios = mse / (C_1[:, None, None] * in_n + C_2[:, None, None] * in_delta)
-        cells = [geometric_mean(cell) for cell in ratios.reshape(len(ratios), -1).T]
-        where = {"model": name, "D": D, "noise": sigma}
-        findings.append(
-            Finding(
-                f"the largest ratio of the MSE to its bound, for {name}",
-                least(cells, len(cells)),
-                at_most(2),
-                where=where,
-            )
-        )
-        curves = [
-            error_curve(f"δ = {delta:g}", one.sizes, ratios[:, :, i])
-            for i, delta in enumerate(one.deltas)
-        ]
-        plots.append(
-            Plot("$N$", "MSE ÷ bound", [*curves, level_guide("allowed", one.sizes, 2)], title=name)
-        )
-        slopes.append(f"{fit_rate(one.sizes, mse[:, :, 0]).value:.2f}")
-    note = (
-        f"At δ = 0 the slope in N is {' and '.join(slopes)}; the rate is {-2 / (2 + base.d):.2f}."
+def _path(power: int) -> str:
+    return f"δ^{power} falling at the rate"
+
+
+def joint(base: Regression, power: int = 2) -> All:
+    """A bound with this power of δ falls at the rate in N on both paths, whatever its constants."""
+    name = "MSE ÷ log N" if base.method == "polynomial" else "MSE"
+    rates = []
+    for D, sigma in SETTINGS:
+        one = replace(base, name=f"{base.name}, D = {D}, σ = {sigma:g}", D=D, sigma=sigma)
+        paths = ["δ = 0", _path(power)]
+        parts = [Part(partial(_on_paths, one), path, f"{name} with {path}") for path in paths]
+        rates.append(replace(one.in_n(), statistic=parts))
+    return All(rates)
+
+
+@dataclass(frozen=True)
+class Strip(Cube):
+    """A cube whose first side is shrunk."""
+
+    wording = "uniform on the cube with corners ±1, with X₁ multiplied by {width:g}"
+
+    width: float = 1.0
+
+    def draw(self, n: int, rng: np.random.Generator) -> Array:
+        X = super().draw(n, rng)
+        X[:, 0] *= self.width
+        return X
+
+
+def on_a_strip(n: int, is_steep: bool) -> Regression:
+    """A line, so L = 0 for s = 2, on a strip of width 1/N, with δ² = 1/N."""
+    slope = n if is_steep else 1
+    return Regression(
+        name=f"strip, N = {n:,}, g = {slope}z",
+        method="polynomial",
+        s=2,
+        d=1,
+        D=2,
+        link=lambda z: slope * z[:, 0],
+        g=f"{slope}z₁",
+        design=partial(Strip, width=1 / n),
+        sizes=[n],
+        deltas=[n**-0.5],
     )
-    return Evidence(findings, plots, note=note)
 
 
-_ASSUMED = "g is Lipschitz with |g| ≤ 1, X is Gaussian, and P̂ is fixed."
-_GRID = (
-    "Three sizes by four tilts up to δ = 0.4, for D = 5 without noise and D = 12 with it. C₁ is "
-    "set at small N with δ = 0, and C₂ at the largest N and δ. Every other cell must be within "
-    "twice the bound, since (x + y)² ≤ 2x² + 2y²."
+def _stays_large(is_steep: bool) -> All:
+    ratios = [
+        Ratio(one.mse, None, one.model, one.sizes, at_least(1 / 4), theory=1 / 3, replicates=16)
+        for one in (on_a_strip(n, is_steep) for n in (100, 1000, 10000))
+    ]
+    return All(ratios)
+
+
+_ASSUMED = "g is Lipschitz with |g| ≤ 1, X is Gaussian, and P̂ does not depend on the sample."
+_PATHS = (
+    "N grows with δ = 0, and with a δ that starts at 0.4 and whose square falls at the rate in N. "
+    "On both paths the MSE must fall at least at that rate, within a fifth, so no constant enters. "
+    "D = 5 without noise, and D = 12 with it."
 )
+_FOURTH = "The path of a bound with δ⁴ for δ²."
+_UNCHECKED = "Other s and d; the constants; whether the logarithms are needed."
 
 CLAIMS = [
-    Claim(
-        id="rcls.knn.joint",
-        title="The bound for kNN holds with both its terms",
+    claim(
+        "rcls.knn.joint",
+        "On one link, the MSE of kNN keeps the rate of (22) while N grows and δ shrinks",
+        [BOUND_22],
+        joint(KNN),
+        control=Control(_FOURTH, joint(KNN, 4)),
+        description=f"{_PATHS} The factor log N is left out, which asks more than (22) does.",
         covers=["Theorem 11", "(22)"],
-        statement=[BOUND_22],
         assumptions=f"{_ASSUMED} s = 1, d = 3 and k = N^(2/5).",
-        experiment=_GRID,
-        run=partial(_joint, KNN, {}),
-        control=Control("k stays at 3.", partial(_joint, KNN, {"n_neighbors": 3})),
-        unchecked="Other s and d; the form of the constants. The factor 2 would hide a slope that "
-        "is off by 0.17.",
+        unchecked=_UNCHECKED,
     ),
-    Claim(
-        id="rcls.piecewise-polynomial.joint",
-        title="The bound for piecewise polynomials holds with both its terms",
+    claim(
+        "rcls.piecewise-polynomial.joint",
+        "On one link, the MSE of polynomials keeps the rate of (23) while N grows and δ shrinks",
+        [BOUND_23],
+        joint(POLYNOMIAL),
+        control=Control(_FOURTH, joint(POLYNOMIAL, 4)),
+        description=f"{_PATHS} The MSE is first divided by the log N of (23).",
         covers=["Theorem 14", "(23)"],
-        statement=[BOUND_23],
         assumptions=f"{_ASSUMED} s = 1, d = 2, l = ⌈log₂ N/4⌉ and R² = D ‖X‖² log N.",
-        experiment=_GRID,
-        run=partial(_joint, POLYNOMIAL, {}),
-        control=Control("l stays at 0.", partial(_joint, POLYNOMIAL, {"level": 0})),
-        unchecked="Other s and d; the form of the constants; whether the logarithms are needed.",
+        unchecked=_UNCHECKED,
+    ),
+    claim(
+        "rcls.piecewise-polynomial.steep-link",
+        "On a thin strip, a steep line keeps the MSE large while both terms of (23) vanish",
+        [r"\mathrm{MSE}(\hat f,f)\geq1/4\quad\mathrm{for}\quad g(z)=Nz,\ \ \|\hat P-P\|^2=1/N"],
+        _stays_large(True),
+        control=Control("The link g(z) = z, whose L is 0 too.", _stays_large(False)),
+        description="X = (U₁/N, U₂) with U uniform on [-1, 1]², s = 2 and no noise, at N = 100, "
+        "1,000 and 10,000. The law and the link change with N.",
+        covers=["Theorem 14", "(23)"],
+        assumptions="|f| ≤ 1 on the support of X, and L, σ and ‖X‖ stay bounded as N grows.",
+        remark="For s > 1 the constants of (23) cannot depend only on what Theorem 14 lists. This "
+        "refutes no rate for a fixed law and link, and says nothing against X of full support.",
+        unchecked="The journal's own text: we worked from a machine-read copy.",
     ),
 ]
