@@ -94,14 +94,15 @@ LESSONS = [
     ),
     Lesson(
         "The regression bounds",
-        "RCLS and then kNN or polynomials attain the minimax rate.",
+        "On the links tried, the MSE falls as fast as (22) and (23) ask, or within a fifth of "
+        "that slope, also after RCLS.",
         [
             "rcls.knn.end-to-end",
             "rcls.piecewise-polynomial.end-to-end",
             "rcls.knn.joint",
             "rcls.piecewise-polynomial.joint",
         ],
-        "the slope of kNN's log squared error; the bound has -1/3",
+        "kNN's slope in N after RCLS; beyond the bound's -1/3 it is a transient",
         {
             "rcls.knn.end-to-end": "the rate of kNN after it",
             "rcls.piecewise-polynomial.end-to-end": "the rate of polynomials after it",

@@ -145,7 +145,7 @@ CLAIMS = [
             r"\hat P-P\|^{1\wedge s}\right)^2"
         ],
         assumptions="X is bounded. C₁ and C₂ are those of the repaired Proposition 27, so for "
-        "s > 1, C₂ depends on the Lipschitz constant of g.",
+        "s > 1 our C₂ uses the Lipschitz constant of g.",
         experiment="The Taylor polynomial at the level of Theorem 14, on seeded links, tilts and "
         "finite laws, for N up to 10⁶.",
         run=_TWENTY_EIGHT,

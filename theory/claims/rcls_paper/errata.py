@@ -191,9 +191,14 @@ _TWENTY_SIX = r"|g^*(\hat A^\top x)-g(A^\top x)|\leq "
 _THIRTY = r"\max_{x\in B_R}|h(x)-f(x)|\leq L^*\dfrac{d^{s_1+s_2/2}}{s_1!}\,2^{-s(l+1)}+"
 _SMOOTH = "g is (L, s)-smooth, and δ = ‖P̂ - P‖ < 1."
 _LIPSCHITZ = (
-    "For s > 1, use the Lipschitz constant of g as H. For s ≤ 1, H = L and nothing changes."
+    "For s > 1, H is the Lipschitz constant of g on the ball of radius R/√(1 - δ²), where "
+    "‖x‖ ≤ R. For s ≤ 1, H = L and nothing changes."
 )
-_CONSTANT = "The constant C₂ of (23) must depend on the Lipschitz constant of g. The rates stand."
+_CONSTANT = (
+    "The powers of N and δ in (23) stand, and so does all of it if X has full support. In general "
+    "its constants also depend on the Lipschitz constant of g. That takes another example, "
+    "which is in rcls.piecewise-polynomial.steep-link."
+)
 
 CLAIMS = [
     *Erratum(

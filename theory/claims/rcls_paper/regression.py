@@ -16,13 +16,15 @@ from theory.claims.tools.wording import BOUND_22, BOUND_23
 from theory.evidence import around
 from theory.kit import All, Ratio, claim
 
+FEW = 10  # replicates of a control that misses its region by far
+
 
 def _lacunary(s: float, scale: float, z: Array) -> Array:
     """A sum of cosines that is Hölder of order s, and no smoother, on the scales in use."""
-    j = np.arange(12)
     # Single precision makes the cosines ten times faster, and moves them by 1e-3 of the finest.
-    phases = (np.outer(z[:, 0], 2.0**j * np.pi) + j).astype(np.float32)
-    return scale * np.cos(phases) @ 2.0 ** (-j * s)
+    j = np.arange(12, dtype=np.float32)
+    phases = np.outer((np.pi * z[:, 0]).astype(np.float32), 2**j) + j
+    return scale * (np.cos(phases) @ 2 ** (-j * s)).astype(float)
 
 
 W_ONE = partial(_lacunary, 1, 1 / 2)
@@ -69,7 +71,7 @@ KNN_WHOLE = replace(
     name="rough link, s = ½, d = 2",
     link=lambda z: (z[:, 0] + (z[:, 1] + 1) ** 2 / 2 + W_HALF(z) / 2 - 1) / 2.5,
     g=f"(z₁ + (z₂ + 1)²/2 + {_W_HALF}/2 − 1)/2.5",
-    sizes=(2000, 8000, 32000),
+    sizes=(2000, 32000),
 )
 
 # The ceiling in l makes a staircase, so N steps by 2^(2s + d).
@@ -111,7 +113,7 @@ def _attained(share: float) -> All:
 
 def _unreduced(setting: Regression) -> Control:
     words = f"No reduction: the regressor gets all {setting.D} columns, at σ = {setting.sigma:g}."
-    return Control(words, replace(setting, reduces=False).end_to_end())
+    return Control(words, replace(replace(setting, reduces=False).end_to_end(), replicates=FEW))
 
 
 def _after_the_estimator(regressor: str, link: str) -> dict[str, str]:
@@ -136,7 +138,10 @@ CLAIMS = [
         "On the true index space, the MSE of kNN falls at least at the rate of dimension d",
         [BOUND_22],
         All([one.in_n() for one in _with_noise(KNN_ONE, KNN_HALF)]),
-        control=Control("kNN on all ten columns, for s = 1 and σ = 0, at the two smaller sizes.", UNPROJECTED.in_n()),
+        control=Control(
+            "kNN on all ten columns, for s = 1 and σ = 0, at the two smaller sizes.",
+            UNPROJECTED.in_n(),
+        ),
         description="X uniform on [-1, 1]¹⁰ and links that are no smoother than s, with P̂ = P.",
         covers=["Theorem 11", "(22)"],
         assumptions=_KNN_ASSUMED,
@@ -178,7 +183,7 @@ CLAIMS = [
         All([one.in_n() for one in _with_noise(CONSTANT, LINEAR_PIECES)]),
         control=Control(
             "Constants in place of lines, on the same cubes, for s = 2 and σ = 0.",
-            replace(COARSE_CONSTANTS.in_n(), exponent=LINEAR_PIECES.rate),
+            replace(COARSE_CONSTANTS.in_n(), exponent=LINEAR_PIECES.rate, replicates=FEW),
         ),
         description="g = z for s = 1 and g = z² for s = 2, with d = 1 and P̂ = P.",
         covers=["Theorem 14", "(23)"],

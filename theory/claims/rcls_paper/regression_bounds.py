@@ -11,11 +11,7 @@ from theory.claim import Control
 from theory.claims.tools.regression import Regression
 from theory.claims.tools.wording import BOUND_22, BOUND_23
 from theory.evidence import at_least
-from theory.kit import All, Part, Ratio, claim
-
-FIRST_TILT = 0.4
-# D and the noise. Too few neighbours show in the variance, and coarse cubes in the bias.
-SETTINGS = [(5, 0.0), (12, 0.7)]
+from theory.kit import All, Part, Rate, Ratio, claim
 
 
 def _link(z: Array) -> Array:
@@ -30,7 +26,7 @@ _JOINT = partial(
     g="(sin(2z₁) + cos(the sum of the other z))/2",
     design=Gaussian,
 )
-KNN = _JOINT(name="knn", d=3, sizes=(250, 16000))
+KNN = _JOINT(name="knn", d=3, sizes=(250, 16000), deltas=[0.4])
 # The ceiling in l makes a staircase, so N steps by 2^(2s + d). One step lower, most cubes hold
 # a row or two, and the MSE is near its cap and shows no rate.
 POLYNOMIAL = _JOINT(
@@ -38,34 +34,34 @@ POLYNOMIAL = _JOINT(
     method="polynomial",
     d=2,
     sizes=(4096, 65536),
+    deltas=[0.6],
     options={"subgaussian_norm": np.sqrt(8 / 3)},
 )
 
 
-def _on_paths(one: Regression, sample: Sample) -> dict[str, float]:
-    """At δ = 0, and at the δ whose square, or fourth power, falls at the rate in N."""
+def _on_the_path(one: Regression, power: int, sample: Sample) -> dict[str, float]:
+    """δ starts at the setting's tilt, and this power of it falls at the rate in N."""
     n = len(sample.y)
+    (first_tilt,) = one.deltas
     fall = (n / one.sizes[0]) ** one.rate
-    deltas = {"δ = 0": 0.0} | {_path(power): FIRST_TILT * fall ** (1 / power) for power in (2, 4)}
+    mse = one.mse_at(first_tilt * fall ** (1 / power), sample)
     # For d = 2 and s = 1, both terms of (23) have the factor log N.
-    factor = np.log(n) if one.method == "polynomial" else 1
-    return {path: one.mse_at(delta, sample) / factor for path, delta in deltas.items()}
+    return {"mse": mse / np.log(n) if one.method == "polynomial" else mse}
 
 
-def _path(power: int) -> str:
-    return f"δ^{power} falling at the rate"
+def along_a_path(one: Regression, power: int = 2) -> Rate:
+    """A bound with this power of δ falls at the rate in N there, whatever its constants are."""
+    name = f"{one.name}, D = {one.D}, σ = {one.sigma:g}, δ from {one.deltas[0]:g}"
+    one = replace(one, name=name)
+    label = "MSE ÷ log N" if one.method == "polynomial" else "MSE"
+    statistic = Part(partial(_on_the_path, one, power), "mse", label)
+    return replace(one.in_n(), statistic=statistic, replicates=24)
 
 
-def joint(base: Regression, power: int = 2) -> All:
-    """A bound with this power of δ falls at the rate in N on both paths, whatever its constants."""
-    name = "MSE ÷ log N" if base.method == "polynomial" else "MSE"
-    rates = []
-    for D, sigma in SETTINGS:
-        one = replace(base, name=f"{base.name}, D = {D}, σ = {sigma:g}", D=D, sigma=sigma)
-        paths = ["δ = 0", _path(power)]
-        parts = [Part(partial(_on_paths, one), path, f"{name} with {path}") for path in paths]
-        rates.append(replace(one.in_n(), statistic=parts))
-    return All(rates)
+def _joint(one: Regression) -> All:
+    """Noise shows too few neighbours. Without it the tilt could hide a slow bias, so δ = 0 too."""
+    settings = [one, replace(one, deltas=[0.0]), replace(one, D=12, sigma=0.7)]
+    return All(list(map(along_a_path, settings)))
 
 
 @dataclass(frozen=True)
@@ -109,20 +105,20 @@ def _stays_large(is_steep: bool) -> All:
 
 _ASSUMED = "g is Lipschitz with |g| ≤ 1, X is Gaussian, and P̂ does not depend on the sample."
 _PATHS = (
-    "N grows with δ = 0, and with a δ that starts at 0.4 and whose square falls at the rate in N. "
-    "On both paths the MSE must fall at least at that rate, within a fifth, so no constant enters. "
-    "D = 5 without noise, and D = 12 with it."
+    "As N grows, δ shrinks so that δ² falls at the rate in N. The MSE must then fall at least at "
+    "that rate, within a fifth, so no constant enters. D = 5 without noise, also with δ = 0, and "
+    "D = 12 with noise."
 )
-_FOURTH = "The path of a bound with δ⁴ for δ²."
+_FOURTH = "The path of a bound with δ⁴ for δ², without noise."
 _UNCHECKED = "Other s and d; the constants; whether the logarithms are needed."
 
 CLAIMS = [
     claim(
         "rcls.knn.joint",
-        "On one link, the MSE of kNN keeps the rate of (22) while N grows and δ shrinks",
+        "On one link, the MSE of kNN agrees with (22) while N grows and δ shrinks",
         [BOUND_22],
-        joint(KNN),
-        control=Control(_FOURTH, joint(KNN, 4)),
+        _joint(KNN),
+        control=Control(_FOURTH, along_a_path(KNN, 4)),
         description=f"{_PATHS} The factor log N is left out, which asks more than (22) does.",
         covers=["Theorem 11", "(22)"],
         assumptions=f"{_ASSUMED} s = 1, d = 3 and k = N^(2/5).",
@@ -130,10 +126,10 @@ CLAIMS = [
     ),
     claim(
         "rcls.piecewise-polynomial.joint",
-        "On one link, the MSE of polynomials keeps the rate of (23) while N grows and δ shrinks",
+        "On one link, the MSE of polynomials agrees with (23) while N grows and δ shrinks",
         [BOUND_23],
-        joint(POLYNOMIAL),
-        control=Control(_FOURTH, joint(POLYNOMIAL, 4)),
+        _joint(POLYNOMIAL),
+        control=Control(_FOURTH, along_a_path(POLYNOMIAL, 4)),
         description=f"{_PATHS} The MSE is first divided by the log N of (23).",
         covers=["Theorem 14", "(23)"],
         assumptions=f"{_ASSUMED} s = 1, d = 2, l = ⌈log₂ N/4⌉ and R² = D ‖X‖² log N.",

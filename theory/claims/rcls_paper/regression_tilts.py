@@ -20,7 +20,9 @@ SMOOTHNESS = (0.25, 0.5, 0.75, 2)
 WIDE = (0.025, 0.1, 0.4)
 
 
-def _setting(method: str, s: float, d: int, n: int, deltas: Sequence[float], **options: float) -> Regression:
+def _setting(
+    method: str, s: float, d: int, n: int, deltas: Sequence[float], **options: float
+) -> Regression:
     return Regression(
         name=f"{method}, s = {s:g}, d = {d}",
         method=method,
@@ -126,9 +128,7 @@ CLAIMS = [
         id="rcls.regression.floor",
         title="On four links, no regressor on the tilted index beats the exponent min(2s, 2) in δ",
         covers=[],
-        statement=[
-            r"\inf_h\,\mathbb{E}\,(h(\hat A^\top X)-f(X))^2\asymp\|\hat P-P\|^{2\wedge 2s}"
-        ],
+        statement=[r"\inf_h\,\mathbb{E}\,(h(\hat A^\top X)-f(X))^2\asymp\|\hat P-P\|^{2\wedge 2s}"],
         assumptions=f"{_ASSUMED} {_OURS}",
         experiment="The least MSE is E Var(f | ÂᵀX). It has a closed form for sums of 60 cosines "
         "with s = ¼, ½ and ¾, and for a sine. Its slope from δ = 10⁻⁸ to 10⁻⁶ must be within 1% "

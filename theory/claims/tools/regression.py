@@ -102,12 +102,15 @@ class Regression:
 
     def _mse(self, sample: Sample, A: Array, centre: Array | float = 0.0) -> float:
         """On fresh points, against the true link."""
-        projection = FunctionTransformer(lambda X: (X - centre) @ A.T)
+        offset = np.sum(A * centre, axis=1)
+        projection = FunctionTransformer(lambda X: X @ A.T - offset)
         regressor = MultiIndexRegressor(
             projection, self.method, self.s, clip=1.0, standardize=False
         )
         if self.cubes_for:
             regressor.set_params(level=dyadic_level(len(sample.y), self.cubes_for, self.d))
         regressor.set_params(**self.options).fit(sample.X, sample.y)
-        test = self.design(self.D).draw(TEST_POINTS[self.method], np.random.default_rng(sample.seed))
+        test = self.design(self.D).draw(
+            TEST_POINTS[self.method], np.random.default_rng(sample.seed)
+        )
         return float(np.mean((regressor.predict(test) - self.link(test @ sample.basis.T)) ** 2))
