@@ -1,7 +1,5 @@
 """The exact values behind the claims on (22) and (23), by other routes; and their teeth."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -58,5 +56,5 @@ def test_a_slow_rate_turns_the_joint_claim_red(monkeypatch, slope, verdict):
         return len(sample.y) ** slope * np.exp(sample.X[0, 0] / 20)
 
     monkeypatch.setattr(Regression, "mse_at", planted)
-    path = regression_bounds.along_a_path(regression_bounds.POLYNOMIAL)
-    assert decide(replace(path, replicates=8), Look(Runner(0, 1)), 1e-5).verdict == verdict
+    path = regression_bounds.along_a_path(regression_bounds.POLYNOMIAL, replicates=8)
+    assert decide(path, Look(Runner(0, 1)), 1e-5).verdict == verdict

@@ -11,7 +11,7 @@ from rcls.subspace import Array
 from simulations.models import first_index
 from simulations.summaries import mean
 from theory.claim import Control
-from theory.claims.tools.regression import Regression
+from theory.claims.tools.regression import Overlaid, Regression
 from theory.claims.tools.wording import BOUND_22, BOUND_23
 from theory.evidence import around
 from theory.kit import All, Ratio, claim
@@ -91,7 +91,9 @@ POLY_WHOLE = replace(
     sizes=(2048, 65536),
     sigma=0.1,
 )
-COARSE_CONSTANTS = replace(_with_noise(LINEAR_PIECES)[0], s=1, cubes_for=2)
+COARSE_CONSTANTS = replace(
+    _with_noise(LINEAR_PIECES)[0], s=1, cubes_for=2, sizes=LINEAR_PIECES.sizes[:2]
+)
 
 
 def _polynomial_levels(extra_levels: int) -> All:
@@ -108,7 +110,8 @@ def _polynomial_levels(extra_levels: int) -> All:
 def _attained(share: float) -> All:
     """Both sides of this share of the exponent, on the fits of the one-sided claim."""
     settings = _with_noise(CONSTANT, LINEAR_PIECES)
-    return All([replace(one.in_n(), side="both", exponent=share * one.rate) for one in settings])
+    rates = [replace(one.in_n(), side="both", exponent=share * one.rate) for one in settings]
+    return Overlaid(rates)
 
 
 def _unreduced(setting: Regression) -> Control:
@@ -137,7 +140,7 @@ CLAIMS = [
         "rcls.knn.in-n",
         "On the true index space, the MSE of kNN falls at least at the rate of dimension d",
         [BOUND_22],
-        All([one.in_n() for one in _with_noise(KNN_ONE, KNN_HALF)]),
+        Overlaid([one.in_n() for one in _with_noise(KNN_ONE, KNN_HALF)]),
         control=Control(
             "kNN on all ten columns, for s = 1 and σ = 0, at the two smaller sizes.",
             UNPROJECTED.in_n(),
@@ -180,10 +183,11 @@ CLAIMS = [
         "rcls.piecewise-polynomial.in-n",
         "On the true index space, the MSE of polynomials falls at least at the rate of dimension d",
         [BOUND_23],
-        All([one.in_n() for one in _with_noise(CONSTANT, LINEAR_PIECES)]),
+        Overlaid([one.in_n() for one in _with_noise(CONSTANT, LINEAR_PIECES)]),
         control=Control(
-            "Constants in place of lines, on the same cubes, for s = 2 and σ = 0.",
-            replace(COARSE_CONSTANTS.in_n(), exponent=LINEAR_PIECES.rate, replicates=FEW),
+            "Constants in place of lines, on the same cubes, for s = 2 and σ = 0, at the two "
+            "smaller sizes.",
+            replace(COARSE_CONSTANTS.in_n(), exponent=LINEAR_PIECES.rate),
         ),
         description="g = z for s = 1 and g = z² for s = 2, with d = 1 and P̂ = P.",
         covers=["Theorem 14", "(23)"],

@@ -8,10 +8,10 @@ import numpy as np
 from rcls.subspace import Array
 from simulations import Cube, Gaussian, Sample
 from theory.claim import Control
-from theory.claims.tools.regression import Regression
+from theory.claims.tools.regression import Overlaid, Regression
 from theory.claims.tools.wording import BOUND_22, BOUND_23
 from theory.evidence import at_least
-from theory.kit import All, Part, Rate, Ratio, claim
+from theory.kit import All, At, Part, Rate, Ratio, claim
 
 
 def _link(z: Array) -> Array:
@@ -49,19 +49,19 @@ def _on_the_path(one: Regression, power: int, sample: Sample) -> dict[str, float
     return {"mse": mse / np.log(n) if one.method == "polynomial" else mse}
 
 
-def along_a_path(one: Regression, power: int = 2) -> Rate:
+def along_a_path(one: Regression, power: int = 2, replicates: int = 24) -> Rate:
     """A bound with this power of δ falls at the rate in N there, whatever its constants are."""
     name = f"{one.name}, D = {one.D}, σ = {one.sigma:g}, δ from {one.deltas[0]:g}"
     one = replace(one, name=name)
     label = "MSE ÷ log N" if one.method == "polynomial" else "MSE"
     statistic = Part(partial(_on_the_path, one, power), "mse", label)
-    return replace(one.in_n(), statistic=statistic, replicates=24)
+    return replace(one.in_n(), statistic=statistic, replicates=replicates)
 
 
 def _joint(one: Regression) -> All:
     """Noise shows too few neighbours. Without it the tilt could hide a slow bias, so δ = 0 too."""
     settings = [one, replace(one, deltas=[0.0]), replace(one, D=12, sigma=0.7)]
-    return All(list(map(along_a_path, settings)))
+    return Overlaid(list(map(along_a_path, settings)))
 
 
 @dataclass(frozen=True)
@@ -95,12 +95,15 @@ def on_a_strip(n: int, is_steep: bool) -> Regression:
     )
 
 
-def _stays_large(is_steep: bool) -> All:
-    ratios = [
-        Ratio(one.mse, None, one.model, one.sizes, at_least(1 / 4), theory=1 / 3, replicates=16)
-        for one in (on_a_strip(n, is_steep) for n in (100, 1000, 10000))
-    ]
-    return All(ratios)
+def _mse_on_a_strip(is_steep: bool, sample: Sample) -> dict[str, float]:
+    one = on_a_strip(len(sample.y), is_steep)
+    return {"mse": one.mse_at(one.deltas[0], sample)}
+
+
+def _stays_large(is_steep: bool) -> Ratio:
+    mse = Part(partial(_mse_on_a_strip, is_steep), "mse", "MSE")
+    models = [At(on_a_strip(n, is_steep).model, n) for n in (100, 1000, 10000)]
+    return Ratio(mse, None, models, None, at_least(1 / 4), theory=1 / 3, replicates=16)
 
 
 _ASSUMED = "g is Lipschitz with |g| ≤ 1, X is Gaussian, and P̂ does not depend on the sample."
@@ -118,7 +121,7 @@ CLAIMS = [
         "On one link, the MSE of kNN agrees with (22) while N grows and δ shrinks",
         [BOUND_22],
         _joint(KNN),
-        control=Control(_FOURTH, along_a_path(KNN, 4)),
+        control=Control(_FOURTH, along_a_path(KNN, power=4, replicates=16)),
         description=f"{_PATHS} The factor log N is left out, which asks more than (22) does.",
         covers=["Theorem 11", "(22)"],
         assumptions=f"{_ASSUMED} s = 1, d = 3 and k = N^(2/5).",
@@ -129,7 +132,7 @@ CLAIMS = [
         "On one link, the MSE of polynomials agrees with (23) while N grows and δ shrinks",
         [BOUND_23],
         _joint(POLYNOMIAL),
-        control=Control(_FOURTH, along_a_path(POLYNOMIAL, 4)),
+        control=Control(_FOURTH, along_a_path(POLYNOMIAL, power=4, replicates=16)),
         description=f"{_PATHS} The MSE is first divided by the log N of (23).",
         covers=["Theorem 14", "(23)"],
         assumptions=f"{_ASSUMED} s = 1, d = 2, l = ⌈log₂ N/4⌉ and R² = D ‖X‖² log N.",
