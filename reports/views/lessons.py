@@ -102,7 +102,7 @@ LESSONS = [
             "rcls.knn.joint",
             "rcls.piecewise-polynomial.joint",
         ],
-        "kNN's slope in N after RCLS; beyond the bound's -1/3 it is a transient",
+        "kNN's slope in N after RCLS, which has not settled; the bound has -1/3",
         {
             "rcls.knn.end-to-end": "the rate of kNN after it",
             "rcls.piecewise-polynomial.end-to-end": "the rate of polynomials after it",

@@ -28,7 +28,7 @@ _JOINT = partial(
 )
 KNN = _JOINT(name="knn", d=3, sizes=(250, 16000), deltas=[0.4])
 # The ceiling in l makes a staircase, so N steps by 2^(2s + d). One step lower, most cubes hold
-# a row or two, and the MSE is near its cap and shows no rate.
+# a row or two, and the MSE is near its cap.
 POLYNOMIAL = _JOINT(
     name="polynomial",
     method="polynomial",
