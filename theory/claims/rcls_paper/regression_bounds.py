@@ -1,25 +1,17 @@
-"""(22) and (23) as bounds with both their terms, on Gaussian X."""
+"""(22) and (23) as bounds with both their terms, and what the constants of (23) depend on."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from rcls.subspace import Array
-from simulations import Gaussian
-from simulations.summaries import fit_rate, geometric_mean, least
-from theory.claim import Claim, Control
-from theory.claims.tools.regression import Regression
+from simulations import Cube, Gaussian, Sample
+from theory.claim import Control
+from theory.claims.tools.regression import Overlaid, Regression
 from theory.claims.tools.wording import BOUND_22, BOUND_23
-from theory.evidence import Evidence, Finding, Plot, at_most, error_curve, level_guide
-from theory.kit import At
-from theory.kit.draws import across_sizes
-from theory.verdicts import Look
-
-DELTAS = (0.0, 0.1, 0.2, 0.4)
-# D and the noise. Too few neighbours show in the variance, and coarse cubes in the bias.
-SETTINGS = {"polynomial": (5, 0.0), "knn": (12, 0.7)}
+from theory.evidence import at_least
+from theory.kit import All, At, Part, Rate, Ratio, claim
 
 
 def _link(z: Array) -> Array:
@@ -28,95 +20,136 @@ def _link(z: Array) -> Array:
 
 _JOINT = partial(
     Regression,
-    name="joint",
     s=1,
     D=5,
     link=_link,
     g="(sin(2z₁) + cos(the sum of the other z))/2",
     design=Gaussian,
-    deltas=DELTAS,
 )
-KNN = _JOINT(d=3, sizes=(250, 2000, 16000))
-# The ceiling in l makes a staircase, so N steps by 2^(2s + d).
+KNN = _JOINT(name="knn", d=3, sizes=(250, 16000), deltas=[0.4])
+# The ceiling in l makes a staircase, so N steps by 2^(2s + d). One step lower, most cubes hold
+# a row or two, and the MSE is near its cap.
 POLYNOMIAL = _JOINT(
-    method="polynomial", d=2, sizes=(256, 4096, 65536), options={"subgaussian_norm": np.sqrt(8 / 3)}
+    name="polynomial",
+    method="polynomial",
+    d=2,
+    sizes=(4096, 65536),
+    deltas=[0.6],
+    options={"subgaussian_norm": np.sqrt(8 / 3)},
 )
 
 
-def _terms(one: Regression) -> tuple[Array, Array]:
-    """The two terms of the bound without their constants, on the grid of N and δ, for s = 1."""
-    n = np.array(one.sizes)[:, None]
-    logs = 1 if one.method == "knn" else np.log(n) ** max(1, one.d / 2)
-    return logs * n ** (-2 / (2 + one.d)), np.log(n) * np.square(one.deltas)
+def _on_the_path(one: Regression, power: int, sample: Sample) -> dict[str, float]:
+    """δ starts at the setting's tilt, and this power of it falls at the rate in N."""
+    n = len(sample.y)
+    (first_tilt,) = one.deltas
+    fall = (n / one.sizes[0]) ** one.rate
+    mse = one.mse_at(first_tilt * fall ** (1 / power), sample)
+    # For d = 2 and s = 1, both terms of (23) have the factor log N.
+    return {"mse": mse / np.log(n) if one.method == "polynomial" else mse}
 
 
-def _joint(base: Regression, stuck: dict[str, Any], look: Look) -> Evidence:
-    findings, plots, slopes = [], [], []
-    for D, sigma in [SETTINGS[base.method]] if stuck else SETTINGS.values():
-        name = f"{base.method}, D = {D}, σ = {sigma:g}" + (", stuck" if stuck else "")
-        one = replace(base, name=name, D=D, sigma=sigma, options=base.options | stuck)
-        one = replace(one, deltas=DELTAS[::3]) if stuck else one
-        (mse,) = across_sizes(look, one.mse, [At(one.model, replicates=16)], one.sizes)
-        in_n, in_delta = _terms(one)
-        # The edges of the grid set the constants, and all the other cells then test the bound.
-        # At the least N most cubes hold one row and clipping caps the MSE, so those take two.
-        small = slice(1 if one.method == "knn" else 2)
-        C_1 = np.max(mse[:, small, 0] / in_n[small, 0], axis=1)
-        C_2 = mse[:, -1, -1] / in_delta[-1, -1]
-        ratios = mse / (C_1[:, None, None] * in_n + C_2[:, None, None] * in_delta)
-        cells = [geometric_mean(cell) for cell in ratios.reshape(len(ratios), -1).T]
-        where = {"model": name, "D": D, "noise": sigma}
-        findings.append(
-            Finding(
-                f"the largest ratio of the MSE to its bound, for {name}",
-                least(cells, len(cells)),
-                at_most(2),
-                where=where,
-            )
-        )
-        curves = [
-            error_curve(f"δ = {delta:g}", one.sizes, ratios[:, :, i])
-            for i, delta in enumerate(one.deltas)
-        ]
-        plots.append(
-            Plot("$N$", "MSE ÷ bound", [*curves, level_guide("allowed", one.sizes, 2)], title=name)
-        )
-        slopes.append(f"{fit_rate(one.sizes, mse[:, :, 0]).value:.2f}")
-    note = (
-        f"At δ = 0 the slope in N is {' and '.join(slopes)}; the rate is {-2 / (2 + base.d):.2f}."
+def along_a_path(one: Regression, power: int = 2, replicates: int = 24) -> Rate:
+    """A bound with this power of δ falls at the rate in N there, whatever its constants are."""
+    name = f"{one.name}, D = {one.D}, σ = {one.sigma:g}, δ from {one.deltas[0]:g}"
+    one = replace(one, name=name)
+    label = "MSE ÷ log N" if one.method == "polynomial" else "MSE"
+    statistic = Part(partial(_on_the_path, one, power), "mse", label)
+    return replace(one.in_n(), statistic=statistic, replicates=replicates)
+
+
+def _joint(one: Regression) -> All:
+    """Noise shows too few neighbours. Without it the tilt could hide a slow bias, so δ = 0 too."""
+    settings = [one, replace(one, deltas=[0.0]), replace(one, D=12, sigma=0.7)]
+    return Overlaid(list(map(along_a_path, settings)))
+
+
+@dataclass(frozen=True)
+class Strip(Cube):
+    """A cube whose first side is shrunk."""
+
+    wording = "uniform on the cube with corners ±1, with X₁ multiplied by {width:g}"
+
+    width: float = 1.0
+
+    def draw(self, n: int, rng: np.random.Generator) -> Array:
+        X = super().draw(n, rng)
+        X[:, 0] *= self.width
+        return X
+
+
+def on_a_strip(n: int, is_steep: bool) -> Regression:
+    """A line, so L = 0 for s = 2, on a strip of width 1/N, with δ² = 1/N."""
+    slope = n if is_steep else 1
+    return Regression(
+        name=f"strip, N = {n:,}, g = {slope}z",
+        method="polynomial",
+        s=2,
+        d=1,
+        D=2,
+        link=lambda z: slope * z[:, 0],
+        g=f"{slope}z₁",
+        design=partial(Strip, width=1 / n),
+        sizes=[n],
+        deltas=[n**-0.5],
     )
-    return Evidence(findings, plots, note=note)
 
 
-_ASSUMED = "g is Lipschitz with |g| ≤ 1, X is Gaussian, and P̂ is fixed."
-_GRID = (
-    "Three sizes by four tilts up to δ = 0.4, for D = 5 without noise and D = 12 with it. C₁ is "
-    "set at small N with δ = 0, and C₂ at the largest N and δ. Every other cell must be within "
-    "twice the bound, since (x + y)² ≤ 2x² + 2y²."
+def _mse_on_a_strip(is_steep: bool, sample: Sample) -> dict[str, float]:
+    one = on_a_strip(len(sample.y), is_steep)
+    return {"mse": one.mse_at(one.deltas[0], sample)}
+
+
+def _stays_large(is_steep: bool) -> Ratio:
+    mse = Part(partial(_mse_on_a_strip, is_steep), "mse", "MSE")
+    models = [At(on_a_strip(n, is_steep).model, n) for n in (100, 1000, 10000)]
+    return Ratio(mse, None, models, None, at_least(1 / 4), theory=1 / 3, replicates=16)
+
+
+_ASSUMED = "g is Lipschitz with |g| ≤ 1, X is Gaussian, and P̂ does not depend on the sample."
+_PATHS = (
+    "As N grows, δ shrinks so that δ² falls at the rate in N. The MSE must then fall at least at "
+    "that rate, within a fifth, so no constant enters. D = 5 without noise, also with δ = 0, and "
+    "D = 12 with noise."
 )
+_FOURTH = "The path of a bound with δ⁴ for δ², without noise."
+_UNCHECKED = "Other s and d; the constants; whether the logarithms are needed."
 
 CLAIMS = [
-    Claim(
-        id="rcls.knn.joint",
-        title="The bound for kNN holds with both its terms",
+    claim(
+        "rcls.knn.joint",
+        "On one link, the MSE of kNN agrees with (22) while N grows and δ shrinks",
+        [BOUND_22],
+        _joint(KNN),
+        control=Control(_FOURTH, along_a_path(KNN, power=4, replicates=16)),
+        description=f"{_PATHS} The factor log N is left out, which asks more than (22) does.",
         covers=["Theorem 11", "(22)"],
-        statement=[BOUND_22],
         assumptions=f"{_ASSUMED} s = 1, d = 3 and k = N^(2/5).",
-        experiment=_GRID,
-        run=partial(_joint, KNN, {}),
-        control=Control("k stays at 3.", partial(_joint, KNN, {"n_neighbors": 3})),
-        unchecked="Other s and d; the form of the constants. The factor 2 would hide a slope that "
-        "is off by 0.17.",
+        unchecked=_UNCHECKED,
     ),
-    Claim(
-        id="rcls.piecewise-polynomial.joint",
-        title="The bound for piecewise polynomials holds with both its terms",
+    claim(
+        "rcls.piecewise-polynomial.joint",
+        "On one link, the MSE of polynomials agrees with (23) while N grows and δ shrinks",
+        [BOUND_23],
+        _joint(POLYNOMIAL),
+        control=Control(_FOURTH, along_a_path(POLYNOMIAL, power=4, replicates=16)),
+        description=f"{_PATHS} The MSE is first divided by the log N of (23).",
         covers=["Theorem 14", "(23)"],
-        statement=[BOUND_23],
         assumptions=f"{_ASSUMED} s = 1, d = 2, l = ⌈log₂ N/4⌉ and R² = D ‖X‖² log N.",
-        experiment=_GRID,
-        run=partial(_joint, POLYNOMIAL, {}),
-        control=Control("l stays at 0.", partial(_joint, POLYNOMIAL, {"level": 0})),
-        unchecked="Other s and d; the form of the constants; whether the logarithms are needed.",
+        unchecked=_UNCHECKED,
+    ),
+    claim(
+        "rcls.piecewise-polynomial.steep-link",
+        "On a thin strip, a steep line keeps the MSE large while both terms of (23) vanish",
+        [r"\mathrm{MSE}(\hat f,f)\geq1/4\quad\mathrm{for}\quad g(z)=Nz,\ \ \|\hat P-P\|^2=1/N"],
+        _stays_large(True),
+        control=Control("The link g(z) = z, whose L is 0 too.", _stays_large(False)),
+        description="X = (U₁/N, U₂) with U uniform on [-1, 1]², s = 2 and no noise, at N = 100, "
+        "1,000 and 10,000. The law and the link change with N.",
+        covers=["Theorem 14", "(23)"],
+        assumptions="|f| ≤ 1 on the support of X, and L, σ and ‖X‖ stay bounded as N grows.",
+        remark="For s > 1 the constants of (23) cannot depend only on what Theorem 14 lists. This "
+        "refutes no rate for a fixed law and link, and says nothing against X of full support.",
+        unchecked="The journal's own text: we worked from a machine-read copy.",
     ),
 ]
