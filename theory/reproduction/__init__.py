@@ -65,7 +65,9 @@ def reproduce(names: Sequence[str], look: Look) -> Report:
             checks.append(Check(f"{name}.data", "The published data are at hand", stop))
     among = sum(len(one.remarks) for one in REPRODUCTIONS.values())
     results = [evaluate(check, look, among) for check in checks]
-    notes = [NO_CHARGE] if any(result.verdict is Verdict.VIOLATED for result in results) else []
+    violated = [result for result in results if result.verdict is Verdict.VIOLATED]
+    reasons = [result.outcome.evidence.note for result in violated if result.as_expected]
+    notes = [*reasons, NO_CHARGE] if violated else []
     return Report("The papers' experiments", look.runner.seed, results, summaries, notes)
 
 

@@ -1,15 +1,22 @@
 """How a printed number or a printed remark is compared with our experiment."""
 
+from collections.abc import Sequence
 from math import hypot
 
 from simulations.summaries import Estimate
 from theory.claim import Check
-from theory.verdicts import Experiment
+from theory.verdicts import Experiment, Verdict
 
 
-def remark(id: str, title: str, run: Experiment) -> Check:
-    """What a paper says of an experiment. Its protocol fixes the replicates, so one look."""
-    return Check(id, title, run, looks=[1])
+def remark(
+    id: str,
+    title: str,
+    run: Experiment,
+    expected: Verdict = Verdict.HOLDS,
+    looks: Sequence[int] = (1,),
+) -> Check:
+    """What a paper says of an experiment. Where its protocol fixes the replicates, one look."""
+    return Check(id, title, run, expected=expected, looks=looks)
 
 
 def agreement(ours: Estimate, printed: float, printed_error: float, last_digit: float) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from rcls import DR, PHD, RCLS, SAVE, SIR, SIRII, fit_paths
+from rcls import DR, PHD, RCLS, SAVE, SIR, SIRII, fit_path, fit_paths
 from rcls.subspace import Array
 from simulations import Sample
 from simulations.models import LINKS, ball_model
@@ -31,11 +31,12 @@ from theory.evidence import (
     slope_guide,
 )
 from theory.reproduction.printed import remark
-from theory.verdicts import Look
+from theory.verdicts import LOOKS, Look, Verdict
 
 INVERSE = {"SIR": SIR, "SIRII": SIRII, "SAVE": SAVE, "DR": DR}
 SLICED = ("RCLS", *INVERSE)
 RIVALS = (*INVERSE, "pHd")
+SIZES = (400, 1600, 6400, 25600)
 QUICK_SLICES = (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 100)
 # These are slower, so they have fewer draws. The quick profile leaves out their last size.
 FORWARD = {
@@ -51,10 +52,14 @@ def _neighbour_loss(fit: Any, sample: Sample) -> float:
     return float(np.mean((y[KDTree(Z).query(Z, range(2, 7))[1]].mean(axis=1) - y) ** 2))
 
 
+def _algorithm_1(d: int) -> RCLS:
+    return RCLS(d, 2, "uniform", 0, whiten=False)
+
+
 def _sweep(n_slices: Sequence[int], sample: Sample) -> dict[str, Any]:
     X, y, d = sample.X, sample.y, len(sample.basis)
     estimators = [
-        RCLS(d, 2, "uniform", 0, whiten=False),
+        _algorithm_1(d),
         *(cls(d, 2, "uniform", 0) for cls in INVERSE.values()),
     ]
     values: dict[str, Any] = {"pHd": sample.error(PHD(d).fit(X, y).components_)}
@@ -70,6 +75,11 @@ def _sweep(n_slices: Sequence[int], sample: Sample) -> dict[str, Any]:
     return values
 
 
+def _at_the_best_j(paths: Array) -> Array:
+    """From errors of shape (replicates, sizes, J), those at each size's J of least mean error."""
+    return paths[:, np.arange(paths.shape[1]), paths.mean(axis=0).argmin(axis=1)]
+
+
 @dataclass(frozen=True)
 class Sweep:
     """The errors of every method, link, size and J."""
@@ -80,12 +90,11 @@ class Sweep:
     @classmethod
     def run(cls, look: Look) -> "Sweep":
         n_slices = range(2, 101) if look.paper else QUICK_SLICES
-        sizes = (400, 1600, 6400, 25600)
         models, methods = list(map(ball_model, LINKS)), {"one pass": partial(_sweep, n_slices)}
         results = look.simulate(
             "figure-3",
             models,
-            sizes,
+            SIZES,
             (40, 100),
             {**methods, "FusedRCLS": as_estimator("fused-rcls")},
         )
@@ -105,8 +114,7 @@ class Sweep:
             return self.raw(name, link)
         if honest:
             return self.raw(f"{name}, honest", link)
-        path = self.raw(name, link)
-        return path[:, np.arange(len(self.sizes)), path.mean(axis=0).argmin(axis=1)]
+        return _at_the_best_j(self.raw(name, link))
 
     def against_best_rival(self, link: str, honest: bool = False) -> tuple[str, Estimate]:
         """At the largest N: the best of the other five, and RCLS's error over its error."""
@@ -209,44 +217,48 @@ def _tied(look: Look) -> Evidence:
     )
 
 
-def _steepest(sweep: Sweep, name: str, link: str) -> Estimate:
+def _steepest(errors: Array) -> Estimate:
     """The steepest slope between two neighbouring sizes."""
-    errors = sweep.errors(name, link)
-    return least(
-        fit_rate(sweep.sizes[i : i + 2], errors[:, i : i + 2]) for i in range(len(sweep.sizes) - 1)
-    )
+    return least(fit_rate(SIZES[i : i + 2], errors[:, i : i + 2]) for i in range(len(SIZES) - 1))
 
 
 def _rate_is_seen(look: Look) -> Evidence:
     sweep = Sweep.run(look)
+    reason = (
+        "figure-3.rate is known not to reproduce: by N = 25,600, SIRII and SAVE have hardly begun "
+        "to converge on exp2 and exp3. The paper's sizes may be larger."
+    )
     return Evidence(
-        [
+        note=reason,
+        findings=[
             Finding(
                 f"the steepest log-log slope of {name} on {link}",
-                _steepest(sweep, name, link),
+                _steepest(sweep.errors(name, link)),
                 at_most(-0.4),
                 -0.5,
                 {"model": link, "method": name},
             )
             for name in ("RCLS", "SIRII", "SAVE", "DR")
             for link in LINKS
-        ]
+        ],
     )
+
+
+def _path(sample: Sample) -> dict[str, Any]:
+    estimator = _algorithm_1(len(sample.basis))
+    fits = fit_path(estimator, sample.X, sample.y, QUICK_SLICES, skip_infeasible=True)
+    return {"errors": path_errors(fits, QUICK_SLICES, sample)}
 
 
 def _faster_decay(look: Look) -> Evidence:
-    sweep = Sweep.run(look)
-    return Evidence(
-        [
-            Finding(
-                f"the steepest log-log slope on {link}",
-                _steepest(sweep, "RCLS", link),
-                at_most(-0.5),
-                where={"model": link},
-            )
-            for link in ("ratio", "sincos", "exp2", "exp3")
-        ]
-    )
+    """This takes far more replicates than the figure has, so RCLS is run alone."""
+    findings = []
+    for model in map(ball_model, ("ratio", "sincos", "exp2", "exp3")):
+        results = look.simulate("figure-3.faster", [model], SIZES, (250, 250), {"RCLS": _path})
+        slope = _steepest(_at_the_best_j(results.values("errors", "RCLS", model)))
+        label = f"the steepest log-log slope on {model.name}"
+        findings.append(Finding(label, slope, at_most(-0.5), where={"model": model.label}))
+    return Evidence(findings)
 
 
 def _best_j_grows(look: Look) -> Evidence:
@@ -264,11 +276,13 @@ ON_FIGURE_3 = [
         "figure-3.rate",
         "All but pHd and SIR show the rate N^(-1/2) on every link, by our largest N of 25,600",
         _rate_is_seen,
+        expected=Verdict.VIOLATED,
     ),
     remark(
         "figure-3.faster",
         "Where RCLS is best, it decays faster than N^(-1/2) for a while",
         _faster_decay,
+        looks=LOOKS,
     ),
 ]
 ON_FIGURE_5 = [
