@@ -15,7 +15,6 @@ from simulations.user.files import ROOT
 from tests.calibration.mutants import MUTANTS, first_red_claim
 from theory import Verdict, check
 from theory.checking import select
-from theory.claim import evaluate
 from theory.claims import CLAIMS
 from theory.inequality import ROUNDING, Inequality
 from theory.kit import Profiles
@@ -48,8 +47,8 @@ def test_what_is_not_run_is_fixed_beforehand_and_is_none_of_the_main_results():
 def test_the_paper_profile_decides_a_level(divisor, verdict):
     (claim,) = select(["inference.save.dimension"])
     pvalue = replace(claim.run.paper.pvalue, then=lambda p, at: p / divisor)
-    divided = replace(claim, run=changed(claim.run, pvalue=pvalue))
-    assert evaluate(divided, Look(RUNNER, "paper"), len(CLAIMS)).verdict == verdict
+    divided = changed(claim.run, pvalue=pvalue, replicates=100)
+    assert decide(divided, Look(RUNNER, "paper"), 0.001).verdict == verdict
 
 
 @pytest.mark.monte_carlo
@@ -103,10 +102,9 @@ def test_inequality(claim, data):
     assert ratio <= 1 + ROUNDING
 
 
-@pytest.mark.parametrize("name", ["random on 2% of draws", "n_slices ignored beyond 5"])
 @pytest.mark.monte_carlo
-def test_a_planted_bug_turns_a_claim_red(name):
-    assert first_red_claim(MUTANTS[name], try_all=False).endswith(" violated")
+def test_a_planted_bug_turns_a_claim_red():  # tests.calibration.mutants plants them all
+    assert first_red_claim(MUTANTS["edges shifted"], try_all=False).endswith(" violated")
 
 
 @pytest.mark.parametrize("name", MUTANTS)

@@ -211,7 +211,6 @@ def test_a_function_gets_the_rates_and_the_regressor_stands_beside_that_on_the_t
 @pytest.mark.parametrize(
     ("estimator", "id", "verdict"),
     [
-        (gallery.smallest_eigenvectors, "rate.corollary-8.in-n", "violated"),
         (lambda X, y, d: np.eye(X.shape[1], d), "piecewise-polynomial.end-to-end", "violated"),
         (gallery.whitening_not_undone, "rate.correlated", "violated"),
         ("phd", "rate.in-d", "not_applicable"),

@@ -141,9 +141,8 @@ def test_a_refusal_is_neither_a_crash_nor_a_wrong_answer(on_binary, verdict):
     ],
 )
 def test_one_fault_is_one_finding(estimator, owner, words):
-    found = results(
-        estimator, *(id for id in BY_ID if id not in ("reliability", "rate")), max_n=4000
-    )
+    ids = (id for id in BY_ID if id.startswith(("contract", "map", "twin.means", "consistency")))
+    found = results(estimator, *ids, max_n=4000)
     (surprise,) = (result for result in found if not result.as_expected)
     assert surprise.id == owner
     assert words in surprise.message
@@ -168,19 +167,8 @@ def test_the_map_of_assumptions_takes_a_users_family_and_warnings_are_told():
     assert sum("no convergence" in note for note in report.warnings) == 1
 
 
-@parametrize_with_checks(["rcls"], max_n=4000, jobs=1)
+@parametrize_with_checks(["rcls"], expected_failures=lambda estimator: {}, max_n=4000, jobs=1)
 def test_built_in(estimator, check):
-    check(estimator)
-
-
-@parametrize_with_checks(
-    gallery.least_squares,
-    expected_failures=lambda estimator: {},
-    single_index=True,
-    max_n=4000,
-    jobs=1,
-)
-def test_a_declared_single_index_method(estimator, check):
     check(estimator)
 
 

@@ -145,7 +145,7 @@ class Coverage:
             label = f"the share of draws with {label_of(self.covers)}, on {name}"
             findings.append(Finding(label, proportion(hits), region, self.level, where))
             hits = look.rng("order").permutation(hits)
-            ends = np.linspace(len(hits) / 10, len(hits), 10).astype(int).tolist()
+            ends = np.ceil(np.linspace(len(hits) / 10, len(hits), 10)).astype(int).tolist()
             curves.append(curve(name, ends, (proportion(hits[:end]) for end in ends)))
         curves.append(level_guide("nominal", curves[0].x, self.level))
         plot = Plot("replicates", "coverage so far", curves, log="", math=False)

@@ -217,9 +217,9 @@ def _tied(look: Look) -> Evidence:
     )
 
 
-def _steepest(errors: Array) -> Estimate:
+def _steepest(sizes: Sequence[int], errors: Array) -> Estimate:
     """The steepest slope between two neighbouring sizes."""
-    return least(fit_rate(SIZES[i : i + 2], errors[:, i : i + 2]) for i in range(len(SIZES) - 1))
+    return least(fit_rate(sizes[i : i + 2], errors[:, i : i + 2]) for i in range(len(sizes) - 1))
 
 
 def _rate_is_seen(look: Look) -> Evidence:
@@ -233,7 +233,7 @@ def _rate_is_seen(look: Look) -> Evidence:
         findings=[
             Finding(
                 f"the steepest log-log slope of {name} on {link}",
-                _steepest(sweep.errors(name, link)),
+                _steepest(sweep.sizes, sweep.errors(name, link)),
                 at_most(-0.4),
                 -0.5,
                 {"model": link, "method": name},
@@ -255,7 +255,8 @@ def _faster_decay(look: Look) -> Evidence:
     findings = []
     for model in map(ball_model, ("ratio", "sincos", "exp2", "exp3")):
         results = look.simulate("figure-3.faster", [model], SIZES, (250, 250), {"RCLS": _path})
-        slope = _steepest(_at_the_best_j(results.values("errors", "RCLS", model)))
+        errors = _at_the_best_j(results.values("errors", "RCLS", model))
+        slope = _steepest(results.study.sizes, errors)
         label = f"the steepest log-log slope on {model.name}"
         findings.append(Finding(label, slope, at_most(-0.5), where={"model": model.label}))
     return Evidence(findings)

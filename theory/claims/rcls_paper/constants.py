@@ -12,13 +12,12 @@ from simulations.summaries import Estimate
 from theory.claim import Control
 from theory.claims.tools.random_models import ON_EDGES, RANDOM_MODELS, SIZES, Solved, random_models
 from theory.claims.tools.readings import LEFT_SIDES
-from theory.claims.tools.wording import BOUND_17, THEOREM_6, THEOREM_7
+from theory.claims.tools.wording import BOUND_17, NAMES, THEOREM_6, THEOREM_7
 from theory.evidence import Curve, Evidence, Finding, Plot, Table, at_most, scatter
 from theory.kit import All, Coverage, Reading, claim
 from theory.kit.draws import Choice, Chosen, across_sizes
 from theory.verdicts import Look
 
-NAMES = {"matrix": "Theorem 6", "off-index": "Theorem 7", "error": "(17)"}
 LEVELS = (0.5, 1, 2, 3, 4, 5)  # of u
 NEAREST = 12  # the models nearest to their bound, on which simulation tests the constant
 FACTORS: dict[str, Callable[[Solved], float]] = {

@@ -13,8 +13,7 @@ from simulations.exact.worst_case import BLUR, STRETCH, SolvedCells, worst_law
 from simulations.study import generator
 from simulations.summaries import Estimate, proportion, root_mean_square
 from theory.claim import Control
-from theory.claims.rcls_paper.constants import NAMES
-from theory.claims.tools.wording import BOUND_17, THEOREM_6, THEOREM_7
+from theory.claims.tools.wording import BOUND_17, NAMES, THEOREM_6, THEOREM_7
 from theory.evidence import (
     Curve,
     Evidence,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import count
 
 from threadpoolctl import threadpool_limits
@@ -29,7 +29,13 @@ class Solved:
 
     model: PartitionedModel
     laws: LimitLaws
-    terms: BoundTerms
+    fineness: float
+
+    @cached_property
+    def terms(self) -> BoundTerms:
+        """Those of the bounds, which cost more than the laws and which few claims read."""
+        slices = slice_laws(self.model, self.model.edges, self.fineness)
+        return bound_terms(self.model, slices, self.fineness)
 
     def at(self, n: int | None = None, replicates: Replicates | None = None) -> At:
         """As a model of an experiment."""
@@ -41,7 +47,7 @@ def solve(model: PartitionedModel, fineness: float = 1.0) -> Solved:
     slices = slice_laws(model, model.edges, fineness)
     laws = limit_laws(slices, model.dimension)
     M = model.basis.T @ laws.M @ model.basis
-    return Solved(replace(model, matrix=M), laws, bound_terms(model, slices, fineness))
+    return Solved(replace(model, matrix=M), laws, fineness)
 
 
 def _solve_all(numbers: range, seed: int) -> list[Solved]:

@@ -17,6 +17,7 @@ LATTICE = (
 )
 GAUSSIAN = "Y = X₁ + ε/2 with X ~ N(0, I₂) and c = 2."
 COND = r"\Sigma_{YY|X}"
+NAMES = {"matrix": "Theorem 6", "off-index": "Theorem 7", "error": "(17)"}  # of the explicit bounds
 SOURCES = {"matrix": "Theorem 6", "off-index": "Theorem 7", "error": "Corollary 8"}
 BOUND_22 = r"\mathrm{MSE}(\hat f_k,f)\leq C_1N^{-\frac{2s}{2s+d}}+C_2\log(N)\,\|\hat P-P\|^{2s}"
 BOUND_23 = (
