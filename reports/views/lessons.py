@@ -30,6 +30,7 @@ class Lesson:
     caption: str
     on_others: dict[str, str]
     key: Callable[[Outcome], Judged] = attrgetter("deciding")
+    proviso: str = ""  # to the verdicts on a user's estimator
 
 
 LESSONS = [
@@ -71,18 +72,19 @@ LESSONS = [
         ],
         "the slope of log error in log N",
         {
-            "rcls.rate.corollary-8.in-n": "the random models that it finds",
-            "rcls.rate.smooth-links": "the paper's links that it finds",
+            "rcls.rate.corollary-8.in-n": "random models",
+            "rcls.rate.smooth-links": "the paper's links",
             "rcls.rate.correlated": "correlated columns",
             "rcls.rate.in-d": "growing D",
             "rcls.rate.theorem-6.in-n": "Theorem 6",
             "rcls.rate.theorem-7.in-n": "Theorem 7",
         },
         _first,
+        "Nothing is said of models whose index space it misses.",
     ),
     Lesson(
         "The proxy",
-        "With thin slices left out, it follows the error in J, far above it.",
+        "With thin slices left out, it follows the error in J, once rescaled.",
         ["rcls.proxy.tracks-error", "rcls.proxy.bounded", "rcls.proxy.tightness"],
         "its least correlation with the error, on five smooth links",
         {
@@ -137,6 +139,7 @@ def lessons_on_an_estimator(report: Report) -> list[dict[str, Any]]:
             for verdict, opening in OPENINGS.items()
             if (alike := [one for one in ranked if one.verdict is verdict])
         ]
+        sentences += [lesson.proviso] if lesson.proviso else []
         if ranked[0].verdict is Verdict.NOT_APPLICABLE:
             sentences = ["Not applicable.", *dict.fromkeys(one.message for one in ranked)]
         entry = {"topic": lesson.topic, "claims": [one.id for one in ranked]}
