@@ -45,9 +45,9 @@ def test_what_is_not_run_is_fixed_beforehand_and_is_none_of_the_main_results():
 @pytest.mark.monte_carlo
 @pytest.mark.parametrize(("divisor", "verdict"), [(1, "holds"), (3.5, "violated")])
 def test_the_paper_profile_decides_a_level(divisor, verdict):
-    (claim,) = select(["inference.save.dimension"])
+    (claim,) = select(["inference.sir.predictor"])
     pvalue = replace(claim.run.paper.pvalue, then=lambda p, at: p / divisor)
-    divided = changed(claim.run, pvalue=pvalue, replicates=100)
+    divided = changed(claim.run, pvalue=pvalue, nulls=claim.run.paper.nulls[:1], replicates=200)
     assert decide(divided, Look(RUNNER, "paper"), 0.001).verdict == verdict
 
 
