@@ -48,7 +48,7 @@ MUTANTS = {
         "plain.py",
         _STORE,
         "self.components_ = np.eye(directions.shape[1], len(whitening.mean))",
-        "proposition-3.exact",
+        "rate.correlated",
     ),
     "half of the rows": Mutant(
         "least_squares.py", "sort_rows(X, y,", "sort_rows(X[::2], y[::2],", "limit-law"
@@ -57,13 +57,13 @@ MUTANTS = {
         "_engine/solves.py",
         "    L = np.linalg.cholesky(gram)",
         "    gram[:, 0, 1:] = gram[:, 1:, 0] = 0\n    L = np.linalg.cholesky(gram)",
-        "proposition-3.exact",
+        "algorithm-1",
     ),
     "whitening not undone": Mutant(
         "plain.py",
         "whitening.to_loadings(directions).T",
         "directions.T.copy()",
-        "proposition-3.exact",
+        "rate.correlated",
     ),
     "weights left out": Mutant(
         "least_squares.py", _CANDIDATE, "b.T @ b / len(b)", "rate.theorem-6.in-n"
@@ -170,7 +170,7 @@ import sys
 from theory import check
 
 def stop_if_red(result):
-    if result.verdict not in (result.expected, "inconclusive"):
+    if not result.as_expected and result.verdict != "inconclusive":
         print(result.id, result.verdict)
         sys.exit()
 
