@@ -18,7 +18,8 @@ if __name__ == "__main__":
             f"{result.id} {result.verdict}" for result in report if not result.as_expected
         ]
         surprises += len(unexpected)
-        close_calls.update(r.id for r in report if len(LOOKS) in (r.outcome.looks, r.control.looks))
+        run = (result for result in report if result.control)
+        close_calls.update(r.id for r in run if len(LOOKS) in (r.outcome.looks, r.control.looks))
         print(f"seed {seed}: {len(report)} claims, unexpected: {unexpected}", flush=True)
     print(f"{surprises} unexpected verdicts. Needed the last look: {dict(close_calls)}")
     sys.exit(surprises > 0)
