@@ -17,7 +17,7 @@ from simulations.models import LINEAR, LINEAR_EDGES
 from simulations.models.random import PartitionedModel, partitioned, quantile_edges
 from simulations.summaries import mean
 from theory.claim import Control
-from theory.claims.tools.random_models import ON_EDGES, Solved, endless_models, solve
+from theory.claims.tools.random_models import ON_EDGES, Solved, endless_models, ready_models, solve
 from theory.claims.tools.readings import LEFT_SIDES, left_sides
 from theory.claims.tools.wording import THEOREM_6, THEOREM_7
 from theory.evidence import Region, around, at_most
@@ -55,8 +55,7 @@ def _cases(look: Look) -> Choice:
         (2, 3, SMALLER_N, 200),
         (3, 1, LARGER_N, 250),
     ]:
-        candidates = (one for one in endless_models(look) if one.model.d == d)
-        ready = (one for one in candidates if one.laws.applies_from["error"] <= n)
+        ready = ready_models(look, d, n)
         points += [one.at(n * (4 if look.paper else 1), replicates) for one in islice(ready, count)]
     return Choice(points)
 

@@ -30,8 +30,8 @@ from theory.claims.tools.random_models import (
     ON_EDGES,
     RANDOM_MODELS,
     SIZES,
-    endless_models,
     random_models,
+    ready_models,
 )
 from theory.claims.tools.readings import LEFT_SIDES, left_sides, slowly_growing, tangent
 from theory.claims.tools.wording import COROLLARY_8, SLOW, SOURCES, THEOREM_6, THEOREM_7
@@ -76,8 +76,7 @@ def _against_the_laws(quantity: str, look: Look) -> Evidence:
 
 def _three_directions(look: Look) -> Choice:
     """Such gaps are small, so the first model whose law applies by the middle of larger sizes."""
-    candidates = (one for one in endless_models(look) if one.model.d == 3)
-    return Choice([next(one.at() for one in candidates if one.laws.applies_from["error"] <= 32000)])
+    return Choice([next(ready_models(look, 3, 32000)).at()])
 
 
 def _at_larger_sizes(look: Look) -> Evidence:

@@ -70,3 +70,9 @@ def endless_models(look: Look) -> Iterator[Solved]:
     """All the run's models, in order."""
     for start in count(0, COUNT):
         yield from _batch(start, look.runner.seed, look.runner.jobs)
+
+
+def ready_models(look: Look, d: int, n: int) -> Iterator[Solved]:
+    """Those with d directions whose error follows its limit law by N = n, in order."""
+    candidates = (one for one in endless_models(look) if one.model.d == d)
+    return (one for one in candidates if one.laws.applies_from["error"] <= n)
