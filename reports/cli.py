@@ -70,7 +70,7 @@ ESTIMATOR_HELP = "A built-in name such as rcls or sir, FILE.py:NAME, FILE.R:NAME
 def _run(command: str, *common: Any, **arguments: Any) -> NoReturn:
     from simulations.execution.processes import start_fork_server
 
-    start_fork_server()  # its imports then run beside the rest of ours
+    start_fork_server("reports.folder")  # its imports then run beside the rest of ours
     from reports.running import run_command
 
     as_typed = partial(command_line, app, command)
@@ -325,7 +325,8 @@ def replay(
 
 def main() -> None:
     """The entry point of the `rcls` command."""
-    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"  # Apple's Accelerate takes no limit once loaded
+    # Idle threads of BLAS would spin beside the workers, and Accelerate takes no limit once loaded.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
     codecs.register_error("spell out", spell_out)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="spell out")  # type: ignore[union-attr]

@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import json
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -18,11 +18,14 @@ from reports.render.latex_tables import table_latex, whole_document
 from reports.render.page import render_page
 from reports.render.tables import file_name
 from reports.views.plan import versions
-from simulations.execution.dispatch import call_all
+from simulations.execution.dispatch import in_background
 from simulations.study import Cell, Record
 from simulations.user.files import PACKAGES, ROOT, file_hash
 
 JOURNAL, RESULTS = "journal.sqlite", "results.json"
+FEW_DRAWINGS = 8  # so many take less time here than a worker takes to load matplotlib
+
+Drawings = dict[tuple[str, str], Callable[[], Any]]  # by their kind and name
 
 
 def environment() -> dict[str, Any]:
@@ -88,29 +91,44 @@ def load(folder: Path) -> Document:
     raise ValueError(f"{folder} has format {document['format']}, which needs a later rcls.")
 
 
-def render(folder: Path, document: Document, jobs: int = -1) -> None:
-    """Write the tables, figures and page."""
+def drawings(document: Document) -> Drawings:
+    """The figures by their id, and the formulas by their TeX."""
+    options = document.get(PRINT_OPTIONS, {})
+    figures = panels_of(document).items()
+    lines = (line for r in document["results"] if r["claim"] for line in r["claim"]["statement"])
+    return {
+        **{("figure", id): partial(figure_files, panels, **options) for id, panels in figures},
+        **{("formula", line): partial(formula_svg, line) for line in lines},
+    }
+
+
+def render(
+    folder: Path, document: Document, jobs: int = -1, started: Drawings | None = None
+) -> None:
+    """Write the tables, figures and page. Some drawings may have been `started` already."""
     page, original = folder / "index.html", folder / OLD_PAGE
     if document["format"] == 1 and page.exists() and not original.exists():
         page.rename(original)
     for table in (t for exhibit in document["exhibits"] for t in exhibit["tables"] if t["name"]):
         _write(folder / f"{file_name(table['name'])}.csv", tables.table_csv(table))
         _write(folder / f"{file_name(table['name'])}.tex", table_latex(table))
-    panels = panels_of(document)
-    lines = sorted({s for r in document["results"] if r["claim"] for s in r["claim"]["statement"]})
-    if options := document.get(PRINT_OPTIONS, {}):
+    if PRINT_OPTIONS in document:
         jobs = 1  # here, where the user's style is set
         for name, text in whole_document(document).items():
             _write(folder / name, text)
-    tasks: list[Any] = [partial(figure_files, one, **options) for one in panels.values()]
-    tasks += [partial(formula_svg, line) for line in lines]
-    drawn = call_all(tasks, jobs if len(tasks) > 8 else 1)
+
+    started, formulas = started or {}, {}
+    rest = {key: task for key, task in drawings(document).items() if key not in started}
     (folder / "figures").mkdir(exist_ok=True)
-    for id, files in zip(panels, drawn, strict=False):
-        for suffix, content in files.items():
-            _write(folder / "figures" / f"{file_name(id)}.{suffix}", content)
+    with in_background(jobs if len(rest) > FEW_DRAWINGS else 1) as start:
+        for (kind, name), drawn in ({k: start(task) for k, task in rest.items()} | started).items():
+            if kind == "formula":
+                formulas[name] = drawn()
+            else:
+                for suffix, content in drawn().items():
+                    _write(folder / "figures" / f"{file_name(name)}.{suffix}", content)
     svgs = {path.stem: path.read_bytes() for path in (folder / "figures").glob("*.svg")}
-    _write(page, render_page(document, svgs, dict(zip(lines, drawn[len(panels) :], strict=True))))
+    _write(page, render_page(document, svgs, formulas))
 
 
 def _write(path: Path, content: str | bytes) -> None:

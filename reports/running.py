@@ -15,12 +15,22 @@ from typing import Any
 from joblib import parallel_config
 
 from reports import migration
-from reports.document import as_document
-from reports.folder import JOURNAL, environment, load, make_folder, render, store
+from reports.document import Document, as_document
+from reports.folder import (
+    FEW_DRAWINGS,
+    JOURNAL,
+    drawings,
+    environment,
+    load,
+    make_folder,
+    render,
+    store,
+)
 from reports.render import formatting, terminal
 from reports.views import check
 from reports.views.design import appendix
 from reports.views.plan import Plan
+from simulations.execution.dispatch import dask_client, in_background
 from simulations.execution.journal import Journal, RefusedError, StorageError
 from simulations.execution.memory import require_memory
 from simulations.execution.replay import replay
@@ -30,6 +40,7 @@ from simulations.models import CATALOGUE
 from simulations.models.factors import FACTORS, definition
 from simulations.study import LONGEST_TIMEOUT
 from simulations.user.estimators import BUILT_IN
+from theory import Report, Result
 from theory.checking import select
 
 
@@ -102,21 +113,37 @@ def run_command(
                 {"arguments": arguments, "directory": os.getcwd()},
             )
             try:
-                with terminal.progress(plan.steps) as (on_progress, on_result):
-                    runner = Runner(seed, jobs, journal, on_progress)
-                    report = plan.run(runner, on_result)
-                    on_progress("writing the report", 0, 1)
-                    stated: dict[str, Any] = {"repeat": as_typed(arguments | {"seed": seed})}
-                    if not plan.print_options:  # a study states them in its own paragraph
-                        stated |= appendix(runner.models.values(), plan.methods)
-                    document = as_document(report, plan, fixed | stated)
-                    store(folder, document, runner.records)
-                    render(folder, document, -1 if scheduler else runner.jobs)
+                stated = fixed | {"repeat": as_typed(arguments | {"seed": seed})}
+                document = _carry_out(plan, Runner(seed, jobs, journal), folder, stated)
             except KeyboardInterrupt:
                 print(f"Interrupted. To go on, add: --out {folder} --resume", file=sys.stderr)
                 return 130
     terminal.show(document, folder, every_row)
-    return report.exit_status
+    return formatting.status(document)
+
+
+def _carry_out(plan: Plan, runner: Runner, folder: Path, stated: Document) -> Document:
+    """Each result is drawn as soon as it is reached, which fills the gaps between the studies."""
+    jobs, started = -1 if dask_client() else runner.jobs, {}
+    with (
+        terminal.progress(plan.steps) as (runner.on_progress, advance),
+        in_background(jobs if plan.steps > FEW_DRAWINGS else 1) as start,
+    ):
+
+        def on_result(result: Result) -> None:
+            advance(result)
+            for key, task in drawings(as_document(Report("", 0, [result]), plan, {})).items():
+                if key not in started:
+                    started[key] = start(task)
+
+        report = plan.run(runner, on_result)
+        runner.on_progress("writing the report", 0, 1)
+        if not plan.print_options:  # a study states them in its own paragraph
+            stated = stated | appendix(runner.models.values(), plan.methods)
+        document = as_document(report, plan, stated)
+        store(folder, document, runner.records)
+        render(folder, document, jobs, started)
+    return document
 
 
 @_without_traceback

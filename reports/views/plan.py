@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -66,6 +67,7 @@ def code_of(estimators: Sequence[Estimator]) -> dict[str, Any]:
     return {f"code of the estimator {e.name}": e.code.file_hashes for e in estimators}
 
 
+@cache
 def versions() -> dict[str, str]:
     """The versions that the numbers depend on."""
     return {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}

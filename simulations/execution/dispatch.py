@@ -13,6 +13,7 @@ from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import LokyBackend, get_active_backend
+from threadpoolctl import threadpool_limits
 
 from simulations.execution.processes import Call, Job, run_call, run_job
 from simulations.execution.worker import Tasks, compute
@@ -70,12 +71,23 @@ def _with_joblib(function: Callable[..., Tasks], chunks: Iterator[Tasks], jobs: 
     return parallel(map(delayed(function), chunks))
 
 
-def call_all(functions: Sequence[Callable[[], Any]], jobs: int) -> list[Any]:
-    """The results of some functions of ours, in order, from workers on this machine."""
+@contextmanager
+def in_background(jobs: int) -> Iterator[Callable[[Callable[[], Any]], Callable[[], Any]]]:
+    """Gives a way to start a function of ours in a worker on this machine.
+
+    That returns another function, which waits for the result. One job leaves the work to it.
+    """
     if (workers := LokyBackend().effective_n_jobs(jobs)) == 1:
-        return [function() for function in functions]
+        yield lambda function: function
+        return
     with _supervisors(workers) as (threads, cancelled):
-        return list(threads.map(lambda function: run_call(Call(function), cancelled), functions))
+        yield lambda function: threads.submit(run_call, Call(function), cancelled).result
+
+
+def call_all(functions: Sequence[Callable[[], Any]], jobs: int) -> list[Any]:
+    """The results of some functions of ours, in order. No digit depends on the number of jobs."""
+    with threadpool_limits(1), in_background(jobs) as start:
+        return [result() for result in list(map(start, functions))]
 
 
 def _in_workers(work: Iterator[Job], workers: int) -> Iterator[Tasks]:
@@ -94,6 +106,7 @@ def _supervisors(count: int) -> Iterator[tuple[ThreadPoolExecutor, threading.Eve
             yield threads, cancelled
         finally:
             cancelled.set()
+            threads.shutdown(cancel_futures=True)
 
 
 def _on_dask(client: Any, work: Iterator[Job], at_once: int) -> Iterator[Tasks]:

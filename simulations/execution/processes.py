@@ -115,12 +115,12 @@ def _failure(log: str, timeout: float | None) -> str:
     return "\n".join(["Traceback (most recent call last):", *frames, cause] if frames else [cause])
 
 
-def start_fork_server() -> None:
+def start_fork_server(*modules: str) -> None:
     """It imports the libraries once, in the background. A new worker then takes milliseconds."""
     if START_METHOD == "forkserver":
         from multiprocessing import forkserver  # other systems may lack it
 
-        forkserver.set_forkserver_preload([__name__])
+        forkserver.set_forkserver_preload([__name__, *modules])
         with _lock, _clean_start():
             forkserver.ensure_running()
 
