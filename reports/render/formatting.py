@@ -1,7 +1,6 @@
 """Numbers, regions, findings and table cells of results.json as text."""
 
 import math
-import re
 from collections import Counter
 from typing import Any
 
@@ -92,12 +91,7 @@ def headline(result: Document) -> str:
         result["evidence"]["findings"],
         key=lambda one: room(one["verdict"], _ends(one["interval"]), _ends(one["region"])),
     )
-    name = finding["quantity"]
-    subject = f"The quantity “{name}”"
-    if name.startswith("the "):
-        has_aside = re.search(", (at|in|on|up to) ", name)
-        subject = f"T{name[1:]}," if has_aside else f"T{name[1:]}"
-    sentence = f"{subject} is {measured(finding)}"
+    sentence = f"The run gives {measured(finding)} for {finding['quantity']}"
     if interval(finding):
         sentence += ", with an interval of {} to {}".format(
             *map(number, _ends(finding["interval"]))

@@ -4,7 +4,7 @@ import re
 import string
 import textwrap
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 from reports.document import Document
@@ -14,6 +14,7 @@ from reports.render.tables import file_name
 
 LINE_WIDTH = 340  # points; the article class has 345
 GAP, LINES = 7, 36  # points between columns, and lines in one table
+MOST_KEYS = 3  # a model, a method and N
 PREAMBLE = r"% Needs \usepackage{booktabs}. Monte Carlo standard errors are in brackets."
 
 
@@ -98,12 +99,9 @@ def _tabular(table: Document, columns: list[int], body: list[str]) -> str:
 
 
 def _tabulars(table: Document) -> Iterator[str]:
-    keys = next(
-        i
-        for i, name in enumerate([*table["header"][:-1], ""])
-        if name not in ("model", "estimator", "N")
-    )
-    repeated = list(range(keys or min(1, len(table["header"]) - 1)))
+    """Each part repeats the leading names and sizes, which say what a row is about."""
+    keys = list(takewhile(lambda value: isinstance(value, str | int), table["rows"][0][:-1]))
+    repeated = list(range(min(max(len(keys), 1), MOST_KEYS, len(table["header"]) - 1)))
     for columns in _chunks(table, repeated, range(len(repeated), len(table["header"]))):
         rows = [
             " & ".join(_entry(row[i], 24, "l") for i in columns) + r" \\" for row in table["rows"]

@@ -9,7 +9,7 @@ from simulations.data.prediction import Splits
 from simulations.models.model import Scenario
 from simulations.study import Results
 from simulations.user.models import described_model, model_definition
-from simulations.user.specs import with_parameters
+from simulations.user.specs import expand
 
 _RANDOM = (
     "Y is a sum of 2d tanh units of a random index space, scaled to deviation 1, plus normal noise "
@@ -36,11 +36,9 @@ SYMBOLS = {"n_slices": "J"}
 
 def label_of(estimator: Any) -> str:
     """A method's name as a reader would expect it."""
-    brackets = with_parameters("", estimator.settings)
-    name = estimator.name.removesuffix(brackets)
-    if brackets and name == estimator.name:  # the user has named it
-        return name
-    if estimator.is_built_in and estimator.name == estimator.spec:
+    if not (name := estimator.stem):
+        return estimator.name
+    if estimator.is_built_in:
         name = TITLES.get(name, name.upper())
     settings = ", ".join(f"{SYMBOLS.get(k, k)} = {v}" for k, v in estimator.settings.items())
     return f"{name} ({settings})" if settings else name
@@ -58,7 +56,7 @@ def described_method(estimator: Any) -> str:
     shown = ", ".join(
         f"{key} = {value}" for key, value in settings.items() if key != "n_components"
     )
-    version = VERSIONS.get(estimator.spec.partition("[")[0]) if estimator.is_built_in else None
+    version = VERSIONS.get(expand(estimator.spec)[0][0]) if estimator.is_built_in else None
     details = "; ".join(filter(None, [version, shown]))
     return f"{label} [{details}]" if details else label
 

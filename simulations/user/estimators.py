@@ -68,6 +68,7 @@ class Estimator:
     spec: str = ""
     settings: Mapping[str, Any] = field(default_factory=dict)
     is_built_in: bool = False
+    stem: str = ""  # the name without its settings, unless the user has chosen the name
 
     @property
     def chooses_d(self) -> bool:
@@ -130,7 +131,7 @@ def as_estimator(estimator: Any) -> Estimator:
 def as_estimators(estimators: Sequence[Any] | Mapping[str, Any]) -> list[Estimator]:
     """Load several, whose names must differ. A mapping gives the names."""
     if isinstance(estimators, Mapping):
-        return [replace(as_estimator(one), name=name) for name, one in estimators.items()]
+        return [replace(as_estimator(one), name=name, stem="") for name, one in estimators.items()]
     found: dict[str, Estimator] = {}
     for one in (one for estimator in estimators for one in _variants(estimator)):
         if (
@@ -159,14 +160,11 @@ def _variants(estimator: Any) -> list[Estimator]:
             f"Unknown estimator {spec!r}. Give FILE.py:NAME, FILE.R:NAME, MODULE:NAME or one of: "
             f"{', '.join(BUILT_IN)}."
         )
-    return [
-        _checked(
-            Estimator(
-                with_parameters(name, one), code, with_parameters(spec, one), one, is_built_in
-            )
-        )
-        for _, one in combinations
-    ]
+    variants = []
+    for _, settings in combinations:
+        full_name, full_spec = (with_parameters(text, settings) for text in (name, spec))
+        variants.append(Estimator(full_name, code, full_spec, settings, is_built_in, stem=name))
+    return list(map(_checked, variants))
 
 
 def _checked(estimator: Estimator) -> Estimator:
