@@ -164,9 +164,10 @@ class PiecewisePolynomial(RegressorMixin, BaseEstimator):
 
 def _distinct_rows(rows: Array) -> tuple[Array, Array]:
     """As ``np.unique(rows, axis=0, return_inverse=True)``, which is many times slower."""
-    order = np.lexsort(rows.T[::-1])
-    ordered = rows[order]
-    is_new = np.concatenate([[True], (ordered[1:] != ordered[:-1]).any(axis=1)])
-    label = np.empty(len(rows), dtype=int)
-    label[order] = np.cumsum(is_new) - 1
-    return ordered[is_new], label
+    label = np.unique(rows[:, 0], return_inverse=True)[1]
+    for column in rows.T[1:]:
+        values, rank = np.unique(column, return_inverse=True)
+        label = np.unique(label * len(values) + rank, return_inverse=True)[1]
+    distinct = np.empty((label.max() + 1, rows.shape[1]))
+    distinct[label] = rows
+    return distinct, label
