@@ -1,7 +1,7 @@
 """What an experiment hands in: quantities with their regions, curves and tables. No verdicts."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Any, Literal
 
@@ -122,12 +122,30 @@ class Summary:
 
 def combine(*parts: Evidence) -> Evidence:
     """The evidence of several experiments as one."""
-    lists = [
-        [item for part in parts for item in getattr(part, name)]
-        for name in ("findings", "plots", "tables")
-    ]
-    notes = dict.fromkeys(part.note for part in parts)
-    return Evidence(lists[0], lists[1], lists[2], " ".join(filter(None, notes)))
+    findings = [finding for part in parts for finding in part.findings]
+    plots = [plot for part in parts for plot in part.plots]
+    tables = [table for part in parts for table in part.tables]
+    notes = dict.fromkeys(part.note for part in parts if part.note)
+    return Evidence(findings, _overlaid(plots), tables, " ".join(notes))
+
+
+def _overlaid(plots: Sequence[Plot]) -> list[Plot]:
+    """Lines on the same axes go into one panel, where they can be compared."""
+    panels: list[Plot] = []
+    for plot in plots:
+        if panels and _can_share(panels[-1], plot):
+            new = [curve for curve in plot.curves if curve not in panels[-1].curves]
+            panels[-1] = replace(plot, curves=[*panels[-1].curves, *new])
+        else:
+            panels.append(plot)
+    return panels
+
+
+def _can_share(first: Plot, second: Plot) -> bool:
+    are_lines = all(one.role in ("series", "theory") for one in [*first.curves, *second.curves])
+    names = [{one.label for one in plot.curves if one.role == "series"} for plot in (first, second)]
+    is_clear = first == second or names[0].isdisjoint(names[1])
+    return are_lines and is_clear and replace(first, curves=()) == replace(second, curves=())
 
 
 def scatter(label: str, x: ArrayLike, y: ArrayLike) -> Curve:

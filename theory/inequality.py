@@ -8,7 +8,7 @@ import numpy as np
 
 from simulations.summaries import Estimate
 from theory.claim import Control
-from theory.evidence import Curve, Evidence, Finding, Plot, at_most, level_guide
+from theory.evidence import Evidence, Finding, at_most
 from theory.verdicts import Look
 
 ROUNDING = 1e-9  # allowed for, relative to the right side
@@ -26,21 +26,12 @@ def ratio(left: float, right: float) -> float:
 
 def worst_ratio(ratios: Any, note: str = "") -> Evidence:
     """The finding that no ratio of left to right side exceeds 1."""
-    values = np.sort(np.ravel(ratios))  # NaN sorts last
+    values = np.ravel(ratios)
     quantity = "the ratio of the left side to the right"
     if len(values) > 1:
         quantity = f"the largest ratio of the left side to the right over {len(values):,} instances"
-    finding = Finding(quantity, Estimate(float(values[-1])), at_most(1 + ROUNDING))
-    shown = np.minimum(values[~np.isnan(values)], 2)
-    if len(shown) < 2:
-        return Evidence([finding], note=note)
-    share = np.linspace(0, 1, 101).tolist()
-    curves = [
-        Curve("instances", share, np.quantile(shown, share).tolist()),
-        level_guide("equality", share, 1),
-    ]
-    plot = Plot("share of instances below", "left ÷ right side, cut off at 2", curves, log="")
-    return Evidence([finding], [plot], note=note)
+    finding = Finding(quantity, Estimate(float(values.max())), at_most(1 + ROUNDING))
+    return Evidence([finding], note=note)
 
 
 @dataclass(frozen=True)

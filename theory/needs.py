@@ -36,13 +36,18 @@ PROBE_N = 4000
 
 
 def if_offered(needs: Sequence[str], experiment: Experiment, look: Look) -> Evidence:
-    """Run an experiment on the user's estimator, if that offers all that it needs."""
-    if not needs:
+    """Run an experiment, unless the user's estimator lacks something that it needs."""
+    if look.estimator and not needs:
         raise NotApplicableError("It is about no estimator, or about one in particular.")
-    for need in needs:
+    for need in needs if look.estimator else ():
         if not offers(look, need):
             raise NotApplicableError(NEEDS[need])
     return experiment(look)
+
+
+def ours_only(experiment: Experiment) -> Experiment:
+    """A part of a claim that says nothing of another estimator, as an exact law of ours does."""
+    return partial(if_offered, (), experiment)
 
 
 def offers(look: Look, need: str) -> bool:

@@ -1,6 +1,5 @@
 """Population values of the slices, by quadrature. Gaussian noise is integrated in closed form."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -52,7 +51,7 @@ def population(
     edges : tuple of float
         The interior edges.
     nodes : int, default=200
-        Points per axis. Small noise needs more; `quadrature_error` tells.
+        Points per axis. Small noise needs more.
     all_coordinates : bool, default=False
         By default only the d indices are integrated, and the rest follows from Lemma 4. That
         assumes Proposition 3, so a check of it must integrate over all coordinates.
@@ -82,12 +81,6 @@ def population(
         cross, variance = y1 @ centred / rho, y2.sum() / rho - y_mean**2
         rows.append((rho, mean - weights @ X, covariance, cross, variance))
     return Population(*map(np.array, zip(*rows, strict=True)))
-
-
-def quadrature_error(model: Model, edges: Sequence[float], nodes: int = 200) -> float:
-    """The change in M, in Frobenius norm, when a third of the nodes are given up."""
-    fine, coarse = (population(model, tuple(edges), m).matrix for m in (nodes, 2 * nodes // 3))
-    return float(np.linalg.norm(fine - coarse))
 
 
 def truncated_moments(m: Array, sigma: float, low: float, high: float) -> Array:

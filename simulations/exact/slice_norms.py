@@ -7,7 +7,7 @@ are logarithms.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import log_ndtr, logsumexp
+from scipy.special import log_ndtr
 
 from rcls.subspace import Array
 from simulations.exact.slices import SliceLaw, index_grid
@@ -69,7 +69,9 @@ class SliceNorms:
         bulk = np.linspace(low, high, 65 + int(2 * (high - low) / sigma))
         ends = np.unique(np.r_[below, bulk, above].clip(s.low, s.high))
         y = (ends[1:] + ends[:-1]) / 2
-        log_density = logsumexp(log_shares - ((y[:, None] - means) / sigma) ** 2 / 2, axis=1)
+        logs = log_shares - ((y[:, None] - means) / sigma) ** 2 / 2
+        largest = logs.max(axis=1)  # scipy's logsumexp is five times slower
+        log_density = largest + np.log(np.exp(logs - largest[:, None]).sum(axis=1))
         log_p = log_density + np.log(np.diff(ends))
         return psi2_of_logs(y - np.average(y, weights=np.exp(log_p)), log_p)
 

@@ -20,7 +20,7 @@ class TanhLink:
     c: Array
 
     def __call__(self, z: Array) -> Array:
-        return np.tanh(z @ self.w + self.c) @ self.a
+        return self.a @ np.tanh(self.w.T @ z.T + self.c[:, None])  # long rows are faster
 
 
 @dataclass(frozen=True, eq=False, repr=False)

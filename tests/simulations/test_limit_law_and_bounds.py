@@ -94,6 +94,27 @@ def test_the_norms_on_a_slice_match_a_wide_grid_with_no_cut_off(number):
         assert norms.of_response(s) == pytest.approx(exact, rel=0.03)
 
 
+@pytest.mark.monte_carlo
+@pytest.mark.parametrize("number", [1, 2, 4, 5, 7, 8])
+def test_the_norms_in_several_dimensions_match_random_points(number, rng):
+    model, n = random_model(number), 100_000
+    if isinstance(model.design, Gaussian):  # evenly in log r, far into the tails
+        r = np.geomspace(0.01, 3000, n)
+        log_density = model.d * np.log(r) - r**2 / 2
+    else:
+        r = np.linspace(0, 1, n + 2)[1:-1]
+        log_density = (model.d - 1) * np.log(r) + (model.dimension - model.d) / 2 * np.log(1 - r**2)
+    z = rng.normal(size=(n, model.d))
+    z *= (r / np.linalg.norm(z, axis=1))[:, None]
+    s = slice_laws(model, model.edges)[1]
+    a, b = ((edge - model.link(z)) / model.sigma for edge in (s.low, s.high))
+    x = np.clip(0, a, b)
+    log_weights = log_density + stats.norm.logpdf(x) - stats.truncnorm.logpdf(x, a, b)
+    axes = np.column_stack([s.b / np.linalg.norm(s.b), np.linalg.eigh(s.covariance)[1]])
+    exact = [norm_by_definition(z @ axis, log_weights) for axis in axes.T]
+    assert SliceNorms.of(model, 1).of_index(s, axes) == pytest.approx(exact, rel=0.03)
+
+
 @pytest.mark.parametrize("d", [1, 2, 3])
 def test_under_a_bounded_link_no_slice_of_gaussian_x_has_a_norm_below_root_two(d):
     models = (random_model(number) for number in count(d - 1, 3))

@@ -6,7 +6,7 @@ from rcls import RCLS, subspace_distance
 from simulations import Gaussian, Model, draw_sample
 from simulations.exact.information import information_bound
 from simulations.exact.operators import gaussian_trace, regularised_trace
-from simulations.exact.population import population, quadrature_error
+from simulations.exact.population import population
 from simulations.exact.subgaussian import psi2
 from simulations.models import (
     BENT,
@@ -44,13 +44,6 @@ def test_quadrature_agrees_with_a_large_sample(model):
         fit.slice_covariances_, values.covariance, atol=0.04 * values.covariance.max()
     )
     np.testing.assert_allclose(fit.slopes_, values.slopes, atol=0.02)
-
-
-def test_the_quadrature_error_shows_when_the_grid_is_too_coarse():
-    assert quadrature_error(LINEAR, LINEAR_EDGES) < 1e-12
-    assert quadrature_error(ball_model("ratio", 8), [0.0], 20) > 10 * quadrature_error(
-        ball_model("ratio", 8), [0.0], 400
-    )
 
 
 def test_the_papers_noise_is_a_hundredth_of_the_signal():

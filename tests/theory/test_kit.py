@@ -15,7 +15,7 @@ from simulations.user.estimators import as_estimator
 from simulations.user.files import ROOT
 from theory import check
 from theory.claim import evaluate
-from theory.evidence import at_most
+from theory.evidence import Curve, Evidence, Plot, at_most, combine
 from theory.kit import (
     All,
     Coverage,
@@ -71,6 +71,18 @@ def test_the_manual_refutes_a_conjecture(capsys):
 
 
 @pytest.mark.monte_carlo
+def test_lines_on_the_same_axes_share_a_panel_unless_their_names_clash():
+    def panel(name, y, y_label="error"):
+        return Evidence((), [Plot("N", y_label, [Curve(name, [1, 2], [y, y])])])
+
+    parts = panel("a", 1), panel("a", 1), panel("b", 2), panel("b", 3), panel("c", 3, "time")
+    assert [[c.label for c in p.curves] for p in combine(*parts).plots] == [
+        ["a", "b"],
+        ["b"],
+        ["c"],
+    ]
+
+
 def test_a_true_inequality_is_not_refuted():
     def weyl(A, B):
         return abs(np.linalg.eigvalsh(A) - np.linalg.eigvalsh(B)).max(), np.linalg.norm(A - B, 2)

@@ -11,7 +11,8 @@ from simulations.models.noise import Spread, no_mean
 from simulations.user.estimators import BUILT_IN
 from theory.claim import Claim, Control
 from theory.evidence import at_least, at_most
-from theory.kit import All, Rate, Ratio, claim, error_of
+from theory.kit import All, Profiles, Rate, Ratio, claim, error_of
+from theory.verdicts import Experiment
 
 SYMMETRIC = FAMILIES["symmetric-1"]
 SPREAD = Model(
@@ -44,6 +45,9 @@ def _claims(
         ends_small = replace(stays_large, models=model, region=at_most(0.3))
         return All([replace(falls, model=model), ends_small])
 
+    def budgeted(experiment: Experiment) -> Profiles:
+        return Profiles(None if is_slow else experiment, experiment)
+
     text = {
         "method": name,
         "covers": [source],
@@ -51,19 +55,19 @@ def _claims(
     }
     lands = claim(
         f"{name}.lands",
-        f"{title} finds {sees[1]}",
+        f"On one model, {title} finds {sees[1]}",
         r"\|\hat P-P\|_F\leq0.3,\qquad\mathrm{its\ slope\ in}\ N\leq-1/4",
-        lands_on(sees[0]),
-        control=Control(f"It meets {misses[1]}.", lands_on(misses[0])),
+        budgeted(lands_on(sees[0])),
+        control=Control(f"It meets {misses[1]}.", budgeted(lands_on(misses[0]))),
         description=f"The model {sees[0].label}, at two sizes.",
         unchecked="Other models, and the rate that the source proves.",
         **text,
     )
     blind = claim(
         f"{name}.blind",
-        f"{title} is blind to {misses[1]}",
+        f"On one model, {title} misses {misses[1]}",
         r"\|\hat P-P\|_F\geq0.4",
-        stays_large,
+        budgeted(stays_large),
         control=(f"It meets {sees[1]}.", {"models": sees[0]}),
         description=f"The model {misses[0].label}, at N = {sizes[-1]:,}.",
         unchecked="Other models, and larger N.",

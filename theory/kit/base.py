@@ -29,6 +29,8 @@ PILOT, MOST = 16, 20_000  # replicates of a first look
 class All:
     """Several experiments that must all hold. One that does not apply is named, and left out.
 
+    Their curves share a panel where its axes are the same.
+
     Parameters
     ----------
     parts : sequence of experiments

@@ -1,14 +1,16 @@
 """The experiment on an inequality that no single fit may break."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from theory.evidence import Evidence, combine
-from theory.inequality import worst_ratio
-from theory.kit.draws import Statistic, as_list, chosen, draws, label_of, stated
+from rcls.subspace import Array
+from simulations.summaries import Estimate
+from theory.evidence import Curve, Evidence, Finding, Plot, at_most, combine, level_guide
+from theory.inequality import ROUNDING
+from theory.kit.draws import At, Statistic, as_list, chosen, draws, label_of, stated
 from theory.verdicts import Look, NotApplicableError, Replicates
 
 VACUOUS = -1.0  # the ratio on a draw where the inequality says nothing
@@ -47,13 +49,20 @@ class InequalityOnFits:
                 said = f"The {name} says nothing on {idle:,} of {len(ratios):,} fits."
                 parts.append(Evidence((), note=f"{said} Those are no evidence."))
             if idle < len(ratios):
-                evidence = worst_ratio(ratios[ratios >= 0])
-                quantity = (
-                    f"the largest ratio of the sides of the {name}, in {len(ratios) - idle:,} fits"
-                )
                 worst = points[int(np.argmax([one.max() for one in arrays]))]
-                finding = replace(evidence.findings[0], quantity=quantity, where=worst.where)
-                parts.append(replace(evidence, findings=[finding]))
+                parts.append(_largest(name, ratios[ratios >= 0], worst))
         if not (evidence := combine(*parts)).findings:
             raise NotApplicableError(evidence.note)
         return evidence
+
+
+def _largest(name: str, ratios: Array, worst: At) -> Evidence:
+    quantity = f"the largest ratio of the sides of the {name}, in {len(ratios):,} fits"
+    largest = Estimate(float(ratios.max()))
+    shares = np.linspace(0, 1, 101).tolist()
+    quantiles = np.quantile(np.minimum(ratios, 2), shares).tolist()
+    curves = [Curve(name, shares, quantiles), level_guide("equality", shares, 1)]
+    return Evidence(
+        [Finding(quantity, largest, at_most(1 + ROUNDING), where=worst.where)],
+        [Plot("share of fits below", "left ÷ right side, cut off at 2", curves, log="")],
+    )

@@ -30,6 +30,7 @@ from theory.evidence import (
     error_curve,
     slope_guide,
 )
+from theory.kit.draws import At, across_sizes
 from theory.reproduction.printed import remark
 from theory.verdicts import LOOKS, Look, Verdict
 
@@ -43,6 +44,7 @@ FORWARD = {
     "RefinedRCLS": ("refined-rcls", (400, 1600, 6400, 25600)),
     "MAVE": ("mave", (400, 1600, 6400)),
 }
+BEST_LINKS = ("ratio", "sincos", "exp2", "exp3")  # on which the paper has RCLS best
 HONEST_SLICES = (4, 8, 16, 32, 64)
 
 
@@ -244,21 +246,24 @@ def _rate_is_seen(look: Look) -> Evidence:
     )
 
 
-def _path(sample: Sample) -> dict[str, Any]:
+def _path(sample: Sample) -> list[float]:
     estimator = _algorithm_1(len(sample.basis))
     fits = fit_path(estimator, sample.X, sample.y, QUICK_SLICES, skip_infeasible=True)
-    return {"errors": path_errors(fits, QUICK_SLICES, sample)}
+    return path_errors(fits, QUICK_SLICES, sample)
 
 
 def _faster_decay(look: Look) -> Evidence:
     """This takes far more replicates than the figure has, so RCLS is run alone."""
-    findings = []
-    for model in map(ball_model, ("ratio", "sincos", "exp2", "exp3")):
-        results = look.simulate("figure-3.faster", [model], SIZES, (250, 250), {"RCLS": _path})
-        errors = _at_the_best_j(results.values("errors", "RCLS", model))
-        slope = _steepest(results.study.sizes, errors)
-        label = f"the steepest log-log slope on {model.name}"
-        findings.append(Finding(label, slope, at_most(-0.5), where={"model": model.label}))
+    points = [At(ball_model(link), replicates=(250, 250)) for link in BEST_LINKS]
+    findings = [
+        Finding(
+            f"the steepest log-log slope on {at.model.name}",
+            _steepest(SIZES, _at_the_best_j(paths)),
+            at_most(-0.5),
+            where={"model": at.model.label},
+        )
+        for at, paths in zip(points, across_sizes(look, _path, points, SIZES), strict=True)
+    ]
     return Evidence(findings)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal, localcontext
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from numpy.linalg import norm
@@ -11,6 +11,7 @@ from numpy.linalg import norm
 from rcls import KDR
 from rcls.kdr.kernels import low_rank_objective, response_factor
 from rcls.reference import kdr_objective
+from rcls.subspace import Array
 from simulations import Model, Sample
 from simulations.exact.operators import (
     JOINT,
@@ -27,11 +28,12 @@ from simulations.exact.operators import (
     regularised_trace,
 )
 from simulations.models import first_index
-from simulations.models.designs import Gaussian, correlation_root
+from simulations.models.designs import Design, Gaussian, correlation_root
+from simulations.models.noise import no_mean
 from simulations.summaries import mean
 from theory.claim import Claim, Control
 from theory.claims.tools.wording import COND, GAUSSIAN, LATTICE
-from theory.evidence import Evidence, Series, at_most, rates
+from theory.evidence import Evidence, at_least, at_most
 from theory.inequality import identity
 from theory.kit import Part, Rate, Ratio, claim
 from theory.verdicts import Look, Verdict
@@ -40,6 +42,7 @@ SIZES = (100, 400, 1600)
 ANGLES = np.arange(8) * np.pi / 8
 PLANE = Model("kdr-plane", Gaussian(2), 1, first_index, 0.5, formula="z₁ + σε")
 SKEWED = replace(PLANE, name="kdr-correlated", design=Gaussian(4), mixing=correlation_root(4))
+OPERATORS = ("Σ_XX", "Σ_XY", "Tr Σ_YY")
 Schedule = Callable[[int], float]
 
 
@@ -73,27 +76,47 @@ def _objective(ridge_factor: float, look: Look) -> Evidence:
     return Evidence([identity(name, max(values), 1e-3) for name, values in findings.items()])
 
 
-def _lemma_9(power: float, look: Look) -> Evidence:
-    rng, sizes = look.rng("lattice samples"), (100, 1600, 25600)
-    phis = [features(gaussian(projected(angle))) for angle in LATTICE_ANGLES]
-    truths = [Operators.of(phi, PSI) for phi in phis]
+class Lattice(Design):
+    """The X of the finite law."""
 
-    def gaps(n: int) -> np.ndarray:
-        counts = rng.multinomial(round(100 * (n / 100) ** power), JOINT.ravel()).reshape(
-            JOINT.shape
-        )
-        fits = [Operators.of(phi, PSI, counts / counts.sum()) for phi in phis]
-        terms = [
-            (norm(T.xx - S.xx), norm(T.xy - S.xy), abs(np.trace(T.yy - S.yy)))
-            for S, T in zip(truths, fits, strict=True)
-        ]
-        return np.max(terms, axis=0)
+    wording = "uniform on the points with coordinates -1, 0 and 1"
 
-    replicates = (300 if power == 1 else 40) * look.effort
-    errors = np.array([[gaps(n) for n in sizes] for _ in range(replicates)])
-    labels = ("Σ_XX", "Σ_XY", "Tr Σ_YY")
-    series = [Series(label, sizes, errors[:, :, i], -0.5) for i, label in enumerate(labels)]
-    return rates(series, "$n$", "largest error over $B$", explosion=1)
+    def draw(self, n: int, rng: np.random.Generator) -> Array:
+        return rng.integers(-1, 2, (n, self.dimension)).astype(float)
+
+
+def _three_values(z: Array, rng: np.random.Generator) -> Array:
+    """Its Y, which is as often -1 as 1."""
+    chance = 9 * JOINT[::3, 0][z[:, 0].astype(int) + 1]
+    u = rng.random(len(z))
+    return (u < chance) * 1.0 - (u > 1 - chance)
+
+
+_three_values.wording = "0, or ±1 with probability 0.2, 0.8 or 0.4 as z₁ is -1, 0 or 1"  # type: ignore[attr-defined]
+FINITE = Model("kdr-lattice", Lattice(2), 1, no_mean, 1.0, _three_values, formula="ε")
+
+
+@cache
+def _true_operators() -> list[tuple[Array, Operators]]:
+    phis = (features(gaussian(projected(angle))) for angle in LATTICE_ANGLES)
+    return [(phi, Operators.of(phi, PSI)) for phi in phis]
+
+
+def _operator_gaps(power: float, sample: Sample) -> dict[str, float]:
+    """On the first n^power rows, times a constant."""
+    rows = sample.head(100 * (len(sample.y) / 100) ** power)
+    cells = ((rows.X + 1) @ [9, 3] + rows.y + 1).astype(int)  # the places in JOINT
+    shares = np.bincount(cells, minlength=JOINT.size).reshape(JOINT.shape) / len(cells)
+    gaps = []
+    for phi, S in _true_operators():
+        T = Operators.of(phi, PSI, shares)
+        gaps.append([norm(T.xx - S.xx), norm(T.xy - S.xy), abs(np.trace(T.yy - S.yy))])
+    return dict(zip(OPERATORS, np.max(gaps, axis=0), strict=True))
+
+
+def _lemma_9(power: float) -> list[Part]:
+    gaps = partial(_operator_gaps, power)
+    return [Part(gaps, name, f"largest error of {name}") for name in OPERATORS]
 
 
 def _trace_gaps(schedule: Schedule, sample: Sample) -> dict[str, float]:
@@ -122,11 +145,11 @@ def _falls(statistic: Part, model: Model, replicates: int) -> Rate:
     )
 
 
-def _interpolating_gap(sample: Sample) -> dict[str, float]:
-    """ε Tr[K_Y (K_X + nεI)⁻¹] for ε = exp(-n²), in arithmetic with enough digits for that."""
+def _exact_trace(is_repaired: bool, sample: Sample) -> dict[str, float]:
+    """ε Tr[K_Y (K_X + nεI)⁻¹] over the true trace, with enough digits for ε = exp(-n²)."""
     n = len(sample.y)
-    with localcontext(prec=n * n // 2 + 60):
-        epsilon = Decimal(-n * n).exp()
+    epsilon = Decimal(shrinking(n)) if is_repaired else Decimal(-n * n).exp()
+    with localcontext(prec=30 - epsilon.adjusted()):
 
         def centred_gram(values: np.ndarray) -> np.ndarray:
             K = np.array(
@@ -148,14 +171,11 @@ def _interpolating_gap(sample: Sample) -> dict[str, float]:
             row = system[i] / system[i, i]
             system = system - np.outer(system[:, i], row)
             system[i] = row
-        return {"at e1": abs(float(epsilon * np.trace(system[:, n:])) - gaussian_trace(0))}
+        return {"share": float(epsilon * np.trace(system[:, n:])) / gaussian_trace(0)}
 
 
-def _near_the_truth(gaps: Callable[[Sample], dict[str, float]], n: int, replicates: int) -> Ratio:
-    error = Part(
-        gaps, "at e1", "relative error of the trace", lambda gap, at: gap / gaussian_trace(0)
-    )
-    return Ratio(error, None, PLANE, n, at_most(0.5), theory=0, average=mean, replicates=replicates)
+def _share(is_repaired: bool) -> Part:
+    return Part(partial(_exact_trace, is_repaired), "share", "empirical trace ÷ the true one")
 
 
 _SCHEDULE = "(A-1) to (A-3), and εₙ → 0 with √n εₙ → ∞."
@@ -177,21 +197,19 @@ CLAIMS = [
         control=Control("The operator with ε/n for ε.", partial(_objective, 1 / 200)),
         unchecked="Other kernels.",
     ),
-    Claim(
-        id="kdr.lemma-9",
-        title="The empirical operators converge as n^(-1/2), uniformly in B",
-        covers=["KDR Lemma 9"],
-        statement=[
+    claim(
+        "kdr.lemma-9",
+        "On a finite law, the empirical operators converge at least as n^(-1/2)",
+        [
             r"\sup_B\|\hat\Sigma_{XX}^B-\Sigma_{XX}^B\|_{HS},\ \ \sup_B\|\hat\Sigma_{XY}^B-"
             r"\Sigma_{XY}^B\|_{HS},\ \ "
             r"|\mathrm{Tr}(\hat\Sigma_{YY}-\Sigma_{YY})|\ =\ O_p(n^{-1/2})"
         ],
+        Rate(_lemma_9(1), FINITE, "N", (100, 25600), -0.5, replicates=300, explosion=1),
+        control=("Only about n^0.4 rows are used.", {"statistic": _lemma_9(0.4), "replicates": 40}),
+        description=f"{LATTICE} B runs over six lattice directions.",
+        covers=["KDR Lemma 9"],
         assumptions="Independent rows, and (A-3).",
-        experiment=f"{LATTICE} B runs over six lattice directions.",
-        run=partial(_lemma_9, 1.0),
-        control=Control(
-            "Rows repeat, so that only about n^0.4 are independent.", partial(_lemma_9, 0.4)
-        ),
         unchecked="The supremum over all B.",
     ),
     claim(
@@ -213,7 +231,7 @@ CLAIMS = [
     ),
     claim(
         "kdr.proposition-7",
-        "The empirical trace converges uniformly in B",
+        "On one law, the empirical trace converges at eight angles",
         [_UNIFORM],
         _falls(_gap("true", shrinking), PLANE, 60),
         control=("ε stays at 0.1.", {"statistic": _gap("true", fixed), "replicates": 30}),
@@ -226,13 +244,11 @@ CLAIMS = [
         "kdr.proposition-7.printed",
         "Proposition 7 under the slides' condition on εₙ",
         [rf"\varepsilon_n=O(n^{{-1/2}})\quad\Rightarrow\quad{_UNIFORM}"],
-        _near_the_truth(_interpolating_gap, 16, 8),
-        control=Control(
-            "The repaired condition, with εₙ = 0.1 n^(-1/4).",
-            _near_the_truth(partial(_trace_gaps, shrinking), SIZES[-1], 60),
-        ),
+        Ratio(_share(False), None, PLANE, 16, at_least(0.5), theory=1, average=mean, replicates=12),
+        control=("The same draws with εₙ = 0.1 n^(-1/4).", {"statistic": _share(True)}),
         description=f"A counterexample. {GAUSSIAN} εₙ = exp(-n²) meets the condition, and makes "
-        "the fit interpolate, so the empirical trace is 0 against a true 0.18.",
+        "the fit interpolate, so the empirical trace is 0 against a true 0.18. "
+        "It should be at least half of that.",
         covers=["KDR Proposition 7"],
         assumptions="(A-1) to (A-3). The slides state the condition with Lemma 10 and Theorem 6.",
         expected=Verdict.VIOLATED,
@@ -243,7 +259,7 @@ CLAIMS = [
     ),
     claim(
         "kdr.theorem-6",
-        "KDR is consistent",
+        "On one linear model, the error of KDR keeps falling",
         [
             r"\varepsilon_n\rightarrow0,\ \ \sqrt{n}\,\varepsilon_n\rightarrow\infty\quad"
             r"\Rightarrow\quad\|\hat B\hat B^\top-B_0B_0^\top\|_F\rightarrow0"

@@ -98,7 +98,7 @@ _MODELS = (
 CLAIMS = [
     claim(
         "fused-rcls.accuracy",
-        "FusedRCLS beats Algorithm 1 at its best J",
+        "On average over 19 models, FusedRCLS beats Algorithm 1 at its best J",
         r"\dfrac{\mathrm{error(FusedRCLS)}}{\min_J\ \mathrm{error(Algorithm\ 1)}}"
         r"\leq0.8\ \ \mathrm{in\ geometric\ mean,\ and}\ \leq1.1\ \mathrm{on\ every\ model}",
         Profiles(None, All([*_ON_GROUPS, _ON_EACH])),
@@ -109,7 +109,7 @@ CLAIMS = [
     ),
     claim(
         "fused-rcls.noisy-line",
-        "FusedRCLS loses little to least squares where one slice is best",
+        "On a noisy line, FusedRCLS loses little to least squares",
         r"\mathrm{error(FusedRCLS)}\ /\ \mathrm{error(least\ squares)}\leq1.1",
         Beats(
             error_of("fused-rcls"), error_of("algorithm-1[n_slices=1]"), NOISY_LINE, 3200, ratio=1.1
@@ -122,7 +122,7 @@ CLAIMS = [
     ),
     claim(
         "fused-rcls.error-estimate",
-        "FusedRCLS knows its own error",
+        "Where it is small, the error estimate of FusedRCLS is right on average, within a quarter",
         r"0.75\leq\mathbb{E}\,[\mathrm{estimate}]\ /\ \mathbb{E}\,\|\hat P-P\|_F\leq1.25"
         r"\ \ \mathrm{on\ every\ model}",
         Profiles(None, _CALIBRATED),
@@ -133,13 +133,16 @@ CLAIMS = [
     ),
     claim(
         "information-bound",
-        "Least squares on the known link attains the information bound",
+        "On two known links, least squares comes within a fifth of the information bound",
         [
             r"\mathbb{E}\|\hat P-P\|_F^2\ \sim\ 2\,(D-d)\,\sigma^2\,\mathrm{tr}(I^{-1})/N,"
             r"\qquad I=\mathbb{E}[\nabla g\,\nabla g^\top x_D^2]"
         ],
         Profiles(_ATTAINED, replace(_ATTAINED, n=25600)),
-        control=("The same fit on half of the rows.", {"statistic": _over_the_bound(0.5)}),
+        control=(
+            "The same fit on half of the rows.",
+            {"statistic": _over_the_bound(0.5), "replicates": 60},
+        ),
         description="The links ratio and sincos on the ball, at N = 2,000; paper profile: 25,600.",
         assumptions="Gaussian noise, a smooth link and isotropic X. Least squares is then maximum "
         "likelihood, so asymptotically no regular estimator does better.",

@@ -94,7 +94,7 @@ _TWENTY_EIGHT = Inequality(partial(_corollary_28, 1), _tilt_and_size, [(ROOT_AT_
 CLAIMS = [
     claim(
         "rcls.theorem-17",
-        "Clipped least squares has risk of order dim/N",
+        "On pure noise, the risk of clipped least squares is at most of order dim/N",
         [
             r"\mathrm{MSE}(\hat f,f)\leq C(\sigma^2\vee1)\dfrac{\log N+\dim\mathcal{F}}{N}"
             r"+C\inf_{h\in\mathcal{F}}\mathrm{MSE}(h,f)"

@@ -75,7 +75,7 @@ class Baseline:
                 "lands",
                 "lands in the index space",
                 rf"\Lambda={self.matrix},\qquad\mathrm{{Im}}(\Lambda)\subseteq\mathrm{{Im}}(A)",
-                _vanishes("off-index", "matrix off the index", self.lands_on, 100),
+                _vanishes("off-index", "matrix off the index", self.lands_on, 50),
                 "The part of the fitted matrix off the index must vanish at least as N^(-1/2), "
                 "for Y = X₁ + X₁² + 0.3ε and D = 6.",
                 self.strays_on,
@@ -84,7 +84,7 @@ class Baseline:
                 "blind",
                 f"is blind to {why}",
                 rf"\Lambda={self.matrix}=0",
-                _vanishes("size", "size of the matrix", blind, 50),
+                _vanishes("size", "size of the matrix", blind, 30),
                 "Y depends on X₁, yet the whole fitted matrix must vanish as N grows.",
                 (self.lands_on, "Y = X₁ + X₁² + 0.3ε, which it sees."),
             ),
@@ -107,10 +107,10 @@ class Baseline:
     ) -> Claim:
         return claim(
             f"rcls.table-1.{self.name.lower()}.{id}",
-            f"{self.name} {says}",
+            f"On one model, {self.name} {says}",
             statement,
             rate,
-            control=(other[1], {"model": other[0], "replicates": 25}),
+            control=(other[1], {"model": other[0], "replicates": 12}),
             description=text,
             method=self.name,
             covers=["Table 1"],

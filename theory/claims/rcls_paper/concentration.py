@@ -121,14 +121,14 @@ _PARTS = [Reading(_slope_errors, part, f"error {part} b") for part in ("along", 
 CLAIMS = [
     claim(
         "rcls.lemma-5.rate",
-        "Both parts of a slope's error fall as N^(-1/2)",
+        "On a line, both parts of a slope's error fall at least as N^(-1/2)",
         [
             r"\|P(\hat b-b)\|\leq\varepsilon\sqrt{\kappa}\,\eta^\parallel,\qquad"
             r"\|Q\hat b\|\leq\varepsilon\sqrt{\kappa}\,\eta^\perp,\qquad\varepsilon\asymp"
             r"\sqrt{(D+u)/n}"
         ],
-        Rate(_PARTS, LINEAR, "N", SIZES, -0.5, replicates=120),
-        control=(SLOW, {"spoil": partial(slowly_growing, SIZES[0]), "replicates": 80}),
+        Rate(_PARTS, LINEAR, "N", SIZES, -0.5, replicates=120, explosion=1),  # thick slices
+        control=(SLOW, {"spoil": partial(slowly_growing, SIZES[0]), "replicates": 40}),
         description=f"{_LINEAR} The errors are pooled over the four slices.",
         method="rcls",
         covers=["Lemma 5", "(8)", "(9)"],

@@ -10,7 +10,14 @@ from rcls.subspace import Array
 from simulations import Sample
 from simulations.summaries import Estimate
 from theory.claim import Control
-from theory.claims.tools.random_models import ON_EDGES, RANDOM_MODELS, SIZES, Solved, random_models
+from theory.claims.tools.random_models import (
+    ON_EDGES,
+    RANDOM_MODELS,
+    SIZES,
+    Solved,
+    random_models,
+    with_terms,
+)
 from theory.claims.tools.readings import LEFT_SIDES
 from theory.claims.tools.wording import BOUND_17, NAMES, THEOREM_6, THEOREM_7
 from theory.evidence import Curve, Evidence, Finding, Plot, Table, at_most, scatter
@@ -44,7 +51,10 @@ def _over_the_bound(quantity: str) -> Reading:
 
 
 def _with_a_gap(look: Look) -> list[Solved]:
-    return [one for one in random_models(look) if "error" in one.laws.of]
+    """Their fits are those of the other claims, since they are the same objects."""
+    models = tuple(one.model for one in random_models(look) if "error" in one.laws.of)
+    solved = with_terms(models, 1.0, look.runner.jobs)
+    return [replace(one, model=model) for one, model in zip(solved, models, strict=True)]
 
 
 def _nearest(quantity: str, look: Look) -> Choice:

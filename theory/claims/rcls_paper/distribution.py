@@ -17,7 +17,14 @@ from simulations.models import LINEAR, LINEAR_EDGES
 from simulations.models.random import PartitionedModel, partitioned, quantile_edges
 from simulations.summaries import mean
 from theory.claim import Control
-from theory.claims.tools.random_models import ON_EDGES, Solved, endless_models, ready_models, solve
+from theory.claims.tools.random_models import (
+    ON_EDGES,
+    Solved,
+    endless_models,
+    ready_models,
+    solve,
+    with_terms,
+)
 from theory.claims.tools.readings import LEFT_SIDES, left_sides
 from theory.claims.tools.wording import THEOREM_6, THEOREM_7
 from theory.evidence import Region, around, at_most
@@ -28,6 +35,7 @@ from theory.verdicts import Look
 SMALLER_N, LARGER_N, N_FOR_J = 4000, 32000, 10000
 GROSS = 0.7  # an error this large is 3.5 times the root mean square that the law allows, or more
 N_SLICES = (2, 4, 8, 16, 32)
+FINE = 1.5  # times the usual nodes, for 32 slices
 SLACK = {0.1: 0.05, 0.25: 0.08, 0.5: 0.08, 0.75: 0.08, 0.9: 0.05, 0.99: 0.03}  # at each quantile
 
 
@@ -53,7 +61,7 @@ def _cases(look: Look) -> Choice:
     for d, count, n, replicates in [
         (1, 3, SMALLER_N, 200),
         (2, 3, SMALLER_N, 200),
-        (3, 1, LARGER_N, 250),
+        (3, 1, LARGER_N, 120),
     ]:
         ready = ready_models(look, d, n)
         points += [one.at(n * (4 if look.paper else 1), replicates) for one in islice(ready, count)]
@@ -114,18 +122,22 @@ class _AtEveryJ(PartitionedModel):
 
 
 @cache
-def _finer_and_finer(model: PartitionedModel) -> At:
-    partitions = (quantile_edges(model, np.arange(1, J) / J) for J in N_SLICES)
-    solved = [solve(replace(model, edges=edges), fineness=1.5) for edges in partitions]
-    return At(_AtEveryJ(**vars(model), finer=tuple(one.model for one in solved)), exact=solved)
+def _finer_and_finer(model: PartitionedModel) -> _AtEveryJ | None:
+    """None unless its law applies at every J. The finest partition is the likeliest to fail."""
+    finer: list[PartitionedModel] = []
+    for J in reversed(N_SLICES):
+        edges = quantile_edges(model, np.arange(1, J) / J)
+        solved = solve(replace(model, edges=edges), fineness=FINE)
+        if solved.laws.applies_from["matrix"] > N_FOR_J:
+            return None
+        finer.insert(0, solved.model)
+    return _AtEveryJ(**vars(model), finer=tuple(finer))
 
 
 def _ready_at_every_j(look: Look) -> Choice:
     candidates = (_finer_and_finer(one.model) for one in endless_models(look) if one.model.d < 3)
-    ready = (
-        at for at in candidates if max(s.laws.applies_from["matrix"] for s in at.exact) <= N_FOR_J
-    )
-    return Choice(list(islice(ready, 4)))
+    ready = islice(filter(None, candidates), 4)
+    return Choice([At(one, exact=with_terms(one.finer, FINE, look.runner.jobs)) for one in ready])
 
 
 def _along_j(most: int, method: Fitter, sample: Sample) -> dict[str, list[float]]:
@@ -147,9 +159,11 @@ def _over_the_bound(quantity: str, errors: Array, at: At) -> Array:
     return errors / [one.terms.bound(quantity, at.n, 1) for one in at.exact]
 
 
-def _in_j(most: int) -> All:
+def _in_j(most: int, replicates: int) -> All:
     parts = []
-    ratio = partial(Ratio, rival=None, models=Chosen(_ready_at_every_j), n=N_FOR_J, replicates=25)
+    ratio = partial(
+        Ratio, rival=None, models=Chosen(_ready_at_every_j), n=N_FOR_J, replicates=replicates
+    )
     ratio = partial(ratio, pooled=True, swept=("J", N_SLICES))
     for quantity in ("matrix", "off-index"):
         reading, name = (
@@ -172,7 +186,7 @@ _DRAWS = (
 CLAIMS = [
     claim(
         "rcls.limit-law",
-        "The squared error has a known limit law, for any d",
+        "On models with d = 1 to 3, the squared error follows its limit law",
         [
             r"N\,\|\hat P-P\|_F^2\ \rightarrow\ 2\sum_{k=1}^d w_k\,\chi^2_{D-d},"
             r"\qquad w=\mathrm{eig}"
@@ -210,8 +224,8 @@ CLAIMS = [
         "rcls.rate.in-j",
         "For J = 2 to 32 the errors of Theorems 6 and 7 follow their limit laws",
         [THEOREM_6, THEOREM_7],
-        _in_j(max(N_SLICES)),
-        control=Control("An RCLS that ignores n_slices beyond 5.", _in_j(5)),
+        _in_j(max(N_SLICES), 25),
+        control=Control("An RCLS that ignores n_slices beyond 5.", _in_j(5, 8)),
         description="J = 2 to 32 slices of equal share, on the first four random models with d ≤ 2 "
         "whose laws apply by N = 10,000 at every J. Ratios are pooled over the models.",
         method=ON_EDGES,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.linalg import norm
 from scipy.special import bdtr, bdtrc
 
-from rcls.subspace import Array
+from rcls.subspace import Array, polar
 from simulations.models.designs import random_rotation
 from theory.claim import Claim, Control
 from theory.claims.tools.quadrature import (
@@ -151,13 +151,10 @@ def _proposition_27(printed: bool, tilt: Tilt, level: int) -> tuple[float, float
     return np.abs(tilt.f(tilt.x) - tilt.f(mirror)).max() / 2, bound
 
 
-_CORRELATED = replace(
-    SPHERICAL[0],
-    name="correlation 0.8",
-    mixing=np.array([[1, 0.8, 0], [0, 0.6, 0], [0, 0, 1]]),
-    shift=np.array([1.0, 2, 0]),
-)
-_A2_EXAMPLE = [(_CORRELATED, (0.0, 0.5))]
+_MIXING = np.array([[1, 0.8, 0], [0, 0.6, 0], [0, 0, 1]])
+_CORRELATED = replace(SPHERICAL[0], name="correlation 0.8", mixing=_MIXING, shift=np.r_[1.0, 2, 0])
+_STANDARDISED = replace(_CORRELATED, mixing=polar(_MIXING), shift=0.0)  # X Σ^(-1/2), centred
+_A2_EXAMPLE, _A2_REPAIRED = ([(model, (0.0, 0.5))] for model in (_CORRELATED, _STANDARDISED))
 
 
 def _any_elliptical(look: Look) -> Evidence:
@@ -208,17 +205,17 @@ CLAIMS = [
         ["(A2)"],
         r"X\ \mathrm{elliptical}\ \Rightarrow\ \mathbb{E}[X\,|\,PX]=PX,\ \ \mathrm{hence}\ \ "
         r"\mathbb{E}[QX\,|\,Y]=0",
-        r"X\ \mathrm{elliptical}\ \Rightarrow\ \mathbb{E}[X\,|\,A^\top X]\ "
-        r"\mathrm{is\ affine},\ \ \mathrm{hence}\ \ b_{J,\ell}\in\mathrm{Im}(A)",
+        r"X\ \mathrm{elliptical}\ \Rightarrow\ \mathrm{(A2)\ once\ it\ is\ standardised},"
+        r"\ \ \mathrm{hence}\ \ b_{J,\ell}\in\mathrm{Im}(A)",
         "(A1), and X is elliptical.",
         "Gaussian X with correlation 0.8 and means 1 and 2 has E[X₂ | X₁] = 1.2 + 0.8X₁. So "
         "the aside needs X standardised. (A2) is an assumption, and Lemma 4 is true under it.",
-        "Ask only that E[X | AᵀX] be affine.",
-        "Centred and whitened, such an X meets (A2), and slopes follow that change of coordinates. "
+        "Centre and whiten X first.",
+        "Such an X then meets (A2), and slopes follow that change of coordinates. "
         "So Proposition 3 and the rates hold for every elliptical X.",
     ).claims(
         partial(lemma_4_holds, _A2_EXAMPLE),
-        partial(slopes_in_index, _A2_EXAMPLE),
+        partial(lemma_4_holds, _A2_REPAIRED),
         _any_elliptical,
         Control(BREAK_A2, partial(slopes_in_index, [BENT_CASE])),
     ),

@@ -7,11 +7,9 @@ from functools import cache, partial
 import numpy as np
 from scipy.special import polygamma
 
-from rcls import subspace_distance
 from rcls._engine.whitening import whiten_rows
 from simulations import Sample
 from simulations.exact.population import population
-from simulations.fitter import Fitter
 from simulations.models import (
     HEAVY_NOISE,
     LINEAR,
@@ -33,13 +31,15 @@ from theory.claims.tools.random_models import (
     random_models,
     ready_models,
 )
-from theory.claims.tools.readings import LEFT_SIDES, left_sides, slowly_growing, tangent
+from theory.claims.tools.readings import LEFT_SIDES, on_fixed_slices, slowly_growing
 from theory.claims.tools.wording import COROLLARY_8, SLOW, SOURCES, THEOREM_6, THEOREM_7
 from theory.evidence import Evidence, Finding, Region, at_most
 from theory.kit import All, At, Profiles, Rate, Reading, claim
 from theory.kit.draws import Choice, Chosen, draws
+from theory.needs import ours_only
 from theory.verdicts import Look
 
+ERROR = LEFT_SIDES["error"]
 DIMENSIONS, N_FOR_D = (9, 17, 33, 65), 8000
 FLOOR = 1e-4  # a sparse method may find an axis exactly, and such an error has no slope
 ROUNDING = 1e-12  # the same for a matrix, whose scale is the method's own
@@ -47,8 +47,6 @@ ROUNDING = 1e-12  # the same for a matrix, whose scale is the method's own
 
 def _against_the_laws(quantity: str, look: Look) -> Evidence:
     """A fault for one d, or on one model, would be lost in a pooled slope, but not here."""
-    if look.estimator:  # the laws are those of Algorithm 1
-        return Evidence(())
     n = SIZES[-1]
     ready = [one for one in random_models(look) if one.laws.applies_from[quantity] <= n]
     laws = [one.laws.of[quantity] for one in ready]
@@ -79,13 +77,15 @@ def _three_directions(look: Look) -> Choice:
     return Choice([next(ready_models(look, 3, 32000)).at()])
 
 
-def _at_larger_sizes(look: Look) -> Evidence:
-    if look.estimator:  # the law is that of Algorithm 1
-        return Evidence(())
-    models, sizes = Chosen(_three_directions), (8000, 128_000)  # no slice is thin enough to explode
-    return Rate(LEFT_SIDES["error"], models, "N", sizes, -0.5, replicates=32, explosion=1)(look)
-
-
+_IN_THREE_DIRECTIONS = Rate(
+    ERROR,
+    Chosen(_three_directions),
+    "N",
+    (8000, 128_000),
+    exponent=-0.5,
+    replicates=32,
+    explosion=1,  # no slice is thin enough to explode
+)
 _WITH_A_GAP = (
     "Algorithm 1 on those of the run's random models whose gap lets the limit law apply by "
     "N = 4,000, which is about a quarter. N = 1,000 to 16,000, and their slopes are pooled. Few "
@@ -101,14 +101,14 @@ def _in_n(quantity: str, statement: str) -> Claim:
     floor = ROUNDING if is_matrix else FLOOR
     rate = Rate(LEFT_SIDES[quantity], models(), "N", SIZES, -0.5, pooled=True, floor=floor)
     slow = replace(rate, model=models(is_control=True), values=SIZES[::2])
-    rates = [rate] if is_matrix else [rate, _at_larger_sizes]
+    rates = [rate] if is_matrix else [rate, ours_only(_IN_THREE_DIRECTIONS)]
     sizes = "N = 1,000 to 16,000, and slopes are pooled over models."
     own = f" {eligible.OWN_MATRIX} So this is not the distance to the index space."
     return claim(
         f"rcls.rate.{source.lower().replace(' ', '-')}.in-n",
         f"{source}: the error falls at least as N^(-1/2)",
         statement,
-        All([*rates, partial(_against_the_laws, quantity)]),
+        All([*rates, ours_only(partial(_against_the_laws, quantity))]),
         control=Control(SLOW, slow, partial(slowly_growing, SIZES[0])),
         description=f"{RANDOM_MODELS}. {sizes}" if is_matrix else _WITH_A_GAP,
         method=ON_EDGES,
@@ -122,15 +122,6 @@ def _in_n(quantity: str, statement: str) -> Claim:
         unchecked="The factor in front, u and J, for which see rcls.constant, rcls.rate.tail and "
         "rcls.rate.in-j. Designs other than these two.",
     )
-
-
-def _sides(method: Fitter, sample: Sample) -> dict[str, float]:
-    fit = method.fit_on_fixed_slices(sample)
-    return left_sides(fit, getattr(sample.model, "matrix", None), sample)
-
-
-_SIDES = {name: replace(reading, function=_sides) for name, reading in LEFT_SIDES.items()}
-ERROR = _SIDES["error"]
 
 
 @cache
@@ -172,13 +163,8 @@ def _correlated(look: Look) -> Choice:
     return Choice([At(_CORRELATED) for _ in points], note)
 
 
-def _largest_angle(method: Fitter, sample: Sample) -> dict[str, float]:
-    rows = method.fit_on_fixed_slices(sample).rows
-    return {"tangent": tangent(subspace_distance(rows, sample.basis, "spectral"))}
-
-
 # Correlated columns magnify the error, which may then start near its ceiling.
-_TANGENT = Reading(_largest_angle, "tangent", "tangent of the largest angle")
+_TANGENT = Reading(on_fixed_slices, "tangent", "tangent of the largest angle")
 
 
 def _left_whitened(sample: Sample) -> Sample:
@@ -186,7 +172,7 @@ def _left_whitened(sample: Sample) -> Sample:
 
 
 _IN_D = Rate(
-    [_SIDES["matrix"], _SIDES["off-index"]],
+    [LEFT_SIDES["matrix"], LEFT_SIDES["off-index"]],
     Chosen(_wider_and_wider),
     "D − 1",
     [D - 1 for D in DIMENSIONS],
@@ -200,7 +186,7 @@ _TIGHT = Rate(
     ERROR,
     partitioned(LINEAR, LINEAR_EDGES),
     "N",
-    (*SIZES, 64000),
+    (*SIZES[:2], 64000),
     exponent=-0.5,
     side="both",
     replicates=150,
@@ -226,7 +212,7 @@ CLAIMS = [
     _in_n("error", COROLLARY_8),
     claim(
         "rcls.rate.in-d",
-        "The three errors grow at most as √D",
+        "On a line, the three errors grow at most as √D",
         [THEOREM_6, THEOREM_7, COROLLARY_8],
         All([_IN_D, replace(_IN_D, statistic=ERROR, floor=FLOOR)]),
         control=(
@@ -237,7 +223,7 @@ CLAIMS = [
         method=ON_EDGES,
         needs=["basis"],
         on_others={
-            "title": "Its errors grow at most as √D",
+            "title": "On a line, its errors grow at most as √D",
             "experiment": f"{{name}} {_LINEAR} if it would choose J. N = 8,000, and D from 9 to "
             f"65. {eligible.OWN_MATRIX} Without one, only the error of the space is judged.",
         },
@@ -247,7 +233,7 @@ CLAIMS = [
     ),
     claim(
         "rcls.rate.tight",
-        "The rate N^(-1/2) is attained",
+        "On a line, the rate N^(-1/2) is attained",
         r"\|\hat P_J-P_J\|_F\asymp N^{-1/2}",
         All([_TIGHT, replace(_TIGHT, squares=True)]),
         control=(

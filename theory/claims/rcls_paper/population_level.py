@@ -8,9 +8,7 @@ import numpy as np
 
 from rcls import subspace_distance
 from rcls.metrics import sines_to_space
-from simulations import Sample
 from simulations.exact.population import population
-from simulations.fitter import Fitter
 from simulations.models import (
     BENT,
     BENT_EDGES,
@@ -37,7 +35,7 @@ from theory.claims.tools.quadrature import (
     slopes_in_index,
 )
 from theory.claims.tools.random_models import ON_EDGES, RANDOM_MODELS, SIZES
-from theory.claims.tools.readings import on_fixed_slices, tangent
+from theory.claims.tools.readings import on_fixed_slices
 from theory.claims.tools.wording import BREAK_A2
 from theory.evidence import Curve, Evidence, Finding, Plot, at_least, at_most
 from theory.inequality import identity
@@ -92,13 +90,6 @@ def _mirrors(look: Look) -> Choice:
     return Choice([At(_in_general_position(at.model)) for at in points[:MIRRORED]], note)
 
 
-def _worst_tangent(method: Fitter, sample: Sample) -> dict[str, float]:
-    slopes = method.fit_on_fixed_slices(sample).slopes
-    assert slopes is not None
-    sine = sines_to_space(slopes[slopes.any(axis=1)], sample.basis).max()
-    return {"tangent": tangent(sine)}
-
-
 _SLOPE_IN_INDEX = (
     r"b_{J,\ell}=\Sigma_{J,\ell}^{\dagger}K_{J,\ell}\in\mathrm{Im}(A)\quad\mathrm{for\ every}\ \ell"
 )
@@ -106,7 +97,7 @@ _IMAGE = r"\mathrm{Im}(M_J)\subseteq\mathrm{Im}(A)"
 _OF_THE_MATRIX = replace(mirrors.MATRIX_VANISHES, model=Chosen(_mirrors))
 _OF_THE_SLOPES = replace(mirrors.SLOPES_VANISH, model=Chosen(_mirrors))
 _SAMPLED = Rate(
-    Reading(_worst_tangent, "tangent", "largest tangent of a slope"),
+    Reading(on_fixed_slices, "worst slope", "largest tangent of a slope"),
     [
         partitioned(replace(LINEAR, name=name, design=design).correlated(), LINEAR_EDGES)
         for name, design in [("gaussian", Gaussian(8)), ("t", StudentT(8))]
@@ -180,7 +171,7 @@ CLAIMS = [
         partial(mirrors.vanishes, _OF_THE_MATRIX),
         control=Control(
             "The same matrix, plus one of its size in the direction (1, …, 1).",
-            replace(_OF_THE_MATRIX, statistic=mirrors.leaning(mirrors.BLOCKS)),
+            partial(mirrors.vanishes, mirrors.leaning(_OF_THE_MATRIX)),
         ),
         description=_OURS,
         method="rcls[n_slices=10]",
@@ -200,7 +191,7 @@ CLAIMS = [
         partial(mirrors.vanishes, _OF_THE_SLOPES),
         control=Control(
             "The same slopes, each plus one of its length in the direction (1, …, 1).",
-            replace(_OF_THE_SLOPES, statistic=mirrors.leaning(mirrors.SLOPES)),
+            partial(mirrors.vanishes, mirrors.leaning(_OF_THE_SLOPES)),
         ),
         description=_OURS,
         method="rcls[n_slices=10]",
@@ -212,7 +203,7 @@ CLAIMS = [
     ),
     claim(
         "rcls.proposition-3.sampled",
-        "Every fitted slope converges to the index space as N^(-1/2)",
+        "Every fitted slope converges to the index space at least as N^(-1/2)",
         r"\max_\ell\ \|Q\hat b_{J,\ell}\|\,/\,\|P\hat b_{J,\ell}\|=O(N^{-1/2})",
         All([_SAMPLED, Rate(_STRAYS, eligible.random(), "N", SIZES, -0.5, pooled=True)]),
         control=Control(

@@ -20,6 +20,7 @@ from theory.claims.tools.paths import (
 from theory.claims.tools.wording import BREAK_A2
 from theory.evidence import Evidence, Region, Table, at_most
 from theory.kit import All, Profiles, Rate, Ratio, claim
+from theory.needs import ours_only
 from theory.verdicts import Experiment, Look, Verdict
 
 # Where noise dominates, the slopes of many slices would be mostly noise, so these have few.
@@ -47,8 +48,6 @@ def _chooses(pick: str, design: PathDesign) -> Ratio:
 
 def _with_and_without_thin_slices(look: Look) -> Evidence:
     """A table on plain RCLS, with no verdict."""
-    if look.estimator:
-        return Evidence(())
     first, correlations, regrets = look.with_effort(1), [], []
     for literal in (False, True):
         design = replace(PAPER_PATHS if look.paper else QUICK_PATHS, literal=literal)
@@ -192,7 +191,12 @@ CLAIMS = [
         "rcls.proxy.chooses-j",
         "With thin slices left out, the least proxy marks a good J on the smooth links",
         [r"\mathrm{error}(\arg\min_J\mathrm{proxy}(J))\leq 1.5\,\min_J\mathrm{error}(J)"],
-        All([_by_profile(partial(_chooses, "at the least proxy")), _with_and_without_thin_slices]),
+        All(
+            [
+                _by_profile(partial(_chooses, "at the least proxy")),
+                ours_only(_with_and_without_thin_slices),
+            ]
+        ),
         control=Control(
             "The J that maximises the proxy.",
             _by_profile(partial(_chooses, "at the largest proxy")),

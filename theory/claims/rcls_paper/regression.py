@@ -11,7 +11,7 @@ from rcls.subspace import Array
 from simulations.models import first_index
 from simulations.summaries import mean
 from theory.claim import Control
-from theory.claims.tools.regression import Overlaid, Regression
+from theory.claims.tools.regression import Regression
 from theory.claims.tools.wording import BOUND_22, BOUND_23
 from theory.evidence import around
 from theory.kit import All, Ratio, claim
@@ -111,7 +111,7 @@ def _attained(share: float) -> All:
     """Both sides of this share of the exponent, on the fits of the one-sided claim."""
     settings = _with_noise(CONSTANT, LINEAR_PIECES)
     rates = [replace(one.in_n(), side="both", exponent=share * one.rate) for one in settings]
-    return Overlaid(rates)
+    return All(rates)
 
 
 def _unreduced(setting: Regression) -> Control:
@@ -140,7 +140,7 @@ CLAIMS = [
         "rcls.knn.in-n",
         "On the true index space, the MSE of kNN falls at least at the rate of dimension d",
         [BOUND_22],
-        Overlaid([one.in_n() for one in _with_noise(KNN_ONE, KNN_HALF)]),
+        All([one.in_n() for one in _with_noise(KNN_ONE, KNN_HALF)]),
         control=Control(
             "kNN on all ten columns, for s = 1 and σ = 0, at the two smaller sizes.",
             UNPROJECTED.in_n(),
@@ -183,7 +183,7 @@ CLAIMS = [
         "rcls.piecewise-polynomial.in-n",
         "On the true index space, the MSE of polynomials falls at least at the rate of dimension d",
         [BOUND_23],
-        Overlaid([one.in_n() for one in _with_noise(CONSTANT, LINEAR_PIECES)]),
+        All([one.in_n() for one in _with_noise(CONSTANT, LINEAR_PIECES)]),
         control=Control(
             "Constants in place of lines, on the same cubes, for s = 2 and σ = 0, at the two "
             "smaller sizes.",

@@ -8,7 +8,7 @@ import numpy as np
 from rcls.subspace import Array
 from simulations import Cube, Gaussian, Sample
 from theory.claim import Control
-from theory.claims.tools.regression import Overlaid, Regression
+from theory.claims.tools.regression import Regression
 from theory.claims.tools.wording import BOUND_22, BOUND_23
 from theory.evidence import at_least
 from theory.kit import All, At, Part, Rate, Ratio, claim
@@ -61,7 +61,7 @@ def along_a_path(one: Regression, power: int = 2, replicates: int = 24) -> Rate:
 def _joint(one: Regression) -> All:
     """Noise shows too few neighbours. Without it the tilt could hide a slow bias, so δ = 0 too."""
     settings = [one, replace(one, deltas=[0.0]), replace(one, D=12, sigma=0.7)]
-    return Overlaid(list(map(along_a_path, settings)))
+    return All(list(map(along_a_path, settings)))
 
 
 @dataclass(frozen=True)

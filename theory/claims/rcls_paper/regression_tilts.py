@@ -9,7 +9,7 @@ import numpy as np
 from simulations import Gaussian
 from simulations.summaries import Estimate
 from theory.claim import Claim, Control
-from theory.claims.tools.regression import Overlaid, Regression
+from theory.claims.tools.regression import Regression
 from theory.claims.tools.waves import Waves
 from theory.claims.tools.wording import BOUND_22, BOUND_23
 from theory.evidence import Curve, Evidence, Finding, Plot, around
@@ -53,7 +53,7 @@ POLYNOMIAL = [
 def _slopes(settings: list[Regression], side: str, share: float = 1) -> All:
     """Held to this share of the exponent. All sides and shares read the same fits."""
     rates = [replace(one.in_delta(), side=side, exponent=share * one.power) for one in settings]
-    return Overlaid(rates)
+    return All(rates)
 
 
 def _floors(share: float, look: Look) -> Evidence:

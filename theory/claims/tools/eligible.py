@@ -125,6 +125,8 @@ def _unsolved(seed: int) -> list[PartitionedModel]:
 
 def random_ones(look: Look) -> Choice:
     """The first random models; for a user's estimator, those whose index space it finds."""
+    if look.estimator is None:
+        return Choice([At(one.model) for one in random_models(look)])
     return found(look, _unsolved(look.runner.seed), ERROR_ON_FIXED_SLICES, SIZES[-1])
 
 

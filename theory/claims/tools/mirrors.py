@@ -9,9 +9,9 @@ from numpy.linalg import norm
 from rcls.subspace import Array, complement
 from simulations import Sample
 from simulations.fitter import Fitted, Fitter
-from theory.evidence import Evidence, at_most, combine
+from theory.evidence import Evidence, Finding, at_most, combine
 from theory.kit import Rate, Reading
-from theory.kit.draws import chosen
+from theory.kit.draws import as_list, chosen
 from theory.verdicts import Look, UndecidableError, Verdict, judge
 
 FLOOR = 1e-4  # below it lie rounding and the tolerances of solvers
@@ -44,9 +44,10 @@ SLOPES = [Reading(_as_fitted_and_leaning, "slopes", "share of the slopes off the
 BLOCKS = [Reading(_as_fitted_and_leaning, name, f"share of M in {name}") for name in ("PMQ", "QMQ")]
 
 
-def leaning(readings: list[Reading]) -> list[Reading]:
+def leaning(rate: Rate) -> Rate:
     """The same of a fit that leans, as a control."""
-    return [replace(one, name=f"leaning {one.name}") for one in readings]
+    readings = [replace(one, name=f"leaning {one.name}") for one in as_list(rate.statistic)]
+    return replace(rate, statistic=readings)
 
 
 # A limit of 0 comes with no rate, so only a share that has stopped falling is a violation.
@@ -64,6 +65,11 @@ SLOPES_VANISH = Rate(
 MATRIX_VANISHES = replace(SLOPES_VANISH, statistic=BLOCKS)
 
 
+def _is_exact(finding: Finding) -> bool:
+    """Whether it judges a share against the floor, and not a slope."""
+    return finding.region == at_most(FLOOR)
+
+
 def vanishes(rate: Rate, look: Look) -> Evidence:
     """Exact at the rate's own sizes, or else still falling fast at much larger ones.
 
@@ -71,17 +77,15 @@ def vanishes(rate: Rate, look: Look) -> Evidence:
     mirrored away. So small sizes can acquit an exact method, but decide on no other.
     """
     early = rate(look.with_effort(1))
-    judged = judge(early, look.alpha).findings
-    inexact = [j.finding for j in judged if j.finding.theory != 0 or j.verdict != Verdict.HOLDS]
-    if not inexact:
+    if all(map(_is_exact, early.findings)) and judge(early, look.alpha).verdict is Verdict.HOLDS:
         return early
-    flattest = max(inexact, key=lambda one: (one.theory != 0, one.estimate.value))
+    flattest = max(early.findings, key=lambda one: (not _is_exact(one), one.estimate.value))
     (at,) = (
         at for at in chosen(look, rate.model).points if at.model.label == flattest.where["model"]
     )
     top = min(LATE_N, look.largest_n)
     late = replace(rate, model=at.model, values=(top // 16, top))(look)
-    slowest = max((one.estimate.value for one in late.findings if one.theory != 0), default=-1)
+    slowest = max((one.estimate.value for one in late.findings if not _is_exact(one)), default=-1)
     if slowest > FAST and judge(late, look.alpha).verdict is Verdict.HOLDS:
         raise UndecidableError(
             f"On {at.model.label}, the share off the index still falls at N = {top:,}, but with a "

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from itertools import count
+from typing import Any
 
-from threadpoolctl import threadpool_limits
-
-from simulations.exact.bounds import BoundTerms, bound_terms
+from simulations.exact.bounds import bound_terms
 from simulations.exact.limit_law import LimitLaws, limit_laws
 from simulations.exact.slices import slice_laws
 from simulations.execution.dispatch import call_all
@@ -29,36 +28,36 @@ class Solved:
 
     model: PartitionedModel
     laws: LimitLaws
-    fineness: float
-
-    @cached_property
-    def terms(self) -> BoundTerms:
-        """Those of the bounds, which cost more than the laws and which few claims read."""
-        slices = slice_laws(self.model, self.model.edges, self.fineness)
-        return bound_terms(self.model, slices, self.fineness)
+    terms: Any = None  # the `BoundTerms`, which cost more than the laws and which few claims read
 
     def at(self, n: int | None = None, replicates: Replicates | None = None) -> At:
         """As a model of an experiment."""
         return At(self.model, n, replicates, exact=self)
 
 
-def solve(model: PartitionedModel, fineness: float = 1.0) -> Solved:
+def solve(model: PartitionedModel, with_terms: bool = False, fineness: float = 1.0) -> Solved:
     """Integrate a model whose mixing, if any, is a rotation."""
     slices = slice_laws(model, model.edges, fineness)
     laws = limit_laws(slices, model.dimension)
     M = model.basis.T @ laws.M @ model.basis
-    return Solved(replace(model, matrix=M), laws, fineness)
+    terms = bound_terms(model, slices, fineness) if with_terms else None
+    return Solved(replace(model, matrix=M), laws, terms)
 
 
-def _solve_all(numbers: range, seed: int) -> list[Solved]:
-    with threadpool_limits(1):  # so that no digit depends on the number of jobs
-        return [solve(random_model(number, seed)) for number in numbers]
+def _solved_random_model(number: int, seed: int) -> Solved:
+    return solve(random_model(number, seed))
 
 
 @cache
 def _batch(start: int, seed: int, jobs: int) -> list[Solved]:
-    tasks = [partial(_solve_all, range(i, i + 17), seed) for i in range(start, start + COUNT, 17)]
-    return [one for part in call_all(tasks, jobs) for one in part]
+    numbers = range(start, start + COUNT)
+    return call_all([partial(_solved_random_model, number, seed) for number in numbers], jobs)
+
+
+@cache
+def with_terms(models: tuple[PartitionedModel, ...], fineness: float, jobs: int) -> list[Solved]:
+    """Solve these, with the terms of their bounds."""
+    return call_all([partial(solve, model, True, fineness) for model in models], jobs)
 
 
 def random_models(look: Look) -> list[Solved]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.linalg import norm
 
+from rcls.metrics import sines_to_space, subspace_distance
 from rcls.subspace import complement
 from simulations import Sample
 from simulations.fitter import Fitted, Fitter
@@ -23,8 +24,9 @@ def left_sides(fit: Fitted, M: np.ndarray | None, sample: Sample) -> dict[str, A
 
 def on_fixed_slices(method: Fitter, sample: Sample) -> dict[str, Any]:
     """All that the fit shows."""
-    fit, M = method.fit_on_fixed_slices(sample), sample.model.matrix
+    fit, M = method.fit_on_fixed_slices(sample), getattr(sample.model, "matrix", None)
     found = left_sides(fit, M, sample)
+    found["tangent"] = _tangent(subspace_distance(fit.rows, sample.basis, "spectral"))
     if M is not None and fit.candidate:
         found |= ratios_of_fit(fit.candidate, M, len(sample.basis), method.estimator.is_built_in)
     if fit.slopes is not None:
@@ -32,6 +34,8 @@ def on_fixed_slices(method: Fitter, sample: Sample) -> dict[str, Any]:
         weights = getattr(fit.fitted, "slice_weights_", ())
         weights = weights if len(weights) == len(strays) else np.full(len(strays), 1 / len(strays))
         found["slopes"] = np.sqrt(weights @ strays)
+        sines = sines_to_space(fit.slopes[fit.slopes.any(axis=1)], sample.basis)
+        found["worst slope"] = _tangent(sines.max(initial=0))
     return found
 
 
@@ -47,7 +51,7 @@ DAVIS_KAHAN = [
 ]
 
 
-def tangent(sine: float) -> float:
+def _tangent(sine: float) -> float:
     """It has the rate of the sine, and unlike that does not level off where N is still small."""
     return sine / np.sqrt(max(1 - sine**2, 1e-12))
 

@@ -17,21 +17,10 @@ from simulations.models.designs import Design
 from simulations.models.model import Link, Model, Sample
 from theory.claims.tools.eligible import unaligned
 from theory.claims.tools.tilts import tilted
-from theory.evidence import Evidence
-from theory.kit import All, Part, Rate, Reading
+from theory.kit import Part, Rate, Reading
 from theory.kit.draws import Chosen
-from theory.verdicts import Look
 
 TEST_POINTS = {"knn": 500, "polynomial": 2000}  # a search for neighbours costs more
-
-
-class Overlaid(All):
-    """Rates in one factor, drawn in one panel, where their slopes can be compared."""
-
-    def __call__(self, look: Look) -> Evidence:
-        evidence = super().__call__(look)
-        curves = [curve for plot in evidence.plots for curve in plot.curves]
-        return replace(evidence, plots=[replace(evidence.plots[0], curves=curves)])
 
 
 @dataclass(frozen=True, kw_only=True)
