@@ -8,12 +8,8 @@ from scipy.stats import rankdata
 
 from rcls._engine.fusion import MAX_SLICES, Partition, fuse
 from rcls._engine.moments import Slices
-from rcls._engine.outliers import tame_response, tame_rows
-from rcls._engine.partitions import (
-    SortedRows,
-    sort_rows,
-    spread_evenly,
-)
+from rcls._engine.outliers import wild_rows, winsorised, without
+from rcls._engine.partitions import SortedRows, sort_rows, spread_evenly
 from rcls._engine.passes import passes
 from rcls._engine.sampling_error import expected_error, root_rows
 from rcls._engine.trend import misses_the_trend
@@ -22,6 +18,7 @@ from rcls.base import Abilities, Reducer
 from rcls.forward.descent import descend
 from rcls.forward.links import Means
 from rcls.forward.smoother import Basis, gaussian
+from rcls.forward.targets import Target
 from rcls.metrics import subspace_distance
 from rcls.subspace import Array, leading
 
@@ -47,6 +44,8 @@ class FusedRCLS(Reducer):
         only that some direction is poorly determined.
     candidate_matrix_, eigenvalues_ : ndarray
         In the coordinates ``(X - mean_) @ whitening_``, largest eigenvalue first.
+    outliers_ : ndarray of shape (N,)
+        A mask of the wild rows, which the fit left out.
     partition_sizes_, partition_weights_ : ndarray
         The number of usable slices in each partition, and its weight, at most 1.
 
@@ -71,15 +70,17 @@ class FusedRCLS(Reducer):
         self.n_components = n_components
 
     def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
-        tame = tame_rows(X, y)
-        rows = sort_rows(X[tame], tame_response(X[tame], y[tame]))
+        self.outliers_ = wild_rows(X, y)
+        kept_X, kept_y = without(self.outliers_, X, y)
+        rows = sort_rows(kept_X, winsorised(kept_X, kept_y))
         self._fit_rows(rows, MAX_SLICES)
         if self.n_components_ == 1 and misses_the_trend(rows, *self.components_):
             disputed = self.components_
             self._fit_rows(rows, 1)
             doubt = subspace_distance(disputed, self.components_) / 2
             self.error_estimate_ = max(self.error_estimate_, doubt)
-        self._restandardise(X, tame)
+        if self.outliers_.any():
+            self._standardise(X)
 
     def _fit_rows(self, rows: SortedRows, max_slices: int) -> None:
         candidate, self.partition_weights_, partitions, whitening = fuse(
@@ -135,10 +136,8 @@ def _possible_bias(Z: Array, y: Array, V: Array, rest: Array, W: Array) -> float
     starts = [V]
     with suppress(ValueError):  # on the ranks of y the bias is another, which makes a second start
         starts.append(leading(fuse(sort_rows(Z, rankdata(y)), V.shape[1])[0], V.shape[1]))
-    Y = (y[:, None] - y.mean()) / y.std()
-    fits = (
-        descend(Means, Z, Y, B, Basis.covering(Z @ B, size, gaussian), 10, tol=0.2) for B in starts
-    )
+    mean = Target("mean", Means.fit, (y[:, None] - y.mean()) / y.std())
+    fits = (descend(mean, Z, B, Basis.covering(Z @ B, size, gaussian), 10, tol=0.2) for B in starts)
     better = min(fits, key=lambda fit: fit.link.loss)
     distance = subspace_distance((W @ better.B).T, (W @ V).T)
     return float(np.hypot(distance / 2, expected_error(W @ better.B, W @ better.error_factor)))

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rcls._engine import tuning
 from rcls._engine.moments import Slices, SortedMoments
-from rcls._engine.outliers import tame_response, tame_rows
+from rcls._engine.outliers import wild_rows, winsorised, without
 from rcls._engine.partitions import (
     SortedRows,
     is_tiling,
@@ -45,8 +45,8 @@ class RCLS(SlicedReducer):
     n_components : int or "auto", default=1
         The dimension d. "auto" takes it from `select_dimension`.
     n_slices : int or "auto", default="auto"
-        The number of slices J. Equal responses always share a slice. "auto" leaves out rows with a
-        wild cell, pulls in wild responses, and takes the J from 1 to 64 with the least predicted
+        The number of slices J. Equal responses always share a slice. "auto" leaves out wild rows,
+        winsorises far responses, and takes the J from 1 to 64 with the least predicted
         error. For a variant, that is the J at which its own fits to disjoint subsamples agree best.
         A number, edges or pairs give the paper's estimator on all rows.
     partition : {"quantile", "uniform"}, interior edges or (low, high) pairs, default="quantile"
@@ -69,6 +69,8 @@ class RCLS(SlicedReducer):
         M and its eigenvalues, largest first, in the coordinates ``(X - mean_) @ whitening_``.
     n_slices_ : int
         The number of slices really used.
+    outliers_ : ndarray of shape (N,)
+        A mask of the wild rows that the fit left out. There are none unless it chooses J.
     slopes_ : ndarray of shape (J, D)
         The slope of each slice that was used, in the coordinates of X.
     slice_weights_, slice_sizes_, slice_covariances_ : ndarray
@@ -187,13 +189,15 @@ class RCLS(SlicedReducer):
 
     def _fit_tuned(self, X: Array, y: Array, is_labels: bool) -> None:
         """Clean, choose J, and make the plain fit."""
-        tame = tame_rows(X, y)
-        rows = sort_rows(X[tame], tame_response(X[tame], y[tame]), is_labels)
+        self.outliers_ = wild_rows(X, y)
+        kept_X, kept_y = without(self.outliers_, X, y)
+        rows = sort_rows(kept_X, winsorised(kept_X, kept_y), is_labels)
         n_slices = self._choose_n_slices(rows)
         self._fit_rows(rows, n_slices)
         if self.n_components_ == 1 and not is_labels and misses_the_trend(rows, *self.components_):
             self._fit_rows(rows, 1)  # a bias, which no estimate of the variance can see
-        self._restandardise(X, tame)
+        if self.outliers_.any():
+            self._standardise(X)
 
     def _choose_n_slices(self, rows: SortedRows) -> int:
         """A formula gives the variance of least squares. That of a variant has to be measured."""

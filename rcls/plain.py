@@ -26,6 +26,7 @@ class Abilities:
     sliced: bool = False  # it is tuned by n_slices, which `fit_path` can vary
     largest_d: float = np.inf  # the largest that is worth trying in a search
     largest_n: float = np.inf  # the most rows that it takes, if its time is quadratic
+    most_columns: float = np.inf  # that it takes, if its time or memory is quadratic in them
     tests: Literal["permutation", "sir", "save", "smooth fit"] = "permutation"  # the best it has
 
 
@@ -106,6 +107,13 @@ class PlainReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
                 f"{type(self).__name__} takes at most {self.abilities.largest_n:,} rows, since its "
                 f"time is quadratic, and X has {len(rows):,}. RefinedRCLS takes any number."
             )
+        if rows.shape[1] > self.abilities.most_columns:
+            raise ValueError(
+                f"{type(self).__name__} takes at most {self.abilities.most_columns} columns, since "
+                f"its cost is quadratic in them, and X has {rows.shape[1]:,}. RCLS, FusedRCLS and "
+                "SIR take any number."
+            )
+        self.outliers_ = np.zeros(len(rows), dtype=bool)
         response, is_labels = encode_response(y, len(rows), vector=self.abilities.vectors)
         if is_labels and not self.abilities.labels and response.max() > 1:
             raise ValueError(
@@ -143,12 +151,8 @@ class PlainReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         with suppress(np.linalg.LinAlgError):  # a variate is constant, which no scale can mend
             self.directions_ = np.linalg.inv(np.linalg.cholesky(covariance)) @ self.directions_
 
-    def _restandardise(self, X: Array, fitted_rows: Array | slice) -> None:
-        """Make the variates standard on all of X, if the fit left some rows out."""
-        if not isinstance(fitted_rows, slice):
-            self._standardise(X)
-
     def _standardise(self, X: Array) -> None:
+        """Make the variates standard on all of X, which the whitening may not have seen."""
         variates = (X - self.mean_) @ self.directions_.T
         self._decorrelate(np.atleast_2d(np.cov(variates.T, ddof=0)))
         self.mean_ = X.mean(axis=0, dtype=float)

@@ -5,29 +5,35 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from rcls._engine.outliers import pulled_in, tame_rows
+from rcls._engine.copies import copy_groups
+from rcls._engine.outliers import wild_rows
+from rcls.forward.mean import SmoothMean
 from rcls.forward.refined import RefinedRCLS
 from rcls.polynomial import PiecewisePolynomial, dyadic_level
 from rcls.subspace import Array
-from rcls.validation import require_integer, require_positive
+from rcls.validation import numeric_response, require_integer, require_positive
+
+NEIGHBOURS_AT_ONCE = 2**19  # of all the rows that are predicted together, to bound the memory
 
 
 class MultiIndexRegressor(RegressorMixin, BaseEstimator):
-    """Reduce the dimension, then regress by nearest neighbours or piecewise polynomials.
+    """Reduce the dimension, then estimate the mean of y on the reduced coordinates.
 
     Parameters
     ----------
     reducer : transformer, default=None
         Estimates the index space. None means ``RefinedRCLS()``, with one direction.
-    method : {"knn", "polynomial"}, default="knn"
+    method : {"auto", "smooth", "knn", "polynomial"}, default="auto"
+        "smooth" is a plane plus a cross-validated curve, in the directions that y needs. The next
+        two are those of Theorems 11 and 14. "auto" is "smooth", unless `n_neighbors` is a number
+        or `standardize` is False: then it is "knn".
     smoothness : float, default=1.0
-        The Hölder exponent s of the link. It sets k, l and the degree ⌈s⌉ - 1.
+        The Hölder exponent s of the link, for the last two. It sets k, l and the degree ⌈s⌉ - 1.
     n_neighbors : int or "auto", default="auto"
         "auto" is the k = N^(2s / (2s + d)) of Theorem 11, with s at most 1.
     level : int or "auto", default="auto"
@@ -39,10 +45,10 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         See `PiecewisePolynomial`.
     split : bool, default=False
         Fit the reducer on a random half of the rows and the link on the other half, as the
-        theorems assume.
+        theorems assume. Copies of a row stay together.
     standardize : bool, default=True
         Whiten the reduced coordinates, so that predictions do not depend on the units of X,
-        and guard the link against wild values. False is the paper's estimator.
+        and leave wild rows out of the link. False is the paper's estimator.
     random_state : int, RandomState or None, default=0
         Seeds the split.
 
@@ -50,6 +56,8 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
     ----------
     reducer_, link_ : estimators
         The two fitted steps.
+    outliers_ : ndarray of shape (N,)
+        A mask of the wild rows, which the link left out.
     radius_ : float
         R, or infinity.
 
@@ -69,7 +77,7 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
     def __init__(
         self,
         reducer: Any = None,
-        method: str = "knn",
+        method: str = "auto",
         smoothness: float = 1.0,
         n_neighbors: int | str = "auto",
         level: int | str = "auto",
@@ -102,23 +110,26 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         -------
         self
         """
-        if self.method not in ("knn", "polynomial"):
-            raise ValueError(f"method must be 'knn' or 'polynomial', not {self.method!r}.")
+        if self.method not in ("auto", "smooth", "knn", "polynomial"):
+            raise ValueError(
+                f"method must be 'auto', 'smooth', 'knn' or 'polynomial', not {self.method!r}."
+            )
         require_positive("smoothness", self.smoothness)
         require_positive("subgaussian_norm", self.subgaussian_norm, None)
         require_integer("n_neighbors", self.n_neighbors, 1, or_auto=True)
-        rows, response = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        first = second = np.arange(len(rows))
-        if self.split:
-            first, second = np.array_split(
-                check_random_state(self.random_state).permutation(len(rows)), 2
-            )
+        rows = validate_data(self, X, dtype=np.float64)
+        response = numeric_response(y, len(rows))
+        column_or_1d(np.asarray(y), warn=True)  # as scikit-learn's regressors do
+        self.outliers_ = np.zeros(len(rows), dtype=bool)
+        if self.standardize:
+            self.outliers_ = wild_rows(rows, response)
+
+        first, second = self._halves(rows, response)
         reducer = RefinedRCLS() if self.reducer is None else clone(self.reducer)
         self.reducer_ = reducer.fit(rows[first], response[first])
+        second = second[~self.outliers_[second]]
         rows, response = rows[second], response[second]
-        if self.standardize:
-            tame = tame_rows(rows, response)
-            rows, response = rows[tame], response[tame]
+
         self.radius_ = np.inf
         if self.method == "polynomial" and self.subgaussian_norm is not None:
             self.radius_ = self.subgaussian_norm * sqrt(rows.shape[1] * log(len(rows)))
@@ -131,7 +142,6 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
             # Triangular, so that the first coordinate stays the leading direction.
             self._scaling = np.linalg.inv(np.linalg.qr(Z - Z.mean(axis=0), mode="r"))
             self._scaling *= np.sign(self._scaling.diagonal()) * sqrt(len(Z))
-            response = _with_tame_residuals(Z @ self._scaling, response)
         self.link_ = self._make_link(*Z.shape).fit(Z[inside] @ self._scaling, response[inside])
         return self
 
@@ -148,14 +158,22 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         """
         check_is_fitted(self, "link_")
         rows = validate_data(self, X, dtype=np.float64, reset=False)
-        Z, step = (
-            self._reduce(rows) @ self._scaling,
-            1 + 2**19 // getattr(self.link_, "n_neighbors", 8),
-        )
+        Z = self._reduce(rows) @ self._scaling
+        step = 1 + NEIGHBOURS_AT_ONCE // getattr(self.link_, "n_neighbors", 1)
         values = np.hstack([self.link_.predict(Z[i : i + step]) for i in range(0, len(Z), step)])
         if self.method == "polynomial":
             values[~self._inside(rows)] = self.link_.fill_
         return values
+
+    def _halves(self, rows: Array, response: Array) -> list[Array]:
+        """The rows for the reducer, and those for the link."""
+        if not self.split:
+            return [np.arange(len(rows))] * 2
+        groups = copy_groups(rows, response)
+        order = check_random_state(self.random_state).permutation(groups.max() + 1)
+        places = np.argsort(order)[groups]
+        in_first = np.count_nonzero(places < len(order) / 2)
+        return np.split(np.argsort(places, kind="stable"), [in_first])
 
     def _reduce(self, rows: Array) -> Array:
         if hasattr(self.reducer_, "abilities") and not self.standardize:
@@ -166,7 +184,10 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         return np.einsum("ij,ij->i", rows, rows) <= self.radius_**2
 
     def _make_link(self, n: int, d: int) -> Any:
-        if self.method == "knn":
+        is_tuned = self.standardize and self.n_neighbors == "auto"
+        if self.method == "smooth" or (self.method == "auto" and is_tuned):
+            return SmoothMean(self.n_features_in_)
+        if self.method != "polynomial":
             s = min(self.smoothness, 1)
             k = (
                 round(n ** (2 * s / (2 * s + d)))
@@ -178,9 +199,3 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         if level == "auto" and not self.standardize:
             level = dyadic_level(n, self.smoothness, d)
         return PiecewisePolynomial(ceil(self.smoothness) - 1, level, self.clip)
-
-
-def _with_tame_residuals(Z: Array, y: Array) -> Array:
-    """Pull in a response that is wild beside its neighbours', but not one that is merely large."""
-    pilot = np.median(y[KDTree(Z).query(Z, range(1, min(len(Z), 7) + 1))[1]], axis=1)
-    return pilot + pulled_in(y - pilot)

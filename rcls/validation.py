@@ -1,6 +1,7 @@
 """Checks of data and parameters, kept apart from the mathematics."""
 
 import re
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
@@ -50,14 +51,37 @@ def require_share(name: str, value: Any) -> None:
 
 def encode_response(y: Any, n_rows: int, *, vector: bool) -> tuple[Array, bool]:
     """Return the response as floats, and whether those are codes of unordered class labels."""
+    values, is_labels = _as_floats(y, n_rows, vector)
+    if (values == values[0]).all():
+        raise ValueError("y is constant (one class), so no direction of X explains it.")
+    return values, is_labels
+
+
+def numeric_response(y: Any, n_rows: int) -> Array:
+    """A response that has a mean: numbers, ordered classes, or two classes as 0 and 1."""
+    values, is_labels = _as_floats(y, n_rows, vector=False)
+    if is_labels and values.max() > 1:
+        raise ValueError("y must be numeric, ordered or binary: unordered classes have no mean.")
+    return values
+
+
+def _column_of(y: Any) -> tuple[Any, bool]:
+    """Ordered classes of pandas and polars as codes, and whether y declares unordered ones."""
+    if hasattr(y, "columns") and y.shape[1:] == (1,):
+        y = y[y.columns[0]]
+    dtype = getattr(y, "dtype", None)
+    if getattr(dtype, "ordered", False):
+        codes = np.asarray(getattr(y, "cat", y).codes)
+        return np.where(codes < 0, np.nan, codes), False
+    if str(dtype).startswith("Enum"):
+        return y.to_physical(), False
+    return y, str(dtype).lower().startswith("categor")
+
+
+def _as_floats(y: Any, n_rows: int, vector: bool) -> tuple[Array, bool]:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    column = y.iloc[:, 0] if hasattr(y, "iloc") and np.shape(y)[1:] == (1,) else y
-    dtype = getattr(column, "dtype", None)
-    is_categorical, is_ordered = str(dtype) == "category", getattr(dtype, "ordered", False)
-    if is_ordered:
-        codes = np.asarray(getattr(column, "cat", column).codes)
-        y = np.where(codes < 0, np.nan, codes)
+    y, is_categorical = _column_of(y)
     values = np.asarray(y)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
@@ -69,8 +93,10 @@ def encode_response(y: Any, n_rows: int, *, vector: bool) -> tuple[Array, bool]:
         )
     is_text = values.dtype.kind in "US"
     if values.dtype == object:
-        if not all(isinstance(v, str | Real | np.bool_) and v == v for v in values.flat):
-            raise ValueError("y contains missing values (NaN or None).")
+        if not all(isinstance(v, str | Real | Decimal | np.bool_) and v == v for v in values.flat):
+            raise ValueError(
+                "y contains missing values (NaN or None), or others than numbers and text."
+            )
         is_text = any(isinstance(value, str) for value in values.flat)
     if is_text and values.ndim == 2:
         raise ValueError("y must be one column of class labels, or columns of numbers.")
@@ -81,10 +107,7 @@ def encode_response(y: Any, n_rows: int, *, vector: bool) -> tuple[Array, bool]:
     # The usual y skips a check that would take a tenth of the time of a small fit.
     if not (values.dtype == np.float64 and values.size and np.isfinite(values).all()):
         values = check_array(values, dtype=np.float64, ensure_2d=False, input_name="y")
-    if (values == values[0]).all():
-        raise ValueError("y is constant (one class), so no direction of X explains it.")
-    is_labels = is_text or (is_categorical and not is_ordered)
-    if is_labels:
+    if is_labels := is_text or is_categorical:
         classes, codes = np.unique(values, return_inverse=True)
         if len(classes) == n_rows:
             raise ValueError(

@@ -40,7 +40,7 @@ def _prediction_error(basis: Array, truth: Sample) -> float:
     fresh = truth.model.draw(1000, np.random.default_rng(truth.seed))
     if subspace_distance(fresh.basis, truth.basis) > 1e-8:
         raise ValueError("The prediction error needs a model whose index space is fixed.")
-    regressor = MultiIndexRegressor(FunctionTransformer(lambda X: X @ basis.T))
+    regressor = MultiIndexRegressor(FunctionTransformer(lambda X: X @ basis.T), "knn")
     return float(np.mean((regressor.fit(truth.X, truth.y).predict(fresh.X) - fresh.y) ** 2))
 
 

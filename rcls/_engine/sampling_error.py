@@ -5,6 +5,8 @@ import numpy as np
 from rcls.metrics import subspace_distance
 from rcls.subspace import Array, complement
 
+SIGNIFICANT = 3.5  # standard errors, which noise hardly reaches in any of D loadings
+
 
 def root_rows(covariance: Array) -> Array:
     """Rows whose sum, with standard normal weights, has this covariance."""
@@ -23,10 +25,10 @@ def expected_error(A: Array, factor: Array) -> float:
     variances = 2 * np.linalg.eigvalsh(tilts.T @ tilts).clip(1e-150)
     degrees = variances.sum() ** 2 / np.sum(variances**2)
     first_order = np.sqrt(variances.sum()) * (1 - 1 / (4 * degrees + 1))  # the mean of a χ variable
-    return float(min(max(first_order, _doubt(A, factor) / 2), np.sqrt(2 * d)))
+    return float(min(max(first_order, _distance_without_noise(A, factor) / 2), np.sqrt(2 * d)))
 
 
-def _doubt(A: Array, factor: Array) -> float:
+def _distance_without_noise(A: Array, factor: Array) -> float:
     """How far the space moves if what may be noise is taken out of A.
 
     Between nearly collinear columns, noise can dwarf the rest of A. More of it then hardly turns
@@ -35,7 +37,7 @@ def _doubt(A: Array, factor: Array) -> float:
     noisiest = np.linalg.svd(np.hstack(list(factor)), full_matrices=False)[0].T
     noisiest = noisiest[: len(A) - A.shape[1]]
     loadings, deviations = noisiest @ A, np.linalg.norm(noisiest @ factor, axis=0)
-    cleaned = A - noisiest.T @ np.where(np.abs(loadings) < 3.5 * deviations, loadings, 0)
+    cleaned = A - noisiest.T @ np.where(np.abs(loadings) < SIGNIFICANT * deviations, loadings, 0)
     try:
         return subspace_distance(A.T, cleaned.T)
     except ValueError:  # nothing is left of some direction

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from rcls._engine.copies import copy_groups
 from rcls._engine.moments import Slices, SortedMoments
 from rcls._engine.partitions import SortedRows, sort_rows, spread_evenly
 from rcls._engine.predicted_error import predicted_error, slope_variances
@@ -55,7 +56,9 @@ def least_variable(trial_fits: TrialFits, rows: SortedRows, d: int) -> int:
     y = np.empty_like(rows.y)
     y[rows.order] = rows.y
     # Dealt out in the order of y, so that all have the same slices. Each keeps the order of X.
-    subsamples = [np.sort(order[k::SUBSAMPLES]) for k in range(SUBSAMPLES)]
+    turns = np.empty(len(y), dtype=int)
+    turns[order] = copy_groups(rows.X[order], rows.y) % SUBSAMPLES
+    subsamples = [np.flatnonzero(turns == k) for k in range(SUBSAMPLES)]
     trials = [trial_fits(sort_rows(rows.X[i], y[i], rows.is_labels), counts) for i in subsamples]
     sample = rows.X[order[spread_evenly(len(order), METRIC_ROWS)]]
     sample = sample - sample.mean(axis=0, dtype=float)

@@ -1,15 +1,21 @@
 """Moving the index by the efficient score."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rcls._engine.sampling_error import root_rows
+from rcls.forward.links import Link
 from rcls.forward.smoother import PENALTIES, Basis, DesignMatrix, Smooth
+from rcls.forward.targets import Target
 from rcls.subspace import Array, other_columns, polar
 
-LONGEST_STEP = 0.5  # in radians
+LONGEST_STEP = 0.5  # in radians, over which the link's gradient says little
+STRETCHES = 1 / 3, 3  # the least and the most by which a step of Fisher scoring is multiplied
+LEAST_INFORMATION = 1e-3  # gives a finite variance to what the data do not determine
+BLOCK_ROWS = 2000  # whose features stay in the cache
+KNOWN = 0.1  # where a fitted value has more of a row's variance than this, the link is a guess
+LAST_STEP = 10  # times `tol`, with a fixed link: what a step then leaves is a tenth of its length
 
 
 @dataclass(frozen=True)
@@ -20,39 +26,27 @@ class Equations:
     information: Array
     variance: Array  # of the score
 
-    @classmethod
-    def of(cls, efficient: Array, scores: Array) -> "Equations":
-        """From the efficient Jacobians, and each row's score for each function."""
-        rows = np.einsum("ik,kip->ip", scores, efficient)
-        stacked = efficient.reshape(scores.size, efficient.shape[2])
-        return cls(rows.sum(axis=0), stacked.T @ stacked, rows.T @ rows)
-
-    @classmethod
-    def of_penalty(cls, link: Any, design: DesignMatrix, absorbed: list[Smooth]) -> "Equations":
-        """Absorbing a move roughens the link. Across a gap in z, nothing else fixes the index."""
-        penalties = PENALTIES[[choice for _, choice in link.smoothers]]
-        roots = np.sqrt(penalties * np.sum(link.units(design) ** -2, axis=0))
-        J = np.vstack(
-            [root * smooth.coefficients for root, smooth in zip(roots, absorbed, strict=True)]
-        )
-        c = np.hstack(
-            [root * column for root, column in zip(roots, link.coefficients, strict=True)]
-        )
-        return cls(J.T @ c, J.T @ J, J.T @ J)
-
     def __add__(self, other: "Equations") -> "Equations":
         return Equations(
-            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+            self.score + other.score,
+            self.information + other.information,
+            self.variance + other.variance,
         )
 
     @property
-    def bread(self) -> Array:
-        """The inverse information, which stays finite along what the data do not determine."""
-        return np.linalg.inv(self.information + 1e-3 * np.eye(len(self.score)))
+    def covariance(self) -> Array:
+        """Of Δ, by the sandwich formula."""
+        bread = np.linalg.inv(self.information + LEAST_INFORMATION * np.eye(len(self.score)))
+        return bread @ self.variance @ bread
 
     def step(self) -> Array:
-        """Fisher scoring. The unit matrix keeps it short along what the data do not determine."""
-        return np.linalg.solve(self.information + 4 * np.eye(len(self.score)), self.score)
+        """Fisher scoring, with a prior that the move is about `LONGEST_STEP` or less."""
+        prior = np.eye(len(self.score)) / LONGEST_STEP**2
+        return np.linalg.solve(self.information + prior, self.score)
+
+    def is_within(self, step: Array, tol: float) -> bool:
+        """Whether a step is at most this share of the sampling error."""
+        return bool(step @ self.score <= tol**2 * len(step))
 
 
 @dataclass(frozen=True)
@@ -62,70 +56,114 @@ class Fit:
     B: Array
     complement: Array
     design: DesignMatrix
-    link: Any
-    absorbed: list[Smooth]
+    link: Link
+    roots: Array  # of the information of each row on each function
+    absorbed: list[Smooth]  # for each function, the smooth of its Jacobian on z
     equations: Equations
     n_iter: int
     converged: bool
-    rows: tuple[Array, Array] | None = None  # the efficient Jacobians and scores of the equations
-
-    @property
-    def covariance(self) -> Array:
-        """Of Δ, by the sandwich formula."""
-        bread = self.equations.bread
-        return bread @ self.equations.variance @ bread
 
     @property
     def error_factor(self) -> Array:
         """Matrices of the shape of B, whose sum with standard normal weights is like its error."""
-        roots = root_rows(self.covariance)
-        return self.complement @ roots.reshape(
-            len(roots), self.complement.shape[1], self.B.shape[1]
-        )
+        roots = root_rows(self.equations.covariance)
+        moves = roots.reshape(len(roots), self.complement.shape[1], self.B.shape[1])
+        return self.complement @ moves
 
 
-def jacobians(link: Any, design: DesignMatrix, across: Array) -> Array:
-    """How each function changes at each row with Δ, with shape (functions, n, entries)."""
-    G = link.gradients(design).transpose(1, 0, 2)
-    return np.repeat(across, G.shape[2], axis=1) * np.tile(G, across.shape[1])
-
-
-def efficient_part(link: Any, design: DesignMatrix, J: Array, absorbed: list[Smooth]) -> Array:
-    """The part of a Jacobian that is a function of z is `absorbed` by refitting the link."""
-    return (J - [smooth.values(design) for smooth in absorbed]) * (1 / link.units(design)).T[
-        :, :, None
-    ]
+def jacobian(across: Array, gradient: Array) -> Array:
+    """How a function changes at each row with Δ: (B⊥ᵀx) ⊗ ∇g."""
+    return np.repeat(across, gradient.shape[1], axis=1) * np.tile(gradient, across.shape[1])
 
 
 def descend(
-    model: Any,
+    target: Target,
     Z: Array,
-    Y: Array,
     B: Array,
     basis: Basis,
     max_iter: int,
     tol: float,
-    link: Any = None,
+    link: Link | None = None,
 ) -> Fit:
     """Fit the link and step, until steps are `tol` of the sampling error."""
-    last, pace = np.zeros_like(B), 1.0
+    last, stretch = None, 1.0
     for n_iter in range(1, max_iter + 1):
         design, complement = basis.at(Z @ B), other_columns(B)
-        link = model.fit(design, Y, link)
-        J = jacobians(link, design, Z @ complement)
-        absorbed = [
-            ridge.refit(part, choice)
-            for part, (ridge, choice) in zip(J, link.smoothers, strict=True)
-        ]
-        rows = efficient_part(link, design, J, absorbed), link.scores(design, Y, link.leverage)
-        equations = Equations.of(*rows) + Equations.of_penalty(link, design, absorbed)
+        link = target.fit(design, link)
+        scores, roots = link.scores(design, target.values)
+        equations, absorbed = _of_rows(link, design, Z @ complement, scores, roots)
+        equations += _of_penalty(link, absorbed)
         step = equations.step()
-        converged = step @ equations.score <= tol**2 * len(step)
+        converged = equations.is_within(step, tol)
         if converged or n_iter == max_iter:
             break
         move = complement @ step.reshape(-1, B.shape[1])
-        # Steps that keep their direction are too short, and those that turn back are too long.
-        agreement = np.sum(move * last) / (np.linalg.norm(move) * np.linalg.norm(last) + 1e-300)
-        pace = min(pace * 1.8**agreement, 3)
-        B, last = polar(B + move * min(pace, LONGEST_STEP / np.linalg.norm(move, 2))), move
-    return Fit(B, complement, design, link, absorbed, equations, n_iter, bool(converged), rows)
+        if last is not None:  # the secant rule: the share of the last move that is still to go
+            left = np.vdot(move, last) / np.vdot(last, last)
+            stretch = float(np.clip(stretch / max(1 - left, 1 / STRETCHES[1]), *STRETCHES))
+        stretch = min(stretch, LONGEST_STEP / float(np.linalg.norm(move, 2)))
+        B, last = polar(B + stretch * move), move
+    assert link  # max_iter is positive
+    return Fit(B, complement, design, link, roots, absorbed, equations, n_iter, converged)
+
+
+def on_all_rows(
+    fit: Fit, target: Target, Z: Array, counts: Array, max_iter: int, tol: float
+) -> Fit:
+    """Step on rows that occur `counts` times, with a fixed link. The score hardly feels that."""
+    B, complement, link = fit.B, fit.complement, fit.link
+    ridge, choice = link.smoothers[0]
+    blocks = 1 + len(Z) // BLOCK_ROWS
+    n_iter, converged = 0, False
+    while n_iter < max_iter and not converged:
+        equations = _of_penalty(link, fit.absorbed)
+        for rows in (slice(start, None, blocks) for start in range(blocks)):
+            design = fit.design.basis.at(Z[rows] @ B)
+            scores, roots = link.scores(design, target.values[rows], are_new=True)
+            roots *= (ridge.novelty(design.features, choice) < KNOWN)[:, None]
+            weights = np.sqrt(counts[rows, None])
+            across = Z[rows] @ complement
+            part, _ = _of_rows(
+                link, design, across, weights * scores, weights * roots, fit.absorbed
+            )
+            equations += part
+        step = equations.step()
+        B = polar(B + complement @ step.reshape(-1, B.shape[1]))
+        complement = polar(complement - B @ (B.T @ complement))
+        n_iter, converged = n_iter + 1, equations.is_within(step, LAST_STEP * tol)
+    return replace(
+        fit, B=B, complement=complement, equations=equations, n_iter=n_iter, converged=converged
+    )
+
+
+def _of_rows(
+    link: Link,
+    design: DesignMatrix,
+    across: Array,
+    scores: Array,
+    roots: Array,
+    absorbed: list[Smooth] | None = None,
+) -> tuple[Equations, list[Smooth]]:
+    """Refitting the link would absorb the part of a Jacobian that is a function of z."""
+    gradients, absorbed = link.gradients(design), list(absorbed or ())
+    size = across.shape[1] * gradients.shape[2]
+    terms, information = np.zeros((len(across), size)), np.zeros((size, size))
+    for k, (ridge, choice) in enumerate(link.smoothers):
+        J = jacobian(across, gradients[:, k])
+        if k == len(absorbed):
+            absorbed.append(ridge.refit(J, choice))
+        J -= absorbed[k].values(design)
+        J *= roots[:, k, None]
+        information += J.T @ J
+        J *= scores[:, k, None]
+        terms += J
+    return Equations(terms.sum(axis=0), information, terms.T @ terms), absorbed
+
+
+def _of_penalty(link: Link, absorbed: list[Smooth]) -> Equations:
+    """Absorbing a move roughens the link. Across a gap in z, nothing else fixes the index."""
+    roots = [np.sqrt(PENALTIES[choice] * ridge.total_weight) for ridge, choice in link.smoothers]
+    columns = [column for smooth in link.smooths for column in smooth.coefficients.T]
+    J = np.vstack([root * one.coefficients for root, one in zip(roots, absorbed, strict=True)])
+    c = np.hstack([root * column for root, column in zip(roots, columns, strict=True)])
+    return Equations(J.T @ c, J.T @ J, J.T @ J)

@@ -1,167 +1,230 @@
-"""Two working models for y given the index."""
+"""Working models for y given the index. docs/refined-rcls.md has their formulas."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import betaln
-from scipy.stats import rankdata
+from scipy.special import betaln, expit, logit, stdtrit
 
-from rcls.forward.smoother import DesignMatrix, Ridge, Smooth
+from rcls._engine.outliers import fences
+from rcls.forward.smoother import FREEDOM_COST, DesignMatrix, Ridge, Smooth
 from rcls.subspace import Array
 
 DEGREES = np.array([1.5, 2, 3, 5, 8, 15, 40, 200])  # of freedom of the noise, to choose from
-LEAST_LOG_SCALE = -12.0  # so that an exact fit has finite weights
-ROUGH = 30  # features suffice for the spread of y
-
-
-def robust_units(y: Array) -> tuple[float, float]:
-    """The median, and the median distance from it of the values that differ."""
-    centre = float(np.median(y))
-    return centre, float(np.median(np.abs(y[y != centre] - centre)))
-
-
-def rank_functions(y: Array, count: int = 4) -> Array:
-    """Cosines in the ranks of y. They see any feature of its law, whatever its tails."""
-    count = min(count, len(np.unique(y)) - 1)
-    F = np.cos(np.pi * np.outer((rankdata(y) - 0.5) / len(y), np.arange(1, count + 1)))
-    F = F[:, np.ptp(F, axis=0) > 1e-9]
-    return (F - F.mean(axis=0)) / F.std(axis=0)
+MEDIAN_SIZES = stdtrit(DEGREES, 0.75)  # of |t|, for each
+FIRST_DEGREES = 4.0  # the usual robust choice, until there are residuals to choose by
+LEAST_SCALE = 6e-6  # of the noise, in units of y's spread, so that an exact fit has finite weights
+SPREAD_FEATURES = 30  # the spread of y is far less well determined than its centre
+SPREAD_COST = 2  # of one of its degrees of freedom, since its scores have long tails
+SCALE_ROUNDS = 2  # for each fit of the centre, since they cost no decomposition
+LONGEST_SCALE_STEP = 8  # the largest score of log s that counts, or one row would swamp a region
+SMALL_RESIDUAL = 0.1  # of the median. It is added to each, or the least would rule the mean log.
+LOG_SIZE_BIAS = 0.3  # by so much the mean of those logarithms falls short of log s
+LONGEST_ODDS_STEP = 4  # that a row may ask of its log odds, since Newton overshoots on rare events
+LEAST_CHANCE = 1e-6  # so that a row which is fitted surely keeps a finite working response
+FEWEST_ROWS = 20  # of a part of a `Hurdle`. With fewer, a curve would fit their noise.
 
 
 @dataclass(frozen=True)
-class Means:
-    """The means of several functions of y are smooth in z. `loss` is left-out, and per row."""
+class Link:
+    """Some fitted functions of z, each with the regression that gave it and its penalty.
+
+    `losses` has the negative log likelihood of each row, had it been left out.
+    """
+
+    smoothers: list[tuple[Ridge, int]]
+    losses: Array
+
+    @property
+    def loss(self) -> float:
+        """The mean over the rows."""
+        return float(self.losses.mean())
+
+    @property
+    def freedom(self) -> float:
+        """The degrees of freedom of its roughest function."""
+        return max(float(ridge.freedom[choice]) for ridge, choice in self.smoothers)
+
+    @property
+    def smooths(self) -> list[Smooth]:
+        """All its functions, in order."""
+        raise NotImplementedError
+
+    def gradients(self, design: DesignMatrix) -> Array:
+        """Of shape (n, functions, d)."""
+        return np.hstack([smooth.gradients(design) for smooth in self.smooths])
+
+    def scores(self, design: DesignMatrix, Y: Array, are_new: bool = False) -> tuple[Array, Array]:
+        """For each row and function: its score with variance 1, and the root of its information.
+
+        The fit has shrunk the residuals of its own rows, but not those of rows that `are_new`.
+        """
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Means(Link):
+    """The means of several functions of y are smooth in z. Rows of NaN take no part."""
 
     mean: Smooth
     deviations: Array
     leverage: Array
-    loss: float
-    smoothers: list[tuple[Ridge, int]]  # of each function, with its choice of penalty
 
     @classmethod
     def fit(cls, design: DesignMatrix, F: Array, previous: Any = None) -> "Means":
         """Smooth each column of F."""
-        ridge = Ridge(design.features, np.ones(len(F)))
-        mean, choices = ridge.fit(F)
+        is_known = ~np.isnan(F[:, :1])
+        ridge = Ridge(design.features, is_known[:, 0] * 1.0)
+        cost = FREEDOM_COST if is_known.all() else ridge.strict_cost
+        mean, choices = ridge.fit(np.nan_to_num(F), cost)
         leverage = ridge.leverages(choices)
-        left_out = (F - mean.values(design)) / (1 - leverage)
-        deviations = np.sqrt(np.mean(left_out**2, axis=0)) + 1e-6
-        return cls(
-            mean,
-            deviations,
-            leverage,
-            float(np.log(deviations).sum()),
-            [(ridge, c) for c in choices],
-        )
+        left_out = np.nan_to_num(F - mean.values(design)) / (1 - leverage)
+        deviations = np.sqrt(ridge.weights @ left_out**2) + LEAST_SCALE
+        losses = is_known * (np.log(deviations) + ((left_out / deviations) ** 2 - 1) / 2)
+        return cls([(ridge, c) for c in choices], losses.sum(axis=1), mean, deviations, leverage)
 
     @property
-    def coefficients(self) -> list[Array]:
-        """Of each function."""
-        return list(self.mean.coefficients.T)
+    def smooths(self) -> list[Smooth]:
+        return [self.mean]
 
-    def gradients(self, design: DesignMatrix) -> Array:
-        """Of each function, with shape (n, functions, d)."""
-        return self.mean.gradients(design)
-
-    def units(self, design: DesignMatrix) -> Array:
-        """The deviation of the noise with which each row sees each function."""
-        return np.tile(self.deviations, (len(design.z), 1))
-
-    def scores(self, design: DesignMatrix, F: Array, leverage: Any) -> Array:
-        """Each row's residual for each function, in those units."""
-        return (F - self.mean.values(design)) / np.sqrt(1 - leverage) / self.deviations
+    def scores(self, design: DesignMatrix, Y: Array, are_new: bool = False) -> tuple[Array, Array]:
+        roots = ~np.isnan(Y) / self.deviations
+        residuals = np.nan_to_num(Y - self.mean.values(design))
+        return roots * residuals / (1 if are_new else np.sqrt(1 - self.leverage)), roots
 
 
 @dataclass(frozen=True)
-class LocationScale:
+class Odds(Link):
+    """The log odds of an event are smooth in z. Rows of NaN take no part."""
+
+    log_odds: Smooth
+    leverage: Array
+    fitted: Array  # the log odds of its own rows, from which the next fit starts
+
+    @classmethod
+    def fit(cls, design: DesignMatrix, events: Array, previous: Any = None) -> "Odds":
+        """One round of reweighted least squares. Firth's correction keeps the odds finite."""
+        is_known, events = ~np.isnan(events), np.nan_to_num(events)
+        if previous is None:
+            share = (events.sum() + 1 / 2) / (is_known.sum() + 1)
+            eta, leverage = np.full(events.shape, logit(share)), np.zeros(events.shape)
+        else:
+            eta, leverage = previous.fitted, previous.leverage
+        p = expit(eta)
+        residuals = events - p + leverage * (1 / 2 - p)
+        weights = np.maximum(p * (1 - p) + LEAST_CHANCE, np.abs(residuals) / LONGEST_ODDS_STEP)
+        working = eta + residuals / weights
+        ridge = Ridge(design.features, (is_known * weights)[:, 0])
+        log_odds, choices = ridge.fit(working, ridge.strict_cost, is_noise_known=True)
+        eta, leverage = log_odds.values(design), ridge.leverages(choices)
+        left_out = (eta - leverage * working) / (1 - leverage)
+        losses = is_known * np.logaddexp(0, (1 - 2 * events) * left_out)
+        return cls([(ridge, choices[0])], losses[:, 0], log_odds, leverage, eta)
+
+    @property
+    def smooths(self) -> list[Smooth]:
+        return [self.log_odds]
+
+    def scores(self, design: DesignMatrix, Y: Array, are_new: bool = False) -> tuple[Array, Array]:
+        p = expit(self.log_odds.values(design))
+        root = np.sqrt(p * (1 - p) + LEAST_CHANCE)
+        return np.nan_to_num(Y - p) / root, ~np.isnan(Y) * root
+
+
+@dataclass(frozen=True)
+class Hurdle(Link):
+    """y takes each of its frequent values with smooth odds, and otherwise has smooth means."""
+
+    parts: list[tuple[slice, Link]]  # each with its columns of Y
+
+    @classmethod
+    def fit(cls, atoms: int, design: DesignMatrix, Y: Array, previous: Any = None) -> "Hurdle":
+        """The first columns of Y tell whether y takes each of those `atoms`."""
+        models: list[tuple[slice, Any]] = [(slice(k, k + 1), Odds) for k in range(atoms)]
+        models += [(slice(atoms, None), Means)] * (Y.shape[1] > atoms)
+        counts = np.sum(~np.isnan(Y), axis=0)
+        models = [one for one in models if counts[one[0].start] >= min(FEWEST_ROWS, len(Y))]
+        earlier = [link for _, link in previous.parts] if previous else [None] * len(models)
+        parts = [
+            (columns, model.fit(design, Y[:, columns], start))
+            for (columns, model), start in zip(models, earlier, strict=True)
+        ]
+        smoothers = [smoother for _, link in parts for smoother in link.smoothers]
+        return cls(smoothers, np.sum([link.losses for _, link in parts], axis=0), parts)
+
+    @property
+    def smooths(self) -> list[Smooth]:
+        return [smooth for _, link in self.parts for smooth in link.smooths]
+
+    def scores(self, design: DesignMatrix, Y: Array, are_new: bool = False) -> tuple[Array, Array]:
+        each = [link.scores(design, Y[:, columns], are_new) for columns, link in self.parts]
+        scores, roots = map(np.hstack, zip(*each, strict=True))
+        return scores, roots
+
+
+@dataclass(frozen=True)
+class LocationScale(Link):
     """y = g(z) + s(z) · t, with g and log s smooth, and t of Student's law."""
 
-    mean: Smooth
+    centre: Smooth
     log_scale: Smooth
     nu: float
     leverage: Array
-    loss: float
-    smoothers: list[tuple[Ridge, int]]  # of each function, with its choice of penalty
     state: tuple[Array, Array]  # the rows' weights and log scales, from which the next fit starts
 
     @classmethod
     def fit(cls, design: DesignMatrix, y: Array, previous: Any = None) -> "LocationScale":
-        """One round of reweighted least squares for g, and one of Fisher scoring for log s."""
-        rough = Ridge(
-            design.features[:, : min(ROUGH, len(design.basis.landmarks))], np.ones(len(y))
-        )
-        if previous is None:
-            tame = np.clip(y, *np.quantile(y, [0.01, 0.99]))
-            ridge = Ridge(design.features, np.ones(len(y)))
-            r = y - ridge.fit(tame)[0].values(design)
-            size = np.log(np.abs(r) + 0.1 * np.median(np.abs(r)) + 1e-6)
-            eta = rough.fit(size, 2)[0].values(design) + 0.3
-            weights, nu = 1 / (4 * np.exp(2 * eta) + r**2), 4.0
-        else:
-            (weights, eta), nu = previous.state, previous.nu
+        """One round of reweighted least squares for g, and Fisher scoring for log s."""
+        rough = Ridge(design.features[:, : min(SPREAD_FEATURES, len(design.basis.landmarks))])
+        weights, eta = previous.state if previous else _first_state(design, y, rough)
+        nu = previous.nu if previous else FIRST_DEGREES
         ridge = Ridge(design.features, weights[:, 0])
-        mean, choices = ridge.fit(y)
+        centre, choices = ridge.fit(y)
         leverage = ridge.leverages(choices)
-        r = (y - mean.values(design)) / (1 - leverage)
-        for _ in range(2):
-            u2 = r**2 * np.exp(-2 * eta)
-            working = eta + ((nu + 1) * u2 / (nu + u2) - 1).clip(max=8) * (nu + 3) / (2 * nu)
-            log_scale, rough_choices = rough.fit(working, 2)
-            eta = np.maximum(log_scale.values(design), LEAST_LOG_SCALE)
-            nu, loss = _best_degrees(r**2 * np.exp(-2 * eta), nu)
-        weights = (nu + 1) / (nu * np.exp(2 * eta) + r**2)
+        squares = ((y - centre.values(design)) / (1 - leverage)) ** 2
+        for _ in range(SCALE_ROUNDS):
+            t2 = squares * np.exp(-2 * eta)
+            score = np.minimum((nu + 1) * t2 / (nu + t2) - 1, LONGEST_SCALE_STEP)
+            log_scale, rough_choices = rough.fit(eta + score * (nu + 3) / (2 * nu), SPREAD_COST)
+            eta = np.maximum(log_scale.values(design), np.log(LEAST_SCALE))
+            nu, losses = _likeliest_degrees(squares * np.exp(-2 * eta), nu)
+        weights = (nu + 1) / (nu * np.exp(2 * eta) + squares)
         smoothers = [(ridge, choices[0]), (rough, rough_choices[0])]
-        return cls(
-            mean,
-            log_scale,
-            nu,
-            leverage,
-            loss + float(eta.mean()),
-            smoothers,
-            (weights, eta),
-        )
+        return cls(smoothers, losses + eta[:, 0], centre, log_scale, nu, leverage, (weights, eta))
 
     @property
-    def coefficients(self) -> list[Array]:
-        """Of g and of log s."""
-        return [self.mean.coefficients[:, 0], self.log_scale.coefficients[:, 0]]
+    def smooths(self) -> list[Smooth]:
+        return [self.centre, self.log_scale]
 
     def scale(self, design: DesignMatrix) -> Array:
         """s(z)."""
-        return np.exp(np.maximum(self.log_scale.values(design), LEAST_LOG_SCALE))
+        return np.maximum(np.exp(self.log_scale.values(design)), LEAST_SCALE)
 
-    def noise(self, design: DesignMatrix, y: Array, leverage: Any) -> Array:
-        """t, as it would be had each row been left out of the fit."""
-        return (y - self.mean.values(design)) / (1 - leverage) / self.scale(design)
+    def noise(self, design: DesignMatrix, y: Array) -> Array:
+        """The t of its own rows, had each been left out."""
+        return (y - self.centre.values(design)) / (1 - self.leverage) / self.scale(design)
 
-    def gradients(self, design: DesignMatrix) -> Array:
-        """Of g and of log s."""
-        return np.hstack([self.mean.gradients(design), self.log_scale.gradients(design)])
-
-    def units(self, design: DesignMatrix) -> Array:
-        """The inverse root of a row's Fisher information on g and on log s."""
-        return np.c_[self.scale(design), np.ones(len(design.z))] / self._roots
-
-    def scores(self, design: DesignMatrix, y: Array, leverage: Any) -> Array:
-        """Those of the likelihood, with variance 1."""
-        t = self.noise(design, y, leverage)
-        psi = (self.nu + 1) * t / (self.nu + t**2)
-        return np.hstack([psi * np.sqrt(1 - leverage), psi * t - 1]) / self._roots
-
-    @property
-    def _roots(self) -> Array:
-        return np.sqrt(np.array([self.nu + 1, 2 * self.nu]) / (self.nu + 3))
+    def scores(self, design: DesignMatrix, Y: Array, are_new: bool = False) -> tuple[Array, Array]:
+        nu, scale, kept = self.nu, self.scale(design), 1 if are_new else 1 - self.leverage
+        t = (Y - self.centre.values(design)) / kept / scale
+        psi = (nu + 1) * t / (nu + t**2)
+        deviations = np.sqrt(np.array([nu + 1, 2 * nu]) / (nu + 3))  # of the two scores
+        scores = np.hstack([psi * np.sqrt(kept), psi * t - 1]) / deviations
+        return scores, deviations / np.hstack([scale, np.ones_like(scale)])
 
 
-def _best_degrees(u2: Array, nu: float) -> tuple[float, float]:
-    """The likeliest degrees of freedom, each at a scale with the same median size, and its loss."""
-    shrink = ((1 + 0.4 / DEGREES) / (1 + 0.4 / nu)) ** 2
-    losses = (DEGREES + 1) / 2 * np.log1p(u2 * shrink / DEGREES).mean(axis=0)
-    losses += betaln(DEGREES / 2, 0.5) + np.log(DEGREES / shrink) / 2
-    return float(DEGREES[losses.argmin()]), float(losses.min())
+def _first_state(design: DesignMatrix, y: Array, rough: Ridge) -> tuple[Array, Array]:
+    """From least squares on the winsorised y, and on the log size of its residuals."""
+    r = y - Ridge(design.features).fit(np.clip(y, *fences(y)))[0].values(design)
+    sizes = np.abs(r) + SMALL_RESIDUAL * np.median(np.abs(r)) + LEAST_SCALE
+    eta = rough.fit(np.log(sizes), SPREAD_COST)[0].values(design) + LOG_SIZE_BIAS
+    return 1 / (FIRST_DEGREES * np.exp(2 * eta) + r**2), eta
 
 
-def freedom(link: Means | LocationScale) -> float:
-    """The degrees of freedom of its roughest function."""
-    return max(float(ridge.freedom[choice]) for ridge, choice in link.smoothers)
+def _likeliest_degrees(t2: Array, nu: float) -> tuple[float, Array]:
+    """Each is tried at the scale that keeps the median size. Also gives each row's loss."""
+    shrink = (MEDIAN_SIZES / stdtrit(nu, 0.75)) ** 2
+    losses = (DEGREES + 1) / 2 * np.log1p(t2 * shrink / DEGREES)
+    losses += betaln(DEGREES / 2, 1 / 2) + np.log(DEGREES / shrink) / 2
+    best = losses.mean(axis=0).argmin()
+    return float(DEGREES[best]), losses[:, best]

@@ -14,7 +14,12 @@ from rcls.validation import require_integer, require_positive
 RIDGE = 0.01  # per effective neighbour
 HALF_WEIGHT = 50  # effective neighbours, with which a plane counts half in MAVE
 WIDE = 0.7  # the first bandwidth, for distances whose mean square is 2
-BLOCK = 100  # points whose weights are held at once
+BLOCK = 200  # points whose weights are held at once
+WIDER = 1.15  # than the normal reference bandwidth, since slopes need more rows than means
+ROUNDS = 8  # of OPG, over which its kernel narrows
+START_ROWS, START_ROWS_PER_COLUMN = 1000, 50  # on which OPG finds the start of MAVE
+DAMPING = 1e-9  # relative, of MAVE's move, which leaves B alone where the planes are flat
+TINY = np.finfo(float).tiny
 
 
 def kernel_weights(U: Array) -> Iterator[tuple[slice, Array]]:
@@ -34,17 +39,18 @@ def neighbours(W: Array) -> Array:
 
 def local_slopes(X: Array, Y: Array, U: Array) -> Array:
     """The slope of Y on X around each row, weighted by the kernel in U: (n, D, responses)."""
-    n, D = X.shape
-    pairs = np.triu_indices(D)
-    terms = np.hstack([X, Y, X[:, pairs[0]] * X[:, pairs[1]], _outer(X, Y).reshape(n, -1)])
-    ends, slopes = np.cumsum([D, Y.shape[1], len(pairs[0])]), []
+    (n, D), slopes = X.shape, []
+    upper, xy_terms = np.triu_indices(D), _outer(X, Y).reshape(n, -1)
+    xx_terms = np.empty((len(upper[0]), n))
+    for a, column in enumerate(X.T):  # in place, since these are the largest array by far
+        xx_terms[upper[0] == a] = column * X.T[a:]
     for _, W in kernel_weights(U):
-        x, y, xx, xy = np.split(W @ terms, ends, axis=1)
-        covariance = np.empty((len(W), D, D))
-        covariance[:, pairs[0], pairs[1]] = covariance[:, pairs[1], pairs[0]] = xx
+        x, y, xy = W @ X, W @ Y, (W @ xy_terms).reshape(len(W), D, -1)
+        xx = np.empty((len(W), D, D))
+        xx[:, *upper] = xx[:, *upper[::-1]] = W @ xx_terms.T
         # The ridge flattens the plane of a point that has hardly any neighbours.
-        covariance += np.eye(D) * (RIDGE / neighbours(W))[:, None, None] - _outer(x, x)
-        slopes.append(np.linalg.solve(covariance, xy.reshape(len(W), D, -1) - _outer(x, y)))
+        ridge = np.eye(D) * (RIDGE / neighbours(W))[:, None, None]
+        slopes.append(np.linalg.solve(xx - _outer(x, x) + ridge, xy - _outer(x, y)))
     return np.concatenate(slopes)
 
 
@@ -53,8 +59,8 @@ def _outer(a: Array, b: Array) -> Array:
 
 
 def bandwidth(n: int, d: int) -> float:
-    """The normal reference rule, widened a little, since slopes need more rows than means."""
-    return 1.15 * (4 / (d + 2) / n) ** (1 / (d + 4))
+    """The normal reference rule, widened."""
+    return WIDER * (4 / (d + 2) / n) ** (1 / (d + 4))
 
 
 def outer_product_of_gradients(Z: Array, Y: Array, d: int, rounds: int) -> Array:
@@ -69,7 +75,7 @@ def outer_product_of_gradients(Z: Array, Y: Array, d: int, rounds: int) -> Array
         G = slopes.transpose(0, 2, 1).reshape(-1, D)
         M = G.T @ G / n
         values, axes = np.linalg.eigh(M)
-        metric = axes * np.sqrt(np.minimum(values.clip(0) / max(values[-d], 1e-300), 1))
+        metric = axes * np.sqrt(np.minimum(values.clip(0) / max(values[-d], TINY), 1))
         metric *= np.sqrt(d) / np.linalg.norm(metric)
     return M
 
@@ -94,8 +100,7 @@ def mave_step(Z: Array, Y: Array, B: Array, h: float) -> Array:
     left = left.reshape(D, D, d, d).transpose(0, 2, 1, 3).reshape(D * d, D * d)
     right = Z.T @ np.einsum("iak,ik->ia", pooled[:, d * d :].reshape(b.shape), Y)
     right -= x.T @ np.einsum("jak,jk->ja", b, y)
-    # Solving for the move, with a trace of damping, leaves B alone where the planes are flat.
-    damping = 1e-9 * np.trace(left) * np.eye(D * d) + 1e-300
+    damping = DAMPING * np.trace(left) * np.eye(D * d) + TINY
     return polar(
         B + np.linalg.solve(left + damping, right.ravel() - left @ B.ravel()).reshape(D, d)
     )
@@ -105,7 +110,7 @@ class OPG(Reducer):
     """The outer product of gradients, refined (Xia, Tong, Li and Zhu, 2002).
 
     It estimates the directions of the mean of y. Its time is quadratic, so it takes at most
-    10,000 rows.
+    10,000 rows and 100 columns.
 
     Parameters
     ----------
@@ -127,9 +132,11 @@ class OPG(Reducer):
     space. *Journal of the Royal Statistical Society B* 64, 363–410.
     """
 
-    abilities = Abilities(candidate=False, nested=False, largest_d=4, largest_n=10_000)
+    abilities = Abilities(
+        candidate=False, nested=False, largest_d=4, largest_n=10_000, most_columns=100
+    )
 
-    def __init__(self, n_components: int | str = 1, n_rounds: int = 8) -> None:
+    def __init__(self, n_components: int | str = 1, n_rounds: int = ROUNDS) -> None:
         self.n_components = n_components
         self.n_rounds = n_rounds
 
@@ -146,7 +153,7 @@ class MAVE(Reducer):
     """Minimum average variance estimation (Xia, Tong, Li and Zhu, 2002), started from OPG.
 
     Rows with few neighbours are trimmed smoothly. Its time is quadratic, so it takes at most
-    10,000 rows.
+    10,000 rows and 100 columns.
 
     Parameters
     ----------
@@ -194,8 +201,8 @@ class MAVE(Reducer):
         Z, y, whitening = whiten_in_order(X, y)
         self._require_rank(whitening)
         Y, d, h = self._responses(y), self.n_components_, bandwidth(len(y), self.n_components_)
-        few = spread_evenly(len(y), max(1000, 50 * Z.shape[1]))
-        B = leading(outer_product_of_gradients(Z[few], Y[few], d, rounds=8), d)
+        few = spread_evenly(len(y), max(START_ROWS, START_ROWS_PER_COLUMN * Z.shape[1]))
+        B = leading(outer_product_of_gradients(Z[few], Y[few], d, ROUNDS), d)
         for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
             B, previous = mave_step(Z, Y, B, h), B
             if subspace_distance(B.T, previous.T) < self.tol:

@@ -8,25 +8,28 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rcls._engine.outliers import pulled_in, tame_rows
-from rcls._engine.sampling_error import expected_error
+from rcls._engine.copies import distinct_rows
+from rcls._engine.outliers import wild_rows, without
 from rcls._engine.whitening import whiten_in_order
 from rcls.base import Abilities, Reducer
-from rcls.forward.descent import Fit
-from rcls.forward.links import LocationScale, robust_units
+from rcls.forward.mean import MeanOnRequest
 from rcls.forward.search import by_importance, find_index
-from rcls.forward.smoother import Ridge
 from rcls.inference.region import ConfidenceRegion, SamplingError
+from rcls.inference.score import ScoreTest
 from rcls.inference.summary import FitSummary
+from rcls.plain import on_request
 from rcls.subspace import Array
 from rcls.validation import encode_response, require_integer, require_positive, require_share
+
+POORLY_DETERMINED = 0.5  # an estimated ‖P̂ - P‖_F, which is a typical angle of about 20°
 
 
 class RefinedRCLS(Reducer):
     """Start from the cheap estimators, and move the index by the efficient score.
 
     It needs no tuning and no linearity condition, and finds directions that move the mean of y,
-    its spread or its shape. Only simulation supports it.
+    its spread or its shape. Only simulation supports it. It takes at most 300 columns. A fit keeps
+    its rows, from which it tests other spaces.
 
     Parameters
     ----------
@@ -42,14 +45,16 @@ class RefinedRCLS(Reducer):
     components_, directions_ : ndarray of shape (d, D)
         Orthonormal rows; and rows that give uncorrelated variates, the best determined first.
     error_estimate_ : float
-        Its own estimate of ‖P̂ - P‖_F, if d is right. Above about 0.3 it means only that some
+        Its own estimate of ‖P̂ - P‖_F, if d is right. Above about 0.5 it means only that some
         direction is poorly determined.
     standard_errors_ : ndarray of shape (d, D)
         Of `components_`, as estimates of their projections onto the true space.
+    outliers_ : ndarray of shape (N,)
+        A mask of the wild rows, which the fit left out.
     stop_reason_ : {"converged", "max_iter"}
         The second comes with a ConvergenceWarning.
     n_iter_ : int
-    working_model_ : {"location-scale", "rank means"}
+    working_model_ : {"location-scale", "hurdle", "rank means"}
 
     References
     ----------
@@ -67,7 +72,9 @@ class RefinedRCLS(Reducer):
     True
     """
 
-    abilities = Abilities(candidate=False, nested=False, largest_d=4, tests="smooth fit")
+    abilities = Abilities(
+        candidate=False, nested=False, largest_d=4, most_columns=300, tests="smooth fit"
+    )
 
     def __init__(self, n_components: int | str = 1, max_iter: int = 100, tol: float = 0.15) -> None:
         self.n_components = n_components
@@ -77,42 +84,40 @@ class RefinedRCLS(Reducer):
     def _fit(self, X: Array, y: Array, is_labels: bool) -> None:
         require_integer("max_iter", self.max_iter, 1)
         require_positive("tol", self.tol)
-        tame = tame_rows(X, y)
-        Z, y, whitening = whiten_in_order(X[tame], y[tame])
+        self.outliers_ = wild_rows(X, y)
+        kept_X, kept_y = without(self.outliers_, X, y)
+        distinct, counts = distinct_rows(kept_X, kept_y)
+        Z, pairs, whitening = whiten_in_order(kept_X[distinct], np.c_[kept_y[distinct], counts])
         self._require_rank(whitening)
-        fit, rows = find_index(Z, y, self.n_components_, self.max_iter, self.tol)
+        response, counts = pairs.T
+        fit, target = find_index(Z, response, self.n_components_, self.max_iter, self.tol, counts)
         self.n_iter_, self.stop_reason_ = fit.n_iter, "converged" if fit.converged else "max_iter"
-        self.working_model_ = (
-            "location-scale" if isinstance(fit.link, LocationScale) else "rank means"
-        )
+        self.working_model_ = target.name
         if not fit.converged:
             message = "RefinedRCLS did not converge. Lower n_components, or raise max_iter or tol."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        A, turn = whitening.matrix @ fit.B, by_importance(fit)
-        self._store_directions(fit.B @ turn, whitening)
-        self._restandardise(X, tame)
-        self.error_estimate_ = expected_error(A @ turn, whitening.matrix @ fit.error_factor @ turn)
-        self._sampling_error, self._n_rows = SamplingError.of(fit, whitening), (len(Z), len(X))
-        self.standard_errors_ = self._sampling_error.standard_errors(self.components_)
-        self._origin, self._to_index = whitening.mean, A
-        self._fit_mean(fit, y, rows)
 
-    def _fit_mean(self, fit: Fit, y: Array, rows: Array) -> None:
-        """E[y | z], with only wild residuals pulled in, so that skewed noise leaves no bias."""
-        design, (self._centre, self._unit) = fit.design, robust_units(y)
-        target, weights = (y[rows, None] - self._centre) / self._unit, np.ones(len(rows))
-        if isinstance(fit.link, LocationScale):
-            centre, scale = fit.link.mean.values(design), fit.link.scale(design)
-            target, weights = (
-                centre + scale * pulled_in((target - centre) / scale),
-                scale[:, 0] ** -2,
-            )
-        else:
-            pilot = Ridge(design.features, weights).fit(pulled_in(target))[0].values(design)
-            target = pilot + pulled_in(target - pilot)
-        self._basis, self._mean = design.basis, Ridge(design.features, weights).fit(target)[0]
-        self._index_range = design.z.min(axis=0), design.z.max(axis=0)
-        self._response_range = y.min(), y.max()
+        self._store_directions(fit.B @ by_importance(fit), whitening)
+        self._origin, self._to_index = self.mean_, self.directions_.T
+        self._mean = MeanOnRequest(self._index(kept_X), kept_y.copy(), whitening.rank)
+        if len(Z) < len(X):
+            self._standardise(X)
+        test = ScoreTest(Z, response, target, fit.B, fit.design.basis)
+        self._error = SamplingError(test, fit.complement, fit.equations.covariance, whitening)
+
+    def _index(self, X: Array) -> Array:
+        """The variates, standardised on the rows that were used."""
+        return (X - self._origin) @ self._to_index
+
+    @on_request
+    def error_estimate_(self) -> float:
+        """Its own estimate of ‖P̂ - P‖_F. The first reading probes the region with a few fits."""
+        return self._error.expected_distance()
+
+    @on_request
+    def standard_errors_(self) -> Array:
+        """Those of `components_`."""
+        return self._error.standard_errors(self.components_)
 
     def confidence_region(self, level: float = 0.95) -> ConfidenceRegion:
         """A region that holds the true index space with this probability, if d is right.
@@ -128,7 +133,7 @@ class RefinedRCLS(Reducer):
         """
         check_is_fitted(self, "components_")
         require_share("level", level)
-        return ConfidenceRegion(level, self._sampling_error)
+        return ConfidenceRegion(level, self._error)
 
     def summary(self, alpha: float = 0.05) -> FitSummary:
         """The loadings by column name, with standard errors and intervals.
@@ -145,16 +150,23 @@ class RefinedRCLS(Reducer):
         check_is_fitted(self, "components_")
         require_share("alpha", alpha)
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
+        rows, wild, used = len(self.outliers_), self.outliers_.sum(), len(self._error.test.Z)
         facts = {
             "RefinedRCLS": f"d = {self.n_components_}, {self.working_model_}, {self.stop_reason_}",
-            "Rows used": "{:,} of {:,}".format(*self._n_rows),
+            "Rows used": f"{rows - wild:,} of {rows:,}, with {wild:,} left out as outliers",
             "Estimated distance from the true space": f"{self.error_estimate_:.3g}",
         }
-        errors, df = self.standard_errors_, self._sampling_error.df
-        return FitSummary.of(facts, names, self.components_, errors, df, alpha)
+        if copies := rows - wild - used:
+            facts["Copies of other rows"] = f"{copies:,}, which count once in the tests"
+        if not self._error.is_determined or self.error_estimate_ > POORLY_DETERMINED:
+            facts["Warning"] = (
+                "the data do not determine this space well. Its confidence region is wide, and "
+                "the intervals below are rough."
+            )
+        return FitSummary.of(facts, names, self.components_, self.standard_errors_, alpha)
 
     def predict(self, X: ArrayLike) -> Array:
-        """Predict the mean of y. Beyond the range of the training rows it stays level.
+        """Predict the mean of y, by a smooth least-squares fit on the index.
 
         Parameters
         ----------
@@ -166,11 +178,7 @@ class RefinedRCLS(Reducer):
             For two classes, the probability of the later one.
         """
         check_is_fitted(self, "components_")
-        rows = validate_data(self, X, reset=False)
-        z = np.clip((rows - self._origin) @ self._to_index, *self._index_range)
-        blocks = np.array_split(z, 1 + len(z) // 2000)
-        values = np.vstack([self._mean.values(self._basis.at(block)) for block in blocks])[:, 0]
-        return np.clip(self._centre + self._unit * values, *self._response_range)
+        return self._mean.fitted.predict(self._index(validate_data(self, X, reset=False)))
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """The R² of `predict`.

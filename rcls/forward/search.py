@@ -1,40 +1,39 @@
 """From cheap starts to the best fit. The rows of Z are whitened, and sorted by y."""
 
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 
-from rcls._engine.outliers import tame_response
+from rcls._engine.outliers import winsorised
 from rcls._engine.partitions import spread_evenly
-from rcls.forward.descent import Equations, Fit, descend, efficient_part, jacobians
-from rcls.forward.links import LocationScale, Means, freedom, rank_functions, robust_units
-from rcls.forward.smoother import Basis, DesignMatrix, Kernel, Ridge, gaussian, matern
+from rcls.forward.descent import Fit, descend, on_all_rows
+from rcls.forward.links import Link, LocationScale, Means
+from rcls.forward.smoother import Basis, DesignMatrix, Ridge, gaussian, matern
 from rcls.forward.starts import first_starts, with_a_new_direction
+from rcls.forward.targets import Target, likelihood_of, means_of, rank_functions
 from rcls.subspace import Array, leading, polar
 
-SCREENING_ROWS = 500  # the starts first compete on this many rows, or 25 for each column
+# The starts compete on a few rows, since most of them lose.
+SCREENING_ROWS, SCREENING_ROWS_PER_COLUMN = 500, 25
+SCREENING_GROWTH = 4  # of those rows, which halves the error
+MOST_SCREENED = 2 / 3  # of the rows. Beyond that, all of them cost hardly more.
+CLEAR_ERROR = 0.25  # ‖P̂ - P‖ of a winner that needs no more rows
+RACE_STEPS, RACE_TOL = 6, 0.4  # enough to tell where a start leads
+SAME_BASIN = 0.95  # the cosine at which a start would lead where an earlier one did
+TIE = 3  # a difference in log likelihood that chance gives between two ends in one basin
+
+MISFIT = 0.005  # a loss per row that shows that the law of the noise depends on the index
+PROMISE = 5  # a wrong likelihood flatters itself, so it must promise this much less error
+
+LINK_PARAMETERS = 3  # that a new direction adds to a link: a slope and two bends
 LINK_ROWS = 30_000  # the link is fitted to at most this many; the index, to all
-MOST_LANDMARKS = 600
-
-
-def responses(y: Array) -> dict[Any, Array]:
-    """What each working model is fitted to. A noise law with a density does not suit many ties."""
-    centre, unit = robust_units(y)
-    scaled = (y - centre) / unit
-    values, counts = np.unique(y, return_counts=True)
-    tame = np.arcsinh(scaled / 4)
-    F = np.column_stack([(tame - tame.mean()) / tame.std(), rank_functions(y)])[
-        :, : len(values) - 1
-    ]
-    return (
-        {Means: F} if counts.max() > 0.15 * len(y) else {Means: F, LocationScale: scaled[:, None]}
-    )
+LANDMARKS = (20, 45, 80, 125, 180, 200)  # to start with, for d = 1, 2, ...
+MOST_LANDMARKS = 600  # their time is cubic
+ROWS_PER_LANDMARK = 3
+USED_UP = 0.7  # of the landmarks. A link with more degrees of freedom is held back by them.
 
 
 def basis_size(d: int, n: int) -> int:
     """The number of landmarks with which a link starts."""
-    return max(min(20 * d + 5 * (d - 1) ** 2, n // 3, 200), 2)
+    return max(min(LANDMARKS[:d][-1], n // ROWS_PER_LANDMARK), 2)
 
 
 def design_on(z: Array) -> DesignMatrix:
@@ -43,133 +42,124 @@ def design_on(z: Array) -> DesignMatrix:
     return Basis.covering(z, basis_size(z.shape[1], len(z))).at(z)
 
 
+def search_cost(n: int, loadings: int) -> float:
+    """The log likelihood that pays for a search: Schwarz's, and more where few rows are left."""
+    parameters = loadings + LINK_PARAMETERS
+    return np.log(n) / 2 * parameters * n / max(n - parameters, 1)
+
+
 def by_importance(fit: Fit) -> Array:
     """The rotation of the index that puts in front the direction which the data determine best."""
-    G = (fit.link.gradients(fit.design) / fit.link.units(fit.design)[:, :, None]).reshape(
-        -1, fit.B.shape[1]
-    )
-    return leading(G.T @ G, fit.B.shape[1])
+    d = fit.B.shape[1]
+    G = (fit.link.gradients(fit.design) * fit.roots[:, :, None]).reshape(-1, d)
+    return leading(G.T @ G, d)
 
 
-def race(model: Any, Z: Array, Y: Array, starts: list[Array]) -> Fit:
-    """Descend a little from each start, unless it is near the end of an earlier descent."""
+def race(target: Target, Z: Array, starts: list[Array]) -> Fit:
+    """Descend a little from each start. A tie goes to the first."""
     fits: list[Fit] = []
     for B in starts:
-        if not any(np.linalg.svd(fit.B.T @ B)[1][-1] > 0.95 for fit in fits):
+        if not any(np.linalg.svd(fit.B.T @ B)[1][-1] > SAME_BASIN for fit in fits):
             basis = Basis.covering(Z @ B, basis_size(B.shape[1], len(Z)))
-            fits.append(descend(model, Z, Y, B, basis, max_iter=6, tol=0.4))
+            fits.append(descend(target, Z, B, basis, RACE_STEPS, RACE_TOL))
     best = min(fit.link.loss for fit in fits)
-    return next(
-        fit for fit in fits if fit.link.loss <= best + 3 / len(Z)
-    )  # a tie goes to the first
+    return next(fit for fit in fits if fit.link.loss <= best + TIE / len(Z))
 
 
-def other_last_directions(Z: Array, tame: Array, B: Array) -> list[Array]:
-    """Rivals to the last column of B, from the residuals of a fit on the others."""
-    kept, residuals = B[:, :-1], tame - np.median(tame)
+def with_one_more(Z: Array, means: Target, kept: Array) -> list[Array]:
+    """Starts that add a direction to `kept`, from the residuals of a fit on it."""
+    y = means.values[:, :1]
+    residuals = y - np.median(y)
     if kept.size:
         design = design_on(Z @ kept)
-        residuals = tame - Ridge(design.features, np.ones(len(Z))).fit(tame)[0].values(design)
+        residuals = y - Ridge(design.features).fit(y)[0].values(design)
     return with_a_new_direction(Z, residuals[:, 0], kept)
 
 
-def _misfit(fit: Fit, y: Array) -> float:
-    """How much the law of the standardised noise still depends on the index, per row."""
-    noise = fit.link.noise(fit.design, y, fit.link.leverage)[:, 0]
-    return -Means.fit(fit.design, rank_functions(noise)).loss
-
-
-def _screen(Z: Array, y: Array, Y: dict[Any, Array], d: int) -> Fit:
-    """Compete on a subsample, and on larger ones while the winner is poorly determined."""
-    starts, n = first_starts(Z, y, Y[Means], d), max(SCREENING_ROWS, 25 * Z.shape[1])
-    while True:
-        fit = _compete(Z, y, Y, starts, spread_evenly(len(Z), n if 1.5 * n < len(Z) else len(Z)))
-        if len(fit.design.z) == len(Z) or 2 * np.trace(fit.covariance) < 0.25**2:
-            return fit
-        n *= 4
-
-
-def _compete(Z: Array, y: Array, Y: dict[Any, Array], starts: list[Array], few: Array) -> Fit:
-    """Let the starts, and then the two working models, compete on a few rows."""
-    F = Y[Means]
-    means = race(Means, Z[few], F[few], starts)
-    starts = [means.B, *other_last_directions(Z, F[:, :1], means.B @ by_importance(means))]
-    if LocationScale not in Y:
-        return race(Means, Z[few], F[few], starts)
-    if means.B.shape[1] == 1:  # ranks close any gap in y, which a straight line would keep
-        starts.insert(0, polar(Z.T @ tame_response(Z, y - y.mean())[:, None] + 1e-100))
-    likelihood = race(LocationScale, Z[few], Y[LocationScale][few], starts)
-    if _misfit(likelihood, Y[LocationScale][few]) < 0.005:
-        return likelihood
-    # A wrong likelihood flatters itself, so it must promise a fifth of the error to be kept.
-    means = race(Means, Z[few], F[few], [means.B, likelihood.B])
-    return (
-        likelihood if 25 * np.trace(likelihood.covariance) < np.trace(means.covariance) else means
-    )
-
-
-def best_basis(model: Any, z: Array, Y: Array, link: Any) -> tuple[Basis, Any]:
+def best_basis(target: Target, z: Array, link: Link | None = None) -> tuple[Basis, Link]:
     """Choose the kernel, and add landmarks while the link uses most of them."""
-    size, limit = basis_size(z.shape[1], len(z)), min(len(z) // 3, MOST_LANDMARKS)
-
-    def attempt(size: int, kernel: Kernel, link: Any) -> tuple[Basis, Any]:
-        basis = Basis.covering(z, size, kernel)
-        return basis, model.fit(basis.at(z), Y, link)
-
-    link = link or attempt(size, matern, None)[1]
-    best = min(
-        (attempt(size, kernel, link) for kernel in (matern, gaussian)),
-        key=lambda pair: pair[1].loss,
-    )
-    while freedom(best[1]) > 0.7 * size and size < limit:
-        size = min(2 * size, limit)
-        best = attempt(size, best[0].kernel, best[1])
-    return best
+    size, most = basis_size(z.shape[1], len(z)), min(len(z) // ROWS_PER_LANDMARK, MOST_LANDMARKS)
+    designs = [Basis.covering(z, size, kernel).at(z) for kernel in (matern, gaussian)]
+    link = link or target.fit(designs[0])
+    fits = [(design.basis, target.fit(design, link)) for design in designs]
+    basis, link = min(fits, key=lambda pair: pair[1].loss)
+    while link.freedom > USED_UP * size and size < most:
+        size = min(2 * size, most)
+        basis = Basis.covering(z, size, basis.kernel)
+        link = target.fit(basis.at(z), link)
+    return basis, link
 
 
-def find_index(Z: Array, y: Array, d: int, max_iter: int, tol: float) -> tuple[Fit, Array]:
-    """The final fit, and the rows to which its link was fitted."""
-    Y, rows = responses(y), spread_evenly(len(Z), LINK_ROWS)
-    fit = _screen(Z[rows], y[rows], {model: values[rows] for model, values in Y.items()}, d)
-    model, link = type(fit.link), fit.link if len(fit.design.z) == len(rows) else None
-    basis, link = best_basis(model, Z[rows] @ fit.B, Y[model][rows], link)
-    fit = descend(model, Z[rows], Y[model][rows], fit.B, basis, max_iter, tol, link)
-    return (_on_all_rows(fit, Z, Y[model], max_iter, tol) if len(Z) > len(rows) else fit), rows
+def screen(Z: Array, y: Array, d: int) -> tuple[Fit, Target]:
+    """The best start and working model. They compete on more rows while the winner is unclear."""
+    means, likelihood = means_of(y), likelihood_of(y)
+    rows = spread_evenly(len(Z), LINK_ROWS)
+    starts = first_starts(Z[rows], y[rows], means.values[rows], d)
+    n = max(SCREENING_ROWS, SCREENING_ROWS_PER_COLUMN * Z.shape[1])
+    while True:
+        few = rows[spread_evenly(len(rows), n)] if n < MOST_SCREENED * len(rows) else rows
+        first = race(means[few], Z[few], starts)
+        strong = (first.B @ by_importance(first))[:, :-1]
+        rivals = [first.B, *with_one_more(Z[rows], means[rows], strong)]
+        if d == 1:  # ranks close any gap in y, which a straight line would keep
+            rivals.insert(0, polar(Z[rows].T @ winsorised(Z[rows], y[rows] - y.mean())[:, None]))
+        fit, target = race(likelihood[few], Z[few], rivals), likelihood
+        if _is_misfit(fit, likelihood[few]):
+            other = race(means[few], Z[few], [first.B, fit.B])
+            fit, target = (fit, target) if _promises_more(fit, other) else (other, means)
+        if len(few) == len(rows) or 2 * np.trace(fit.equations.covariance) < CLEAR_ERROR**2:
+            return fit, target
+        n *= SCREENING_GROWTH
 
 
-def _on_all_rows(fit: Fit, Z: Array, Y: Array, max_iter: int, tol: float) -> Fit:
-    """Step with the link held fixed: the efficient score does not feel its error."""
-    B, rest = fit.B, fit.complement
-    n_iter, converged = 0, False
-    while n_iter < max_iter and not converged:
-        parts, blocks = [], 1 + len(Z) // 2000
-        for start in range(blocks):  # each block spans the range of y
-            rows, response = Z[start::blocks], Y[start::blocks]
-            design = fit.design.basis.at(rows @ B)
-            J, scores = (
-                jacobians(fit.link, design, rows @ rest),
-                fit.link.scores(design, response, 0),
-            )
-            ridge, choice = fit.link.smoothers[0]
-            known = ridge.novelty(design.features, choice) < 0.1  # elsewhere the link is a guess
-            parts.append(
-                Equations.of(
-                    efficient_part(fit.link, design, J, fit.absorbed) * known[:, None], scores
-                )
-            )
-        equations = sum(parts, Equations.of_penalty(fit.link, fit.design, fit.absorbed))
-        step = equations.step()
-        B = polar(B + rest @ step.reshape(-1, B.shape[1]))
-        rest = polar(rest - B @ (B.T @ rest))
-        # What a step leaves is a small part of its length, so the last need not be tiny.
-        converged = bool(step @ equations.score <= (10 * tol) ** 2 * len(step))
-        n_iter += 1
-    return replace(
-        fit,
-        B=B,
-        complement=rest,
-        equations=equations,
-        n_iter=n_iter,
-        converged=converged,
-        rows=None,
-    )
+def _is_misfit(fit: Fit, target: Target) -> bool:
+    """Whether the law of the standardised noise, where there is one, still depends on the index."""
+    if not isinstance(fit.link, LocationScale):
+        return False
+    y = target.values[spread_evenly(len(target.values), len(fit.design.z))]
+    return -Means.fit(fit.design, rank_functions(fit.link.noise(fit.design, y)[:, 0])).loss > MISFIT
+
+
+def _promises_more(doubtful: Fit, other: Fit) -> bool:
+    variances = [np.trace(fit.equations.covariance) for fit in (doubtful, other)]
+    return PROMISE**2 * variances[0] < variances[1]
+
+
+def _refine(
+    target: Target,
+    Z: Array,
+    B: Array,
+    max_iter: int,
+    tol: float,
+    link: Link | None,
+    counts: Array | None,
+) -> Fit:
+    """Descend to the end, on rows that occur `counts` times. `link` may be a fit to the same."""
+    rows, counts = spread_evenly(len(Z), LINK_ROWS), np.ones(len(Z)) if counts is None else counts
+    link = link if link and len(link.losses) == len(rows) else None
+    basis, link = best_basis(target[rows], Z[rows] @ B, link)
+    fit = descend(target[rows], Z[rows], B, basis, max_iter, tol, link)
+    return on_all_rows(fit, target, Z, counts, max_iter, tol) if counts.sum() > len(rows) else fit
+
+
+def find_index(
+    Z: Array,
+    y: Array,
+    d: int,
+    max_iter: int,
+    tol: float,
+    counts: Array | None = None,
+    start: Array | None = None,
+) -> tuple[Fit, Target]:
+    """The final fit, and its working model. A given start spares the search for one."""
+    if start is None:
+        winner, target = screen(Z, y, d)
+        start, link = winner.B, winner.link
+    else:
+        target, link = likelihood_of(y), None
+    fit = _refine(target, Z, start, max_iter, tol, link, counts)
+    if _is_misfit(fit, target):
+        means = means_of(y)
+        other = _refine(means, Z, start, max_iter, tol, None, counts)
+        return (fit, target) if _promises_more(fit, other) else (other, means)
+    return fit, target

@@ -8,11 +8,19 @@ from scipy.spatial.distance import cdist
 
 from rcls.subspace import Array
 
-DECAY = np.sqrt(5) / 6  # a length scale of 6 deviations: long, so that the penalty sets the detail
-WIDTH = 4.0  # of the Gaussian kernel
+# The index z has variance 1, so lengths are in its standard deviations.
+MATERN_LENGTH = 6.0  # long, so that the penalty sets the detail
+GAUSSIAN_WIDTH = 4.0  # the same for the kernel that suits very smooth links
 LINEAR = 10.0  # z itself is a feature too, and so large that a plane is hardly penalised
+PENALTIES = np.geomspace(1e-12, 10, 27)  # from interpolation to a plane, in steps of about 3
+JITTER = 1e-11  # keeps the kernel matrix of close landmarks positive definite
+COVERED_ROWS = 4000  # among which the landmarks are chosen
+FREEDOM_COST = 1.2  # of a degree of freedom, since plain GCV now and then overfits badly
+MOST_FREEDOM = 0.6  # of the rows. Beyond it GCV divides noise by noise.
+MOST_LEVERAGE = 0.95  # so that an isolated row has a finite left-out residual
+ROUNDING = 1e-12  # a squared distance or a share of variance that counts as none
+
 Kernel = Callable[[Array, Array], tuple[Array, Array]]
-PENALTIES = np.geomspace(1e-12, 10, 27)  # relative to the sum of the weights
 
 
 def farthest_points(z: Array, count: int) -> Array:
@@ -23,23 +31,24 @@ def farthest_points(z: Array, count: int) -> Array:
         gaps = squashed - squashed[:, chosen[-1], None]
         np.minimum(distance, np.einsum("ij,ij->j", gaps, gaps), out=distance)
         chosen.append(int(distance.argmax()))
-        if distance[chosen[-1]] < 1e-12:
+        if distance[chosen[-1]] < ROUNDING:
             return z[chosen[:-1]]
     return z[chosen]
 
 
 def matern(z: Array, landmarks: Array) -> tuple[Array, Array]:
     """The Matérn-5/2 kernel, and the factor f of its gradient in z, which is f · (landmark - z)."""
-    r = cdist(DECAY * z, DECAY * landmarks)
+    rate = np.sqrt(5) / MATERN_LENGTH
+    r = cdist(rate * z, rate * landmarks)
     decay = np.exp(-r)
     factor = (1 + r) * decay
-    return factor + r * r * decay / 3, DECAY**2 / 3 * factor
+    return factor + r * r * decay / 3, rate**2 / 3 * factor
 
 
 def gaussian(z: Array, landmarks: Array) -> tuple[Array, Array]:
     """The same for a Gaussian kernel, which fits a very smooth link with fewer functions."""
-    K = np.exp(cdist(z, landmarks, "sqeuclidean") / (-2 * WIDTH**2))
-    return K, K / WIDTH**2
+    K = np.exp(cdist(z, landmarks, "sqeuclidean") / (-2 * GAUSSIAN_WIDTH**2))
+    return K, K / GAUSSIAN_WIDTH**2
 
 
 @dataclass(frozen=True)
@@ -53,8 +62,8 @@ class Basis:
     @classmethod
     def covering(cls, z: Array, size: int, kernel: Kernel = matern) -> "Basis":
         """The root is triangular, so that the first functions need only the first landmarks."""
-        landmarks = farthest_points(z[:: 1 + len(z) // 4000], size)
-        K = kernel(landmarks, landmarks)[0] + 1e-11 * np.eye(len(landmarks))
+        landmarks = farthest_points(z[:: 1 + len(z) // COVERED_ROWS], size)
+        K = kernel(landmarks, landmarks)[0] + JITTER * np.eye(len(landmarks))
         return cls(kernel, landmarks, np.linalg.inv(np.linalg.cholesky(K)).T)
 
     def at(self, z: Array) -> "DesignMatrix":
@@ -97,8 +106,10 @@ class Smooth:
 class Ridge:
     """Weighted ridge regression on some features. One decomposition serves every penalty."""
 
-    def __init__(self, features: Array, weights: Array) -> None:
-        self.weights = weights / weights.sum()
+    def __init__(self, features: Array, weights: Array | None = None) -> None:
+        weights = np.ones(len(features)) if weights is None else weights
+        self.n, self.total_weight = np.count_nonzero(weights), weights.sum()
+        self.weights = weights / self.total_weight
         self.centre = self.weights @ features
         centred = features - self.centre
         scaled = centred * np.sqrt(self.weights)[:, None]
@@ -107,35 +118,46 @@ class Ridge:
         self.inverses = 1 / (values.clip(0)[:, None] + PENALTIES)
         self.freedom = 1 + values.clip(0) @ self.inverses
 
-    def fit(self, Y: Array, cost: float = 1.2) -> tuple[Smooth, Array]:
+    def fit(
+        self, Y: Array, cost: float = FREEDOM_COST, is_noise_known: bool = False
+    ) -> tuple[Smooth, Array]:
         """Choose each column's penalty by generalised cross-validation. Also gives the choices.
 
-        A degree of freedom counts as `cost`, since plain GCV now and then overfits badly.
+        A degree of freedom counts as `cost`. If the weights are the inverse variances of the
+        noise, that is known, and Mallows' criterion chooses.
         """
         means = self.weights @ Y
         weighted = (Y - means) * self.weights[:, None]
         cross = self.U.T @ weighted
         gains = (self.inverses * (1 + self.inverses * PENALTIES)).T @ cross**2
         total = np.sum(weighted * (Y - means), axis=0)
-        room = (1 - cost * self.freedom / len(Y)).clip(0.05) ** 2
-        risk = np.maximum(total - gains, 1e-12 * total) / room[:, None]
-        risk[self.freedom > 0.6 * len(Y)] = np.inf
-        best = risk.argmin(axis=0)
+        left, spent = np.maximum(total - gains, ROUNDING * total), cost * self.freedom[:, None]
+        if is_noise_known:
+            risk = left + 2 * spent / self.total_weight
+        else:
+            risk = left / (1 - spent / self.n).clip(ROUNDING) ** 2
+        risk[self.freedom > MOST_FREEDOM * self.n] = np.inf
+        best = len(PENALTIES) - 1 - risk[::-1].argmin(axis=0)  # a tie goes to the smoothest
         coefficients = self.axes @ (cross * self.inverses[:, best])
         return Smooth(means - self.centre @ coefficients, coefficients), best
 
-    def refit(self, Y: Array, choice: int) -> Smooth:
-        """Smooth other columns with a penalty that `fit` chose."""
-        coefficients = (
-            self.axes * self.inverses[:, choice] @ (self.U.T @ (Y * self.weights[:, None]))
-        )
+    @property
+    def strict_cost(self) -> float:
+        """Schwarz's cost of a degree of freedom, for data that tell little and invite overfits."""
+        return float(np.log(self.n) / 2)
+
+    def refit(self, Y: Array, choices: int | Array) -> Smooth:
+        """Smooth columns with given penalties: one for all, or one for each."""
+        cross = (self.U.T * self.weights) @ Y
+        coefficients = self.axes @ (self.inverses[:, np.atleast_1d(choices)] * cross)
         return Smooth(self.weights @ Y - self.centre @ coefficients, coefficients)
 
     def novelty(self, features: Array, choice: int) -> Array:
         """The variance of the fitted value at new rows, over that of a typical row's noise."""
-        return ((features - self.centre) @ self.axes) ** 2 @ self.inverses[:, choice] / len(self.U)
+        features = features[:, : len(self.centre)]
+        return ((features - self.centre) @ self.axes) ** 2 @ self.inverses[:, choice] / self.n
 
     def leverages(self, choices: Array) -> Array:
         """The share of each row's own response in its fitted value."""
         shares = self.weights[:, None] * (1 + self.U**2 @ self.inverses[:, choices])
-        return np.minimum(shares, 0.95)
+        return np.minimum(shares, MOST_LEVERAGE)

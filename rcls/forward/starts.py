@@ -8,12 +8,15 @@ from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from rcls._engine.fusion import fuse
-from rcls._engine.outliers import tame_response
+from rcls._engine.outliers import winsorised
 from rcls._engine.partitions import sort_rows, spread_evenly
-from rcls.subspace import Array, leading, other_columns
+from rcls.subspace import Array, leading, other_columns, polar
 
 GRADIENT_ROWS = (250, 1000)  # the least and the most, since the time for gradients is cubic in it
 GRADIENT_ROWS_PER_COLUMN = 15
+GRADIENT_ROUNDS = 4  # after which the metric hardly moves
+GRADIENT_RIDGE = 0.1  # the share of noise that their kernel regression expects
+TINY = 1e-100  # keeps a division by nothing finite
 TIE_BREAK = 1e-6  # the weight with which second moments order the directions that SIR cannot see
 
 
@@ -24,17 +27,17 @@ def moment_matrices(Z: Array, F: Array) -> tuple[Array, Array]:
     return means.T @ means, np.sum([H @ H for H in hessians], axis=0)
 
 
-def gradient_matrix(Z: Array, F: Array, rounds: int = 4) -> Array:
+def gradient_matrix(Z: Array, F: Array) -> Array:
     """Σ ∇f ∇fᵀ for kernel regressions f of F, in a metric that follows it from round to round."""
     (n, D), metric = Z.shape, np.eye(Z.shape[1])
-    for _ in range(rounds):
+    for _ in range(GRADIENT_ROUNDS):
         values, axes = np.linalg.eigh(metric)
-        root = axes * (values.clip(0) + 1e-100) ** 0.25
+        root = axes * (values.clip(0) + TINY) ** (1 / 4)  # half way there, in case it is wrong
         root /= np.linalg.norm(root)
         U = Z @ root
         K = np.exp(-cdist(U, U, "sqeuclidean") / 2)
-        weights = cho_solve(cho_factor(K + 0.1 * np.eye(n), check_finite=False), F)
-        weights /= np.linalg.norm(weights, axis=0) + 1e-100  # so that a well-fitted f counts more
+        weights = cho_solve(cho_factor(K + GRADIENT_RIDGE * np.eye(n), check_finite=False), F)
+        weights /= np.linalg.norm(weights, axis=0) + TINY  # so that a well-fitted f counts more
         pulls = K @ (weights[:, :, None] * U[:, None]).reshape(n, -1)
         G = pulls.reshape(n, -1, D) - (K @ weights)[:, :, None] * U[:, None]
         G = G.reshape(-1, D) @ root.T
@@ -57,7 +60,9 @@ def first_starts(Z: Array, y: Array, F: Array, d: int) -> list[Array]:
     gradient_rows = np.clip(GRADIENT_ROWS_PER_COLUMN * Z.shape[1], *GRADIENT_ROWS)
     starts = smooth_starts(Z, F, d, gradient_rows)
     with suppress(ValueError):  # y has too few values, or X too few rows
-        starts.append(leading(fuse(sort_rows(Z, tame_response(Z, y)), d)[0], d))
+        candidate, *_, whitening = fuse(sort_rows(Z, winsorised(Z, y)), d)
+        if whitening.rank >= d:  # a column may be constant on these rows
+            starts.append(polar(whitening.matrix @ leading(candidate, d)))
     return starts
 
 

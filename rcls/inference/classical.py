@@ -12,6 +12,8 @@ from rcls.plain import abilities_of
 from rcls.subspace import Array
 
 ROUNDING = 1e-9  # between two ways to compute one matrix of whitened data
+BLOCK_ROWS = 2000  # whose products are held at once
+SAVE_COLUMNS = 60  # its test of d needs a matrix of D⁴/4 numbers
 
 
 def fit_with_known_law(estimator: Any, data: WhiteData) -> SIR | SAVE | None:
@@ -49,12 +51,32 @@ def sir_dimension(fit: Any, data: WhiteData, count: int) -> tuple[Array, Array]:
     return statistics, stats.chi2.sf(statistics, (D - m) * (fit.n_slices_ - m - 1))
 
 
-def sir_predictors(fit: Any, data: WhiteData) -> tuple[Array, Array]:
-    """Cook's (2004) marginal coordinate test, whose limit is Σ (1 - λₖ) χ²₁ over J - 1 terms."""
-    axes = column_axes(data.whitening)
-    statistics = len(data.Z) * np.einsum("ja,ab,jb->j", axes, fit.candidate_matrix_, axes)
-    weights = 1 - np.pad(fit.eigenvalues_, (0, fit.n_slices_))[: fit.n_slices_ - 1]
-    return statistics, np.array([_tail_by_wood(statistic, weights) for statistic in statistics])
+def sir_predictors(fit: Any, data: WhiteData, classical: bool) -> tuple[Array, Array]:
+    """Cook's (2004) marginal coordinate test, whose limit is a weighted sum of χ²₁ terms.
+
+    In general the weights are the eigenvalues of Cov(x e), for a column's coordinate x and the
+    residuals e of the slices' indicators on the other columns. If Cov(X | PX) is constant, they are
+    the 1 - λₖ.
+    """
+    axes, n = column_axes(data.whitening), len(data.Z)
+    statistics = n * np.einsum("ja,ab,jb->j", axes, fit.candidate_matrix_, axes)
+    indicators = _indicators(fit, data)
+    residuals = indicators - data.Z @ (data.Z.T @ indicators / n)
+
+    def weights(x: Array) -> Array:
+        if classical:
+            return 1 - np.pad(fit.eigenvalues_, (0, fit.n_slices_))[: fit.n_slices_ - 1]
+        terms = x[:, None] * (residuals + np.outer(x, x @ indicators / n))
+        return np.linalg.eigvalsh(terms.T @ terms / n)
+
+    return statistics, np.array(list(map(_tail_by_wood, statistics, map(weights, axes @ data.Z.T))))
+
+
+def _indicators(fit: Any, data: WhiteData) -> Array:
+    sizes = list(map(len, _rows_by_slice(fit, data)))
+    n = len(data.Z)
+    indicators = np.repeat(np.eye(len(sizes)), sizes, axis=0) / np.sqrt(np.divide(sizes, n))
+    return indicators - indicators.mean(axis=0)
 
 
 def save_dimension(fit: Any, data: WhiteData, count: int) -> tuple[Array, Array]:
@@ -64,7 +86,7 @@ def save_dimension(fit: Any, data: WhiteData, count: int) -> tuple[Array, Array]
     return tuple(np.transpose([_save_test(slices, vectors[:, m:], ddof=1) for m in range(count)]))
 
 
-def save_predictors(fit: Any, data: WhiteData) -> tuple[Array, Array]:
+def save_predictors(fit: Any, data: WhiteData, classical: bool) -> tuple[Array, Array]:
     """The same test, along the axis of one column."""
     slices = _rows_by_slice(fit, data)
     axes = column_axes(data.whitening)
@@ -83,8 +105,11 @@ def _save_test(slices: list[Array], idle: Array, ddof: int) -> tuple[float, floa
     statistic = sum(gaps) / 2
     # The limit is a sum of χ² terms, weighted by the eigenvalues of Cov(u ⊗ u) / 2.
     first, second = np.triu_indices(U.shape[1])
-    products = U[:, first] * U[:, second] * np.where(first == second, 1, np.sqrt(2))
-    covariance = np.atleast_2d(np.cov(products.T, ddof=ddof)) / 2
+    multiples = np.where(first == second, 1, np.sqrt(2))
+    centre, covariance = (U.T @ U)[first, second] / len(U), np.zeros((len(first), len(first)))
+    for block in np.array_split(U, 1 + len(U) // BLOCK_ROWS):
+        products = (block[:, first] * block[:, second] - centre) * multiples
+        covariance += products.T @ products / (len(U) - ddof) / 2
     mean, square = (len(slices) - 1) * np.array([np.trace(covariance), np.sum(covariance**2)])
     return statistic, float(stats.chi2.sf(statistic * mean / square, mean**2 / square))
 
@@ -93,7 +118,7 @@ def _tail_by_wood(statistic: float, weights: Array) -> float:
     """P(Σ wᵢχ²₁ > statistic), from the F law with the same three moments (Wood, 1989)."""
     k1, k2, k3 = weights.sum(), 2 * np.sum(weights**2), 8 * np.sum(weights**3)
     t1, t2 = 4 * k1 * k2**2 + k3 * (k2 - k1**2), k1 * k3 - 2 * k2**2
-    if t1 <= 0 or t2 <= 1e-9 * k2**2:  # there is no such F law, so match two moments
+    if t1 <= 0 or t2 <= ROUNDING * k2**2:  # there is no such F law, so match two moments
         return float(stats.gamma.sf(statistic, k1**2 / k2, scale=k2 / k1))
     a, b = 2 * k1 * (k1 * k3 + k1**2 * k2 - k2**2) / t1, 3 + 2 * k2 * (k2 + k1**2) / t2
     return float(stats.betaprime.sf(statistic, a, b, scale=t1 / t2))

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array
 
-from rcls._engine.outliers import tame_rows
+from rcls._engine.copies import distinct_rows
+from rcls._engine.outliers import wild_rows, without
 from rcls._engine.whitening import Whitening, whiten_in_order
 from rcls.subspace import Array
 from rcls.validation import encode_response
@@ -15,7 +16,7 @@ from rcls.validation import encode_response
 
 @dataclass(frozen=True)
 class WhiteData:
-    """Whitened rows in the order of y, so that their first order cannot matter."""
+    """Independent whitened rows in the order of y, so that their first order cannot matter."""
 
     Z: Array
     y: Array
@@ -24,11 +25,13 @@ class WhiteData:
 
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike, without_wild_rows: bool = False) -> "WhiteData":
-        """Check and whiten."""
+        """Check, keep one row of each group of copies, and whiten."""
         rows = check_array(X, input_name="X", ensure_min_samples=3)
         response, is_labels = encode_response(y, len(rows), vector=False)
-        kept = tame_rows(rows, response) if without_wild_rows else slice(None)
-        Z, response, whitening = whiten_in_order(rows[kept], response[kept])
+        if without_wild_rows:
+            rows, response = without(wild_rows(rows, response), rows, response)
+        distinct = distinct_rows(rows, response)[0]
+        Z, response, whitening = whiten_in_order(rows[distinct], response[distinct])
         return cls(Z, response, is_labels, whitening)
 
     @property

@@ -16,6 +16,7 @@ from rcls.subspace import Array
 from rcls.validation import TooManyComponentsError, require_integer
 
 LARGEST_FITTED = 4  # no smooth fit can judge more directions, so there the permutations decide
+ROUNDING = 1e-9  # a strength that is this share of a shuffle's stands for 0
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ def select_dimension(
             break
         gain = fits.gain(B) if m < LARGEST_FITTED else np.nan
         evidence.append([statistic, threshold, pvalue, gain])
-        is_rounding = statistic < 1e-9 * threshold
+        is_rounding = statistic < ROUNDING * threshold
         is_near = gain > 0 and fits.is_near(B) and not is_rounding
         is_stronger = statistic > threshold and dimension == m
         is_needed = gain > 0 or m == 0 or m >= LARGEST_FITTED

@@ -12,13 +12,17 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from rcls.forward.refined import RefinedRCLS
-from rcls.inference import classical, resampling
+from rcls.inference import resampling
+from rcls.inference.classical import OF_DIMENSION, OF_PREDICTORS, SAVE_COLUMNS, fit_with_known_law
 from rcls.inference.data import WhiteData, column_axes
 from rcls.inference.dimension import LARGEST_FITTED, select_dimension
 from rcls.inference.residual import residual_dimension
 from rcls.plain import abilities_of
 from rcls.subspace import Array
 from rcls.validation import require_integer
+
+ROWS_PER_COLUMN, ROWS_FOR_A_LINK = 10, 20  # with fewer, half of the rows give no stable fit
+SUGGESTIVE = 0.1  # a larger p-value claims nothing, and so needs no second test
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,6 +58,7 @@ def dimension_test(
     y: ArrayLike,
     *,
     max_dimension: int = 3,
+    classical: bool = False,
     n_permutations: int = 199,
     random_state: Any = 0,
 ) -> Significance:
@@ -62,14 +67,17 @@ def dimension_test(
     Parameters
     ----------
     estimator : estimator
-        `SIR` and `SAVE` get their classical tests, which need conditions on X, and `RefinedRCLS`
+        `SIR` and `SAVE` get their large-sample tests, which need conditions on X, and `RefinedRCLS`
         one that needs none. Any other whose directions are eigenvectors gets a permutation test.
-        That keeps its level for normal X only, so other X is refused beyond m = 0. A subclass
-        gets its parent's test, unless it changes the matrix of `SIR` or `SAVE`.
+        Unless X looks normal, that and SAVE's are refused, and a rejection by SIR's must be
+        confirmed by RefinedRCLS's. A subclass gets its parent's test, unless it changes the matrix
+        of `SIR` or `SAVE`.
     X : array-like of shape (N, D)
     y : array-like of shape (N,)
     max_dimension : int, default=3
         The largest m, if the data allow it. For `RefinedRCLS` it is at most 3.
+    classical : bool, default=False
+        Give the test of `SIR` or `SAVE` as published, whatever X is. It may then reject too often.
     n_permutations : int, default=199
     random_state : int or numpy.random.Generator, default=0
 
@@ -103,11 +111,18 @@ def dimension_test(
     if is_refined:
         _require_smoothable(data)
         return Significance(
-            "Test of residuals", names, *residual_dimension(estimator, data, count, rng)
+            "Test of residuals", names, *residual_dimension(estimator, data, range(count), rng)
         )
-    if fit := classical.fit_with_known_law(estimator, data):
-        method, test = classical.OF_DIMENSION[fit.abilities.tests]
+    if fit := _with_known_law(estimator, data, classical):
+        method, test = OF_DIMENSION[fit.abilities.tests]
         statistics, pvalues = test(fit, data, count)
+        if not classical and (doubted := _doubted(data, pvalues)).size:
+            data = WhiteData.of(X, y, without_wild_rows=True)
+            _require_smoothable(data, " For SIR's test alone, pass classical=True.")
+            second = residual_dimension(RefinedRCLS(), data, doubted, rng)[1]
+            if (second > pvalues[doubted]).any():
+                method += ", with larger p-values from the test of residuals, as X is not normal"
+            pvalues[doubted] = np.maximum(pvalues[doubted], second)
         return Significance(method, names[: len(pvalues)], statistics, pvalues)
     if not abilities_of(estimator).candidate:
         raise ValueError(
@@ -124,19 +139,27 @@ def dimension_test(
 
 
 def predictor_test(
-    estimator: Any, X: ArrayLike, y: ArrayLike, *, n_permutations: int = 199, random_state: Any = 0
+    estimator: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    classical: bool = False,
+    n_permutations: int = 199,
+    random_state: Any = 0,
 ) -> Significance:
     """Test, for each column, that y does not depend on it once the others are known.
 
     Parameters
     ----------
     estimator : estimator
-        `SIR` and `SAVE` get their classical tests, which need conditions on X and no d.
-        `RefinedRCLS` gets a Wald test, which needs none on X, but the right ``n_components``.
-        Any other gets a permutation test, and is refused unless X looks normal. A subclass gets
-        its parent's test, unless it changes the matrix of `SIR` or `SAVE`.
+        `SIR` and `SAVE` get their large-sample tests, which need conditions on X and no d.
+        `RefinedRCLS` gets a score test, which needs none on X, and fits once without each column.
+        Any other gets a permutation test. That and SAVE's are refused unless X looks normal. A
+        subclass gets its parent's test, unless it changes the matrix of `SIR` or `SAVE`.
     X : array-like of shape (N, D)
     y : array-like of shape (N,)
+    classical : bool, default=False
+        As for `dimension_test`.
     n_permutations : int, default=199
     random_state : int or numpy.random.Generator, default=0
 
@@ -155,10 +178,10 @@ def predictor_test(
     names = list(map(str, getattr(X, "columns", [f"x{j}" for j in range(len(axes))])))
     if abilities_of(estimator).tests == "smooth fit":
         _require_smoothable(data)
-        return Significance("Wald test", names, *wald_tests(clone(estimator).fit(X, y)))
-    if fit := classical.fit_with_known_law(estimator, data):
-        method, test = classical.OF_PREDICTORS[fit.abilities.tests]
-        return Significance(method, names, *test(fit, data))
+        return Significance("Score test", names, *column_tests(clone(estimator).fit(X, y)))
+    if fit := _with_known_law(estimator, data, classical):
+        method, test = OF_PREDICTORS[fit.abilities.tests]
+        return Significance(method, names, *test(fit, data, classical))
     _require_normal(estimator, data)
     if estimator.n_components == "auto":
         d = max(select_dimension(estimator, X, y).dimension, 1)
@@ -175,31 +198,56 @@ def best_directions(data: WhiteData, m: int) -> Array | None:
         return RefinedRCLS(m).fit(data.Z, data.y).components_
 
 
-def wald_tests(fit: RefinedRCLS) -> tuple[Array, Array]:
-    """The statistic and p-value of each column, from a fit that is already made."""
-    error = fit._sampling_error
-    return tuple(np.transpose(list(map(error.test_of_axis, column_axes(error.whitening)))))
+def column_tests(fit: RefinedRCLS, columns: slice = slice(None)) -> tuple[Array, Array]:
+    """The statistics and p-values of some columns, for a fit that is already made."""
+    error = fit._error
+    outcomes = [
+        error.test.of_axis(axis, error.is_determined, fit.max_iter, fit.tol)
+        for axis in column_axes(error.whitening)[columns]
+    ]
+    return tuple(np.transpose([(one.statistic, one.pvalue) for one in outcomes]))
 
 
 def rows_needed(columns: int) -> int:
     """The fewest with which the tests of RefinedRCLS are offered."""
-    return 10 * columns + 20
+    return ROWS_PER_COLUMN * columns + ROWS_FOR_A_LINK
 
 
-def _require_smoothable(data: WhiteData) -> None:
+def _with_known_law(estimator: Any, data: WhiteData, classical: bool) -> Any:
+    """SAVE's matrix has full rank unless Cov(X | PX) is constant, which no weights can mend."""
+    is_save = abilities_of(estimator).tests == "save"
+    if is_save and (D := data.Z.shape[1]) > SAVE_COLUMNS:
+        raise ValueError(
+            f"The tests of SAVE take at most {SAVE_COLUMNS} columns, since their cost grows as D⁴, "
+            f"and X has {D:,}. Use those of SIR or RefinedRCLS."
+        )
+    fit = fit_with_known_law(estimator, data)
+    if fit and is_save and not classical:
+        _require_normal(estimator, data, " For SAVE's test all the same, pass classical=True.")
+    return fit
+
+
+def _doubted(data: WhiteData, pvalues: Array) -> Array:
+    """The m whose rejection may come from a bend in E[X | PX], which adds rank to SIR's matrix."""
+    m = np.flatnonzero(pvalues[1:] < SUGGESTIVE) + 1
+    is_safe = not m.size or data.has_many_classes or not resampling.is_visibly_not_normal(data.Z)
+    return m[:0] if is_safe else m
+
+
+def _require_smoothable(data: WhiteData, advice: str = "") -> None:
     if data.has_many_classes:
         raise ValueError("RefinedRCLS needs a numeric or binary y. SIR and SAVE take class labels.")
     if len(data.Z) < (needed := rows_needed(data.Z.shape[1])):
         raise ValueError(
             f"The tests of RefinedRCLS need {needed} rows for {data.Z.shape[1]} columns, and there "
-            f"are {len(data.Z)}."
+            f"are {len(data.Z)}.{advice}"
         )
 
 
 def _require_normal(estimator: Any, data: WhiteData, advice: str = "") -> None:
     if resampling.is_visibly_not_normal(data.Z):
         raise ValueError(
-            f"X is visibly not normal, and then a permutation test with {type(estimator).__name__} "
+            f"X is visibly not normal, and then the test of {type(estimator).__name__} "
             f"does not keep its level. Use RefinedRCLS, whose tests assume nothing of X.{advice}"
         )
 

@@ -1,78 +1,90 @@
-"""The sampling error of RefinedRCLS: standard errors, Wald tests and a confidence region."""
+"""The confidence region of RefinedRCLS, and the standard errors that describe it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import special
 
-from rcls._engine.sampling_error import root_rows
+from rcls._engine.sampling_error import expected_error, root_rows
 from rcls._engine.whitening import Whitening
-from rcls.forward.descent import Fit
+from rcls.inference.score import ScoreTest
 from rcls.metrics import subspace_distance
 from rcls.subspace import Array, complement
 
-# The link's own error acts as more noise in the sandwich. This share of its degrees of freedom
-# gave the nominal coverage on the ten benchmark models.
-TRUSTED = 2 / 3
+LEVEL = 0.05  # of the region to which the sandwich is widened
+FIRST_RUNG, RUNG = 1.5, 3  # the probes of that region, in radii of the sandwich's ellipsoid
+RIGHT_ANGLE = 10  # a tangent, at which the probes stop
+LEAST_VARIANCE = 1e-20  # of a fit without noise, which leaves the probes somewhere to start
 
 
 @dataclass(frozen=True)
 class SamplingError:
-    """The truth is B + B⊥Δ in whitened coordinates, where Δ has a multivariate t law."""
+    """The truth is B + B⊥Δ in whitened coordinates, where the sandwich gives Cov(Δ).
 
-    B: Array
+    That trusts a fit which has adapted to the noise. So it is widened until, along its longest
+    axis, it reaches as far as the region of the score test.
+    """
+
+    test: ScoreTest
     complement: Array
-    covariance: Array
-    df: float
+    sandwich: Array
     whitening: Whitening
 
-    @classmethod
-    def of(cls, fit: Fit, whitening: Whitening) -> "SamplingError":
-        """The sandwich, with two corrections that matter at a few dozen rows for each loading."""
-        variance, p = fit.equations.variance, len(fit.equations.score)
-        if fit.rows is None or p == 0:  # the rows are too many for either to matter
-            return cls(fit.B, fit.complement, fit.covariance, 1e9, whitening)
-        (efficient, scores), bread = fit.rows, fit.equations.bread
-        terms = np.einsum("ik,kip->ip", scores, efficient)
-        # The fit has shrunk each row's score, by the row's leverage on the index.
-        leverage = np.sum(efficient @ bread * efficient, axis=(0, 2)).clip(max=0.9)
-        left_out = terms / (1 - leverage[:, None])
-        corrected = variance - terms.T @ terms + left_out.T @ left_out
-        # A few rows may dominate the sandwich. Treat it as a Wishart matrix that is as noisy.
-        shares = np.sum(terms @ np.linalg.pinv(variance, hermitian=True) * terms, axis=1)
-        wishart = TRUSTED * p * (p + 1) / max(shares @ shares, 1e-9)
-        df = max(wishart - p + 1, 1)
-        covariance = bread @ corrected @ bread * (df + p - 1) / df
-        return cls(fit.B, fit.complement, covariance, df, whitening)
+    @cached_property
+    def widening(self) -> float:
+        """The factor on the sandwich's standard errors."""
+        if not self.sandwich.size:
+            return 1.0
+        critical, radius = special.chdtri(len(self.sandwich), LEVEL), self._radius
+        multiple, widening = FIRST_RUNG, 1.0
+        while multiple == FIRST_RUNG or multiple * np.linalg.norm(radius) < RIGHT_ANGLE:
+            ends = [self.test.of_space(self.test.best + s * multiple * radius) for s in (1, -1)]
+            if multiple == FIRST_RUNG or max(end.pvalue for end in ends) >= LEVEL:
+                # The statistic grows as the square of the distance, and the next rung is a limit.
+                share = max(np.mean([end.statistic for end in ends]) / critical, RUNG**-2)
+                widening = max(widening, multiple / np.sqrt(share))
+            multiple *= RUNG
+        return float(widening)
 
-    def wald(self, gap: Array, covariance: Array) -> tuple[float, float]:
-        """The F statistic of a gap from 0, and its p-value."""
-        floor = 1e-12 * np.trace(covariance) + 1e-24  # for a fit without noise
-        statistic = gap @ np.linalg.solve(covariance + floor * np.eye(len(gap)), gap) / len(gap)
-        return float(statistic), float(stats.f.sf(statistic, len(gap), self.df))
+    @property
+    def is_determined(self) -> bool:
+        """Whether the region stays within 45° of the fit."""
+        return bool(self.widening * np.linalg.norm(self._radius) < 1)
 
-    def test_of_axis(self, axis: Array) -> tuple[float, float]:
-        """That the index space is orthogonal to a vector of the whitened space."""
-        gradient = np.kron(axis @ self.complement, np.eye(self.B.shape[1]))
-        return self.wald(axis @ self.B, gradient @ self.covariance @ gradient.T)
+    def expected_distance(self) -> float:
+        """E‖P̂ - P‖_F, in the coordinates of X."""
+        return expected_error(self.whitening.matrix @ self.test.best, self._moves)
 
     def standard_errors(self, components: Array) -> Array:
         """Of orthonormal rows that span the fit, as estimates of their projections on the truth."""
-        W, roots = self.whitening.matrix, root_rows(self.covariance)
-        turn = np.linalg.pinv(W @ self.B, rcond=0) @ components.T
-        moves = roots.reshape(len(roots), self.complement.shape[1], self.B.shape[1])
-        variances = np.sum(
-            (complement(components) @ W @ self.complement @ moves @ turn) ** 2, axis=0
-        ).T
+        turn = np.linalg.pinv(self.whitening.matrix @ self.test.best, rcond=0) @ components.T
+        variances = np.sum((complement(components) @ self._moves @ turn) ** 2, axis=0).T
         # A loading near ±1 errs only to second order, as the row tilts and its projection shortens.
         tilts = variances.sum(axis=1)
-        return np.sqrt(variances + np.outer(tilts, tilts) @ components**2)
+        return np.sqrt(variances + np.outer(tilts, tilts) @ components**2).clip(max=1)
+
+    @cached_property
+    def _radius(self) -> Array:
+        """The move B⊥Δ to the end of the longest axis of the sandwich's ellipsoid."""
+        if not self.sandwich.size:
+            return np.zeros_like(self.test.best)
+        variances, axes = np.linalg.eigh(self.sandwich)
+        length = np.sqrt(special.chdtri(len(axes), LEVEL) * max(variances[-1], LEAST_VARIANCE))
+        return self.complement @ (length * axes[:, -1]).reshape(self.complement.shape[1], -1)
+
+    @property
+    def _moves(self) -> Array:
+        """Loadings on X, whose sum with standard normal weights is like the error."""
+        roots = self.widening * root_rows(self.sandwich)
+        shape = len(roots), self.complement.shape[1], self.test.best.shape[1]
+        return self.whitening.matrix @ self.complement @ roots.reshape(shape)
 
 
 @dataclass(frozen=True)
 class ConfidenceRegion:
-    """The index spaces that a Wald test does not reject.
+    """The index spaces that a score test does not reject, and that fit not clearly worse.
 
     Attributes
     ----------
@@ -83,7 +95,7 @@ class ConfidenceRegion:
     _error: SamplingError = field(repr=False)
 
     def pvalue(self, rows: ArrayLike) -> float:
-        """Test that some rows span the index space.
+        """Test that some rows span the index space. This fits the link along them.
 
         Parameters
         ----------
@@ -95,15 +107,13 @@ class ConfidenceRegion:
         float
         """
         error, basis = self._error, np.atleast_2d(np.asarray(rows, dtype=float))
-        if basis.shape != (shape := (error.B.shape[1], len(error.whitening.mean))):
+        if basis.shape != (shape := (error.test.best.shape[1], len(error.whitening.mean))):
             raise ValueError(f"rows must have the shape (d, D) = {shape}, not {basis.shape}.")
         subspace_distance(basis, basis)  # refuses NaN and dependent rows
-        V = error.whitening.inverse @ basis.T
-        try:
-            move = np.linalg.solve(V.T @ error.B, V.T @ error.complement).T.ravel()
-        except np.linalg.LinAlgError:  # some direction is at a right angle to the fit
+        B = error.whitening.inverse @ basis.T
+        if np.linalg.matrix_rank(B) < len(basis):  # a direction along which X is constant
             return 0.0
-        return error.wald(move, error.covariance)[1] if move.size else 1.0
+        return error.test.of_space(B).pvalue if error.sandwich.size else 1.0
 
     def contains(self, rows: ArrayLike) -> bool:
         """Whether the space that some rows span is in the region.

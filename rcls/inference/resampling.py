@@ -12,11 +12,18 @@ from rcls.inference.data import WhiteData
 from rcls.subspace import Array, orthonormal_rows, other_columns
 from rcls.validation import TooManyComponentsError
 
+FIXED_SLICES = 10  # the default of the other sliced methods
+NOT_NORMAL = 0.001  # the level at which X is refused, which spares nearly every normal sample
+
 
 def with_dimension(estimator: Any, d: int) -> Any:
     """A copy for d directions. Its slices are fixed, since fits at two J cannot be compared."""
     copy = clone(estimator).set_params(n_components=d)
-    return copy.set_params(n_slices=10) if getattr(copy, "n_slices", None) == "auto" else copy
+    return (
+        copy.set_params(n_slices=FIXED_SLICES)
+        if getattr(copy, "n_slices", None) == "auto"
+        else copy
+    )
 
 
 def strength(estimator: Any, Z: Array, y: Array) -> float:
@@ -71,7 +78,7 @@ def predictor_draws(
 
 
 def is_visibly_not_normal(Z: Array) -> bool:
-    """Mardia's tests of skewness and kurtosis, each at 1 in 2,000."""
+    """Mardia's tests of skewness and kurtosis, which share the level."""
     n, D = Z.shape
     skewness = sum(np.sum(((Z.T * column) @ Z / n) ** 2) for column in Z.T)
     correction = (D + 1) * (n + 1) * (n + 3) / ((n + 1) * (D + 1) - 6)  # for small samples
@@ -80,4 +87,4 @@ def is_visibly_not_normal(Z: Array) -> bool:
         stats.chi2.sf(correction * skewness / 6, D * (D + 1) * (D + 2) / 6),
         2 * stats.norm.sf(abs(kurtosis) / np.sqrt(8 * D * (D + 2) / n)),
     )
-    return bool(min(pvalues) < 0.0005)
+    return bool(min(pvalues) < NOT_NORMAL / 2)

@@ -1,14 +1,17 @@
 """A test of the dimension that assumes nothing of X. Ours; docs/inference.md describes it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
-from rcls.forward.descent import jacobians
+from rcls.forward.descent import jacobian
 from rcls.forward.links import Means
-from rcls.forward.search import design_on, find_index, other_last_directions, race, responses
+from rcls.forward.search import design_on, find_index, race, with_one_more
+from rcls.forward.smoother import ROUNDING
 from rcls.forward.starts import first_starts
+from rcls.forward.targets import Target, means_of
 from rcls.inference.data import WhiteData
 from rcls.subspace import Array, other_columns
 
@@ -16,15 +19,20 @@ UNDERSMOOTH = 3  # steps down the grid of penalties, so that the link's bias is 
 
 
 def residual_dimension(
-    estimator: Any, data: WhiteData, count: int, rng: np.random.Generator
+    estimator: Any, data: WhiteData, dimensions: Iterable[int], rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Half of the rows say what one more direction would add, and the others test that."""
-    Z, y, F = data.Z, data.y, responses(data.y)[Means]
+    Z, y, means = data.Z, data.y, means_of(data.y)
     is_first, statistics = rng.permutation(len(y)) % 2 == 0, []
-    for m in range(count):
+    for m in dimensions:
         B = find_index(Z, y, m, estimator.max_iter, estimator.tol)[0].B if m else Z[:0].T
         scores = [
-            _score(Z[~half], F[~half], B, _addition(Z[half], y[half], F[half], B, Z[~half]))
+            _score(
+                Z[~half],
+                means.values[~half],
+                B,
+                _addition(Z[half], y[half], means[half], B, Z[~half]),
+            )
             for half in (is_first, ~is_first)
         ]
         # The two are correlated, by an unknown amount. Their mean has a variance of at most 1.
@@ -32,10 +40,10 @@ def residual_dimension(
     return np.array(statistics), stats.norm.sf(statistics)
 
 
-def _addition(Z: Array, y: Array, F: Array, B: Array, new: Array) -> Array:
-    """At new rows, how much one more direction changes the fitted means of F."""
-    starts = other_last_directions(Z, F[:, :1], np.c_[B, np.zeros(len(B))])
-    larger = race(Means, Z, F, [*starts, *first_starts(Z, y, F, B.shape[1] + 1)])
+def _addition(Z: Array, y: Array, means: Target, B: Array, new: Array) -> Array:
+    """At new rows, how much one more direction changes the fitted means."""
+    F, d = means.values, B.shape[1] + 1
+    larger = race(means, Z, [*with_one_more(Z, means, B), *first_starts(Z, y, F, d)])
 
     def predicted(A: Array) -> Array:
         design = design_on(Z @ A)
@@ -63,9 +71,10 @@ def _score(Z: Array, F: Array, B: Array, addition: Array) -> float:
 
     noise, addition = residuals(F) / link.deviations, residuals(addition) / link.deviations
     if B.size:
-        moves = jacobians(link, design, Z @ other_columns(B)) / link.deviations[:, None, None]
+        across, gradients = Z @ other_columns(B), link.gradients(design) / link.deviations[:, None]
+        moves = [jacobian(across, gradient) for gradient in gradients.transpose(1, 0, 2)]
         J, h = np.vstack([residuals(move) for move in moves]), addition.T.ravel()
         addition = (h - J @ np.linalg.lstsq(J, h)[0]).reshape(addition.T.shape).T
     products = np.sum(noise * addition, axis=1)
     left_out = products / (1 - ridge.leverages(np.array([choice]))[:, 0])
-    return float(products.sum() / (np.linalg.norm(left_out) + 1e-12))
+    return float(products.sum() / (np.linalg.norm(left_out) + ROUNDING))

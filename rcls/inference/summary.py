@@ -34,19 +34,21 @@ class FitSummary:
         names: Sequence[str],
         components: Array,
         errors: Array,
-        df: float,
         alpha: float,
     ) -> "FitSummary":
         """Tabulate."""
         import pandas as pd  # slow to import, and needed only here
 
         values, errors = components.ravel(), errors.ravel()
-        t, half = values / errors.clip(1e-300), stats.t.isf(alpha / 2, df) * errors
+        t, half = (
+            values / errors.clip(np.finfo(float).tiny ** (1 / 2)),
+            stats.norm.isf(alpha / 2) * errors,
+        )
         columns = {
             "loading": values,
             "std err": errors,
             "t": t,
-            "P>|t|": 2 * stats.t.sf(np.abs(t), df),
+            "P>|t|": 2 * stats.norm.sf(np.abs(t)),
         }
         columns |= {f"[{alpha / 2:g}": values - half, f"{1 - alpha / 2:g}]": values + half}
         directions = range(1, len(components) + 1)

@@ -57,6 +57,12 @@ def _report(comparison: Comparison, runner: Runner) -> Report:
     ranked = ranking(results)
     summaries = [] if ranked.empty else [_prediction(comparison, ranked)]
     notes = [*table.notes, *incident_notes(results, runner.seed)]
+    if wild := comparison.outliers.sum():
+        notes.append(
+            f"Outliers make up {wild:,} of the rows: far out in some column, with a target that "
+            "the other rows do not predict. RefinedRCLS, FusedRCLS and an RCLS that chooses its "
+            "own J leave such rows out of a fit. All rows count in the test errors."
+        )
     reducers = [row for row in ranked.itertuples() if row.Index in comparison.reducers]
     best = next((row for row in reducers if row.beats_mean), None)
     indices = {}

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from rcls._engine.outliers import wild_rows
 from rcls.subspace import Array
 from simulations import Runner, Sample
 from simulations.data.prediction import KNN, MEAN, NO_SLICES, Fold, Protocol, Splits, over_splits
@@ -44,6 +45,7 @@ class Comparison:
     reducers: dict[str, Estimator]
     protocol: Protocol
     study: Study
+    takes_logarithm: bool
 
     @classmethod
     def of(
@@ -73,7 +75,14 @@ class Comparison:
         source = Splits("data", table.X, table.y, log_target, table.groups)
         isolated = not all(estimator.is_built_in for estimator in estimators)
         study = Study("compare", [source], [len(table.y)], splits, methods)
-        return cls(table, reducers, protocol, replace(study, isolated=isolated, timeout=timeout))
+        study = replace(study, isolated=isolated, timeout=timeout)
+        return cls(table, reducers, protocol, study, log_target)
+
+    @property
+    def outliers(self) -> Array:
+        """The mask of the wild rows, on the scale of the fits."""
+        y = self.table.y
+        return wild_rows(self.table.X, np.log(y) if self.takes_logarithm else y)
 
     def directions(self, name: str, d: int, J: int, runner: Runner) -> Directions:
         """Fit a reducer on all rows."""

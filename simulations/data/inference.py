@@ -9,7 +9,7 @@ import pandas as pd
 
 from rcls import RefinedRCLS, dimension_test, select_dimension
 from rcls._engine.whitening import whiten_rows
-from rcls.inference.hypotheses import rows_needed, wald_tests
+from rcls.inference.hypotheses import column_tests, rows_needed
 from simulations import Runner, Sample, Study
 from simulations.data.prediction import Fold
 from simulations.data.user_table import UserTable
@@ -46,10 +46,7 @@ def _infer(sample: Sample) -> dict[str, Any]:
     }
     if selection.dimension:
         fit = RefinedRCLS(selection.dimension).fit(X, y)
-        try:
-            found["of columns"] = wald_tests(fit)[1]
-        except ValueError:  # without its wild rows, a column is constant
-            return {"rows": len(X)}
+        found["of columns"] = column_tests(fit)[1]
         found["loadings"] = fit.summary().loadings.iloc[:, [0, 1, 4, 5]].to_numpy().ravel()
     return found
 

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from rcls._engine.copies import copy_groups
 from rcls.subspace import Array
 from simulations.data.audit import audit
 from simulations.data.tables import MAX_COLUMNS, as_numbers, normal, read_cells
@@ -93,7 +94,7 @@ def read_table(
     y = complete[target].to_numpy(float)
     _require_usable(X, y, notes)
     labels = cells.loc[complete.index, group].map(normal) if group else pd.Series(complete.index)
-    groups = _connected(labels, X.assign(**{target: y}), notes)
+    groups = _connected(labels, X.to_numpy(float), y, notes)
     return UserTable(path.name, target, list(X.columns), X.to_numpy(float), y, groups, notes)
 
 
@@ -134,17 +135,14 @@ def _require_usable(X: pd.DataFrame, y: Array, notes: list[str]) -> None:
         raise ValueError(f"The target is constant on the complete rows.{context}")
 
 
-def _connected(labels: pd.Series, rows: pd.DataFrame, notes: list[str]) -> Array:
+def _connected(labels: pd.Series, X: Array, y: Array, notes: list[str]) -> Array:
     """Join the rows that share a label, and those that are copies of one another."""
-    given, copies = (
-        pd.factorize(labels)[0],
-        np.unique(rows.to_numpy(float), axis=0, return_inverse=True)[1].ravel(),
-    )
+    given, copies = pd.factorize(labels)[0], copy_groups(X, y)
     if repeated := len(copies) - copies.max() - 1:
         notes.append(
             f"Copies make up {repeated:,} of the rows. They stay on one side of each split."
         )
-    size = len(rows)
+    size = len(y)
     graph = coo_array((np.ones(size), (given, size + copies)), shape=(2 * size, 2 * size))
     groups = pd.factorize(connected_components(graph, directed=False)[1][given])[0]
     if groups.max() < 9:

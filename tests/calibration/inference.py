@@ -18,12 +18,13 @@ if __name__ == "__main__":
     draws, seed = map(int, [*sys.argv[1:], *["300", "1"][len(sys.argv) - 1 :]])
     runner, columns = Runner(seed), [ours.DIMENSION, ours.COLUMN]
     methods = {
-        "SIR": partial(ours.classical, SIR()),
-        "SAVE": partial(ours.classical, SAVE()),
+        "SIR": partial(ours.large_sample, SIR()),
+        "SIR, classical": partial(ours.large_sample, SIR(), classical=True),
+        "SAVE, classical": partial(ours.large_sample, SAVE(), classical=True),
         "pHd, permuted for d": ours.permuted_dimension,
         "pHd, permuted for a column": ours.permuted_column,
         "RefinedRCLS, residuals": ours.residuals,
-        "RefinedRCLS, Wald": ours.refined,
+        "RefinedRCLS, score": ours.refined,
     }
     frame = runner.run(Study("levels", ours.DESIGNS, [400], draws, methods)).frame
     rejected = (frame[columns] <= 0.05).where(frame[columns].notna()).astype(float)

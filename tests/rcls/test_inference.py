@@ -46,7 +46,7 @@ Y = X[:, 0] + X[:, 1] / 2 + RNG.normal(size=600) / 2
 def test_the_classical_tests_equal_those_of_dr(test, cls, statistics, pvalues):
     ais = pd.read_csv(AIS)
     edges = np.sort(ais.LBM)[np.cumsum([26, 26, 25, 25, 25, 27, 30])]
-    found = test(cls(partition=edges), np.log(ais.iloc[:, :8]), ais.LBM)
+    found = test(cls(partition=edges), np.log(ais.iloc[:, :8]), ais.LBM, classical=True)
     np.testing.assert_allclose(found.statistics[: len(statistics)], statistics, rtol=1e-6)
     np.testing.assert_allclose(found.pvalues[: len(pvalues)], pvalues, rtol=1e-4, atol=1e-12)
 
@@ -105,6 +105,9 @@ def test_other_estimators_are_permuted_on_normal_x():
     [
         (dimension_test, DR(), np.exp(X), "not normal"),
         (predictor_test, RCLS(), X**3, "not normal"),
+        (dimension_test, SAVE(), X**3, "Use RefinedRCLS"),
+        (predictor_test, SAVE(), X**3, "classical=True"),
+        (dimension_test, SAVE(), RNG.normal(size=(600, 61)), "at most 60 columns"),
         (dimension_test, KDR(), X, "keeps its level"),
         (predictor_test, SIR(), X[:, [0, 1, 1]], "collinear"),
         (dimension_test, RefinedRCLS(), X[:40], "need 60 rows"),

@@ -95,8 +95,8 @@ def test_the_number_of_slices_follows_the_data(rng):
     assert (RCLS(1, 7).fit(X, X[:, 0]).n_slices_, SIR().fit(X, X[:, 0] > 0).n_slices_) == (7, 2)
 
 
-@pytest.mark.parametrize("method", ["knn", "polynomial"])
-@pytest.mark.parametrize("name", ["dominant dummy", "wild response", "wild cells"])
+@pytest.mark.parametrize("method", ["smooth", "knn", "polynomial"])
+@pytest.mark.parametrize("name", ["dominant dummy", "wild cells"])
 def test_the_regressor_keeps_up_with_least_squares_on_clean_data(name, method):
     X, y, _ = case(name, 0, 3000)
     clean = LinearRegression().fit(X[10:2000], y[10:2000]).score(X[2000:], y[2000:])

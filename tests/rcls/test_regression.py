@@ -37,7 +37,7 @@ def test_defaults_follow_the_scale_of_the_data(rng, method):
 
 def test_the_tuning_of_theorems_11_and_14(rng):
     X, first_two = rng.uniform(-1, 1, (2048, 5)), FunctionTransformer(lambda X: X[:, :2])
-    assert MultiIndexRegressor(first_two, split=True).fit(X, X[:, 0]).link_.n_neighbors == 32
+    assert MultiIndexRegressor(first_two, "knn", split=True).fit(X, X[:, 0]).link_.n_neighbors == 32
     fit = MultiIndexRegressor(
         first_two, "polynomial", 1.5, subgaussian_norm=0.5, clip=1.0, standardize=False
     )

@@ -74,7 +74,9 @@ def test_a_folder_of_format_2_opens_whole(folder, status, monkeypatch):
     assert new.count("<img") == old.count("<img")
     for text in map("".join, re.findall(r">([^<]+)<|alt=\"([^\"]+)", old)):
         # The sentence on a finding has its words in another order today.
-        parts = re.split(r"(?:^|\s)The |,? is (\S*[\d∞])", text) if "To hold, it" in text else [text]
+        parts = (
+            re.split(r"(?:^|\s)The |,? is (\S*[\d∞])", text) if "To hold, it" in text else [text]
+        )
         assert all(part.strip() in new for part in filter(None, parts)), text
 
 

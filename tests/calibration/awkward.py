@@ -1,0 +1,75 @@
+"""RefinedRCLS's coverage, level, error and predictions on awkward single-index data.
+
+python -m tests.calibration.awkward [DRAWS [SEED [CASE...]]]
+"""
+
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from scipy.special import expit
+from sklearn.linear_model import LinearRegression
+
+from rcls import RCLS, RefinedRCLS, subspace_distance
+from rcls.inference.hypotheses import column_tests
+
+A, N = np.array([2, -2, 1, 0, 0, 0]) / 3, 500
+RESPONSES = {
+    "rare events": lambda z, e, rng: rng.random(len(z)) < expit(1.5 * z - 4.4),
+    "zero-inflated": lambda z, e, rng: (
+        rng.poisson(np.exp(1 + 0.7 * z)) * (rng.random(len(z)) < 0.3)
+    ),
+    "jump": lambda z, e, rng: (z > 0) + e / 10,
+    "lognormal": lambda z, e, rng: np.exp(2 * z + e),
+    "faint": lambda z, e, rng: z / 5 + e,
+    "noise": lambda z, e, rng: e,
+    # These, and the designs but the first, played no part in the making of the method.
+    "line": lambda z, e, rng: z + e,
+    "proportions": lambda z, e, rng: rng.binomial(8, expit(z + 1)) / 8,
+    "censored times": lambda z, e, rng: np.minimum(rng.exponential(np.exp(z / 2)), 1.5),
+    "heaped": lambda z, e, rng: np.where(rng.random(len(z)) < 0.5, np.round(z + e), z + e),
+    "cauchy": lambda z, e, rng: z + rng.standard_cauchy(len(z)),
+    "two regimes": lambda z, e, rng: np.where(rng.random(len(z)) < expit(2 * z), 4, 0) + e,
+    "staircase": lambda z, e, rng: np.floor(z) + e / 5,
+}
+DESIGNS = {
+    "normal": lambda X, rng: X,
+    "dummies": lambda X, rng: 2.5 * np.greater(X, [0, 0.5, 1, 0, 1, 1.5]),
+    "counts": lambda X, rng: rng.poisson(np.exp(X / 2)) - 1.0,
+    "clusters": lambda X, rng: X / 2 + rng.choice([-1, 0, 2], (len(X), 1)) * [1, 0, 1, 1, -1, 0],
+    "skewed": lambda X, rng: np.exp(X) / 2,
+}
+CASES = [f"{name}/normal" for name in RESPONSES if name != "line"]
+CASES += [f"line/{name}" for name in DESIGNS if name != "normal"]
+CASES += ["proportions/clusters", "rare events/counts"]
+
+
+def draw(case, rng, n=N):
+    response, design = case.split("/")
+    X = DESIGNS[design](rng.normal(size=(n, len(A))), rng)
+    return X, RESPONSES[response](X @ A, rng.normal(size=n), rng).astype(float)
+
+
+def measure(case, seed, replicate):
+    warnings.simplefilter("ignore")
+    rng, idle = np.random.default_rng([seed, replicate]), 3 + replicate % 3
+    (X, y), fresh = draw(case, rng), draw(case, rng, 2000)
+    fit = RefinedRCLS().fit(X, y)
+    return {
+        "covered": fit.confidence_region().contains(A),
+        "idle rejected": column_tests(fit, slice(idle, idle + 1))[1][0] <= 0.05,
+        "error": subspace_distance(fit.components_, A),
+        "of RCLS": subspace_distance(RCLS().fit(X, y).components_, A),
+        "R²": fit.score(*fresh),
+        "of least squares": LinearRegression().fit(X, y).score(*fresh),
+    }
+
+
+if __name__ == "__main__":
+    draws, seed = map(int, [*sys.argv[1:3], *["500", "1"][len(sys.argv) - 1 :]])
+    for case in sys.argv[3:] or CASES:
+        rows = Parallel(-1)(delayed(measure)(case, seed, replicate) for replicate in range(draws))
+        means = pd.DataFrame(rows).mean()
+        print(f"{case:22}", *(f"{name} {value:.3f} " for name, value in means.items()), flush=True)

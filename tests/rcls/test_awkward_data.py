@@ -1,0 +1,120 @@
+"""Wild rows, copies, rare values and limits."""
+
+from decimal import Decimal
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_score
+
+from rcls import (
+    MAVE,
+    OPG,
+    RCLS,
+    SIR,
+    FusedRCLS,
+    MultiIndexRegressor,
+    RefinedRCLS,
+    dimension_test,
+    select_dimension,
+)
+from rcls._engine.copies import copy_groups
+from tests.calibration.awkward import A, draw
+
+CLEANING = [RCLS, FusedRCLS, RefinedRCLS, MultiIndexRegressor]
+
+
+@pytest.fixture
+def regime(rng):
+    """Rows 0 to 19 are far out and on the line. Rows 20 to 22 have a code for a missing value."""
+    X = rng.normal(size=(1500, 4))
+    X[:20, 0] = rng.uniform(40, 90, 20)
+    y = X[:, 0] + X[:, 1] + rng.normal(size=1500) / 2
+    X[20:23, 1] = -999
+    return X, y
+
+
+@pytest.mark.parametrize("cls", CLEANING)
+def test_a_far_row_stays_if_it_agrees_with_the_link(cls, regime):
+    assert np.flatnonzero(cls().fit(*regime).outliers_).tolist() == [20, 21, 22]
+
+
+def test_the_published_methods_keep_every_row(regime):
+    for estimator in RCLS(1, 5), RCLS(partition=[0.0]), SIR():
+        assert not estimator.fit(*regime).outliers_.any()
+    assert "3 left out as outliers" in str(RefinedRCLS().fit(*regime).summary())
+
+
+@pytest.mark.parametrize("cls", [RefinedRCLS, MultiIndexRegressor])
+def test_predictions_reach_into_a_tail(cls, regime):
+    np.testing.assert_allclose(
+        cls().fit(*regime).predict([[60, 0, 0, 0], [150, 0, 0, 0]]), [60, 150], rtol=0.03
+    )
+
+
+@pytest.mark.parametrize("cls", [RefinedRCLS, MultiIndexRegressor])
+def test_rare_large_responses_count_in_the_mean(cls, rng):
+    X = rng.normal(size=(3000, 3))
+    top = X[:, 0] > 1.3
+    y = X[:, 0] + rng.normal(size=3000) + 300 * top * (rng.random(3000) < 0.15)
+    assert cls().fit(X, y).predict(X[top]).mean() == pytest.approx(y[top].mean(), rel=0.2)
+
+
+def test_a_needless_direction_costs_little():
+    X, y = load_diabetes(return_X_y=True)
+    line = cross_val_score(LinearRegression(), X, y, cv=3).mean()
+    assert cross_val_score(MultiIndexRegressor(RefinedRCLS(3)), X, y, cv=3).mean() > line - 0.05
+
+
+def test_copies_are_grouped_and_coincidences_are_not(rng):
+    X, y = rng.normal(size=(300, 3)), rng.integers(2, size=300)
+    rows = rng.integers(300, size=300)
+    groups = copy_groups(X[rows], y[rows])
+    np.testing.assert_array_equal(groups[:, None] == groups, rows[:, None] == rows)
+    dummies = rng.random((2000, 4)) < 0.5
+    assert copy_groups(dummies, dummies[:, 0] + rng.normal(size=2000) > 1).max() == 1999
+
+
+def test_copies_add_no_evidence(rng):
+    X, y = draw("line/normal", rng, 200)
+    once, thrice = (RefinedRCLS().fit(X.repeat(k, axis=0), y.repeat(k)) for k in (1, 3))
+    assert thrice.error_estimate_ == pytest.approx(once.error_estimate_, rel=0.25)
+    assert select_dimension(RefinedRCLS(), X.repeat(3, axis=0), y.repeat(3)).dimension == 1
+
+
+def test_a_column_that_is_constant_on_half_of_the_rows_is_no_error(rng):
+    X, y = draw("line/normal", rng, 200)
+    X[:, 5] = np.arange(200) == 7
+    assert dimension_test(RefinedRCLS(), X, y, max_dimension=1).pvalues[0] < 1e-6
+
+
+def test_where_the_data_say_nothing_the_summary_says_so(rng):
+    noise, line = (RefinedRCLS().fit(*draw(f"{name}/normal", rng)) for name in ("noise", "line"))
+    assert noise.error_estimate_ > 0.8 > 0.3 > line.error_estimate_
+    assert "do not determine" in str(noise.summary())
+    assert "do not determine" not in str(line.summary())
+
+
+@pytest.mark.monte_carlo
+@pytest.mark.parametrize("name", ["rare events", "zero-inflated", "jump", "noise"])
+def test_the_region_covers(name, rng):
+    fits = [RefinedRCLS().fit(*draw(f"{name}/normal", rng)) for _ in range(15)]
+    assert sum(fit.confidence_region().contains(A) for fit in fits) >= 12
+
+
+@pytest.mark.parametrize(("cls", "limit"), [(OPG, 100), (MAVE, 100), (RefinedRCLS, 300)])
+def test_too_many_columns_are_refused(cls, limit, rng):
+    with pytest.raises(ValueError, match=f"at most {limit} columns"):
+        cls().fit(rng.normal(size=(400, limit + 1)), rng.normal(size=400))
+
+
+@pytest.mark.parametrize("cls", [RCLS, MultiIndexRegressor])
+def test_decimals_and_ordered_enums_are_numbers(cls, rng):
+    X = rng.normal(size=(200, 3))
+    codes, names = np.digitize(X[:, 0] + rng.normal(size=200), [-1, 1]), ["low", "mid", "high"]
+    enum = pl.Series([names[code] for code in codes], dtype=pl.Enum(names))
+    fits = [cls().fit(X, y) for y in (codes, enum, [Decimal(int(code)) for code in codes])]
+    spaces = [getattr(fit, "reducer_", fit).components_ for fit in fits]
+    np.testing.assert_allclose(spaces[1:], [spaces[0]] * 2)
