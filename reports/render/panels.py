@@ -1,6 +1,7 @@
 """The marks inside one panel, for every role of a curve."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import cycle
 from typing import Any
@@ -73,13 +74,13 @@ def _colours(plot: Plot) -> Iterator[Any]:
 
 def _curves(axes: Axes, plot: Plot, from_zero: bool) -> Handles:
     looks = zip(_colours(plot), cycle(MARKERS))
-    dashes = cycle(["--", "-.", (0, (8, 3))])
+    dashes: dict[str, Any] = defaultdict(cycle(["--", "-.", (0, (8, 3))]).__next__)  # by label
     points = sum(len(curve.x) for curve in plot.curves)
     handles = {}
     for curve in plot.curves:
         look: dict[str, Any]
         if curve.role in GUIDES:
-            look = {**GUIDE, "linestyle": ":" if curve.role == "bound" else next(dashes)}
+            look = {**GUIDE, "linestyle": ":" if curve.role == "bound" else dashes[curve.label]}
         elif curve.role == "directions":
             look = {"color": "k", "linewidth": 1.6}
             axes.set_aspect("equal")

@@ -40,6 +40,7 @@ def describe(summary: Summary) -> Section:
         "Its mean error ‖P̂ - P‖ over that of RCLS with its defaults, on the same draws. The "
         "intervals hold together with 95%. Models on which both miss a direction are not drawn. "
         "Unless a model is called correlated, its index lies on coordinate axes, which favours "
-        "sparse methods. This is information, and no verdict."
+        "sparse methods. A variant with an automatic J chooses its own, so a loss may be that "
+        "choice's: try a fixed n_slices. This is information, and no verdict."
     )
     return replace(section(summary, "What it gains and loses", text), headline=headline)

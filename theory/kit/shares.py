@@ -148,6 +148,6 @@ class Coverage:
             ends = np.ceil(np.linspace(len(hits) / 10, len(hits), 10)).astype(int).tolist()
             curves.append(curve(name, ends, (proportion(hits[:end]) for end in ends)))
         curves.append(level_guide("nominal", curves[0].x, self.level))
-        plot = Plot("replicates", "coverage so far", curves, log="", math=False)
+        plot = Plot("replicates", "coverage so far", curves, "", label_of(self.covers), math=False)
         rows = [[name, self.n, proportion(hits)] for name, (hits, _) in found.items()]
         return Evidence(findings, [plot], [Table("Coverage", ["model", "N", "share"], rows)])

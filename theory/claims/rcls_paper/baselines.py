@@ -33,19 +33,27 @@ def _vanishes(name: str, label: str, model: Model, replicates: int) -> Rate:
 
 
 def _third_moment_only(z: Array, rng: np.random.Generator) -> Array:
-    """A coin whose bias is uncorrelated with 1, z and z²."""
-    bias = np.sin(2 * z[:, 0]) - 2 * np.exp(-1.5) * np.sin(z[:, 0])
+    """A coin whose bias is uncorrelated with 1, z and z², for the last index z."""
+    bias = np.sin(2 * z[:, -1]) - 2 * np.exp(-1.5) * np.sin(z[:, -1])
     return (rng.random(len(z)) < 0.5 + bias / 3).astype(float)
 
 
-_third_moment_only.wording = "1 with probability ½ + (sin(2z₁) − 2 exp(−1.5) sin(z₁))/3, or else 0"  # type: ignore[attr-defined]
+_third_moment_only.wording = (  # type: ignore[attr-defined]
+    "1 with probability ½ + (sin(2z) − 2 exp(−1.5) sin(z))/3 for the last index z, or else 0"
+)
 
 CURVED = Model(
-    "curved", Gaussian(6), 1, lambda z: z[:, 0] + z[:, 0] ** 2, 0.3, formula="z₁ + z₁² + σε"
+    "curved", Gaussian(3), 1, lambda z: z[:, 0] + z[:, 0] ** 2, 0.3, formula="z₁ + z₁² + σε"
 )
 CURVED_T = replace(CURVED, name="curved, t design", design=StudentT(6))
 BALL = (
-    Model("curved, on a ball", Ball(3), 1, lambda z: z[:, 0] ** 2, 0.05, formula="z₁² + σε"),
+    replace(
+        CURVED,
+        name="curved, on a ball",
+        design=Ball(3),
+        link=lambda z: CURVED.link(np.sqrt(5) * z),  # so that the index has variance 1
+        formula="√5 z₁ + 5z₁² + σε",
+    ),
     "X is uniform on a ball, where the variance across the index depends on it.",
 )
 SIGN = replace(
@@ -66,18 +74,19 @@ class Baseline:
     blind_to: tuple[Model, str]
     lands_on: Model = CURVED
     strays_on: tuple[Model, str] = BALL
-    exhaustive_on: tuple[Model, str] | None = None
+    exhaustive_on: tuple[Model, str, Model] | None = None  # the last breaks that condition
+    remark: str = ""  # on `lands_on`
 
     def claims(self) -> list[Claim]:
         blind, why = self.blind_to
         claims = [
-            self._claim(
+            replace(self, condition=self.condition + self.remark)._claim(
                 "lands",
                 "lands in the index space",
                 rf"\Lambda={self.matrix},\qquad\mathrm{{Im}}(\Lambda)\subseteq\mathrm{{Im}}(A)",
                 _vanishes("off-index", "matrix off the index", self.lands_on, 50),
                 "The part of the fitted matrix off the index must vanish at least as N^(-1/2), "
-                "for Y = X₁ + X₁² + 0.3ε and D = 6.",
+                "for Y = X₁ + X₁² + 0.3ε.",
                 self.strays_on,
             ),
             self._claim(
@@ -86,18 +95,18 @@ class Baseline:
                 rf"\Lambda={self.matrix}=0",
                 _vanishes("size", "size of the matrix", blind, 30),
                 "Y depends on X₁, yet the whole fitted matrix must vanish as N grows.",
-                (self.lands_on, "Y = X₁ + X₁² + 0.3ε, which it sees."),
+                (replace(CURVED, design=blind.design), "Y = X₁ + X₁² + 0.3ε, which it sees."),
             ),
         ]
         if self.exhaustive_on:
-            model, condition = self.exhaustive_on
+            model, condition, half_seen = self.exhaustive_on
             exhaustive = replace(self, condition=f"{self.condition} {condition}")._claim(
                 "exhaustive",
                 "finds the whole index space",
                 r"\mathrm{Im}(\Lambda)=\mathrm{Im}(A)",
                 _vanishes("error", "error", model, 100),
                 "The error on a model with d = 2 must vanish at least as N^(-1/2).",
-                (blind, f"It meets {why}."),
+                (half_seen, f"Along the second index it meets {why}."),
             )
             claims.append(exhaustive)
         return claims
@@ -122,18 +131,31 @@ class Baseline:
 _LCM = "The linear conditional mean (A2)."
 _CCV = f"{_LCM} Cov(X | PX) is constant."
 _COIN = COIN, "a response that moves neither of the first two moments"
-_EITHER = FAMILIES["mixed-2"], "Along every index, the mean or the second moment depends on Y."
+_MIXED = FAMILIES["mixed-2"]
+_EITHER = (
+    _MIXED,
+    "Along every index, the mean or the second moment depends on Y.",
+    replace(
+        COIN,
+        name="line and coin",
+        design=_MIXED.design,
+        d=2,
+        link=lambda z: z[:, 0],
+        formula="z₁ + ε",
+    ),
+)
 _COV = r"\mathrm{Cov}(Z\,|\,Y)"
 
 BASELINES = [
     Baseline(
         "SIR",
         r"\mathrm{Cov}(\mathbb{E}[Z\,|\,Y])",
-        f"{_LCM} X is t₈ here, so Cov(X | PX) is not constant.",
+        _LCM,
         blind_to=(FAMILIES["symmetric-1"], "a symmetric link"),
         lands_on=CURVED_T,
         strays_on=(replace(CURVED_T, name="curved, bent design", design=Parabola(6)), BREAK_A2),
-        exhaustive_on=(FAMILIES["monotone-2"], "Along every index, the mean depends on Y."),
+        exhaustive_on=(FAMILIES["monotone-2"], "Along every index, the mean depends on Y.", _MIXED),
+        remark=" X is t₈ here, so Cov(X | PX) is not constant.",
     ),
     Baseline(
         "SIRII",

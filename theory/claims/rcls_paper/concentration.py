@@ -154,7 +154,7 @@ CLAIMS = [
     claim(
         "rcls.lemma-5.anisotropy",
         "Finer slices shrink the variance along the index only",
-        [r"\|P\Sigma_{J,\ell}^\dagger P\|\asymp J^2,\qquad\|Q\Sigma_{J,\ell}^\dagger Q\|\asymp 1"],
+        [r"\|P\Sigma_{J,\ell}^\dagger P\|\gtrsim J^2,\qquad\|Q\Sigma_{J,\ell}^\dagger Q\|\asymp 1"],
         ANISOTROPY,
         control=("Noise of deviation 0.2, wider than any slice.", {"model": logistic_disc(0.2)}),
         description="A logistic link on the unit disc, with 5, 10 and 15 uniform slices.",

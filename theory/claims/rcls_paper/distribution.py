@@ -170,7 +170,7 @@ def _in_j(most: int, replicates: int) -> All:
             partial(Reading, partial(_along_j, most), quantity),
             LEFT_SIDES[quantity].label,
         )
-        to_law = reading(f"{name} ÷ its exact law", partial(_over_the_law, quantity))
+        to_law = reading(f"{name} ÷ its limit law", partial(_over_the_law, quantity))
         to_bound = reading(f"{name} ÷ its bound", partial(_over_the_bound, quantity))
         parts.append(ratio(to_law, region=Region(0.6, 1 / 0.6), theory=1))
         parts.append(ratio(to_bound, region=at_most(1), largest=True))

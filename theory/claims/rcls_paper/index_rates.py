@@ -61,13 +61,13 @@ def _against_the_laws(quantity: str, look: Look) -> Evidence:
     steady = np.flatnonzero(degrees >= 3)  # a few fits tell too little of any other
     ratios = [Estimate(float(np.exp(logs[i].mean())), deviations[i], log=True) for i in steady]
     worst = points[steady[logs[steady].mean(axis=1).argmax()]]
-    label = f"the largest ratio of error to exact law in {len(steady)} models ({worst.model.label})"
+    label = f"the largest ratio of error to limit law in {len(steady)} models ({worst.model.label})"
     findings = [Finding(label, least(ratios, len(ratios)), at_most(6), 1, worst.where)]
 
     dimensions = np.array([one.model.d for one in ready])
     for d in np.unique(dimensions).tolist():
         if len(pooled := np.exp(logs[dimensions == d]).ravel()) >= 30:
-            label, where = f"the ratio of the error to its exact law for d = {d}", {"d": d, "N": n}
+            label, where = f"the ratio of the error to its limit law for d = {d}", {"d": d, "N": n}
             findings.append(Finding(label, geometric_mean(pooled), Region(0.5, 1.5), 1, where))
     return Evidence(findings)
 
@@ -109,7 +109,11 @@ def _in_n(quantity: str, statement: str) -> Claim:
         f"{source}: the error falls at least as N^(-1/2)",
         statement,
         All([*rates, ours_only(partial(_against_the_laws, quantity))]),
-        control=Control(SLOW, slow, partial(slowly_growing, SIZES[0])),
+        control=Control(
+            f"{SLOW} It needs fewer draws, and at most 24 models.",
+            slow,
+            partial(slowly_growing, SIZES[0]),
+        ),
         description=f"{RANDOM_MODELS}. {sizes}" if is_matrix else _WITH_A_GAP,
         method=ON_EDGES,
         needs=["matrix", "limit"] if is_matrix else ["basis"],

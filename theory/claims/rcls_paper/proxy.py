@@ -135,7 +135,8 @@ def _level(id: str, method: str, slicing: Callable[[PathDesign], PathDesign]) ->
         r"\dfrac{1}{3}\leq" + _RATIO + r"\leq3",
         _by_profile(lambda design: _tight_on_the_links(slicing(design))),
         control=Control(
-            "The same on one index with noise as large as the signal, and J ≤ 4.",
+            "The same ratio where it should be near 1: on a line with noise as large as the "
+            "signal, and J ≤ 4.",
             _by_profile(lambda design: _sharp_on_a_noisy_line(slicing(design))),
         ),
         description=f"{_DESIGN} All six links. The ratio is a geometric mean over J.",
@@ -190,7 +191,7 @@ CLAIMS = [
     claim(
         "rcls.proxy.chooses-j",
         "With thin slices left out, the least proxy marks a good J on the smooth links",
-        [r"\mathrm{error}(\arg\min_J\mathrm{proxy}(J))\leq 1.5\,\min_J\mathrm{error}(J)"],
+        [r"E\,\mathrm{error}(\arg\min_J\mathrm{proxy}(J))\leq 1.5\,\min_JE\,\mathrm{error}(J)"],
         All(
             [
                 _by_profile(partial(_chooses, "at the least proxy")),

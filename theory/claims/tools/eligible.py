@@ -142,7 +142,7 @@ def _with_population(needs_a_gap: bool, is_control: bool, look: Look) -> Choice:
     ready = [one for one in models if one.laws.applies_from["error"] <= SIZES[1]]
     note = (
         f"{len(ready)} of the {len(models)} random models take part: those whose gap lets the "
-        f"exact law apply by N = {SIZES[1]:,}. On the others the bound says nothing at these sizes."
+        f"limit law apply by N = {SIZES[1]:,}. The others have not reached it by then."
     )
     return Choice([one.at(replicates=6 if is_control else 12) for one in ready], note)
 

@@ -1,4 +1,4 @@
-"""The run's random models, with the exact laws of Algorithm 1 on them."""
+"""The run's random models, with the limit laws of Algorithm 1 on them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
