@@ -12,16 +12,58 @@ from rcls._engine.partitions import spread_evenly
 from rcls.forward.descent import BLOCK_ROWS
 from rcls.forward.links import Means
 from rcls.forward.search import LINK_ROWS, best_basis, search_cost
-from rcls.forward.smoother import Basis, Ridge
+from rcls.forward.smoother import MOST_FREEDOM, ROUNDING, Basis, Ridge, Smooth
 from rcls.forward.targets import Target
 from rcls.subspace import Array
+
+CLEAR = 2  # standard errors, within which a tangent is taken for noise
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A smooth in the first columns of z, which allows for noise whose size varies."""
+
+    basis: Basis
+    smooth: Smooth
+    noise: Smooth  # functions whose sum, with standard normal weights, is like its error
+    limits: tuple[Array, Array]
+    error: float  # the mean square of the left-out residuals
+
+    @classmethod
+    def fit(cls, z: Array, y: Array, counts: Array) -> "Curve":
+        """A rough curve may win by a few noisy rows, so each gain loses its standard error."""
+        basis = best_basis(Target("mean", Means.fit, y), z)[0]
+        features = basis.at(z).features
+        ridge = Ridge(features)
+        choices = np.flatnonzero(ridge.freedom <= max(MOST_FREEDOM * len(y), ridge.freedom[-1]))
+        each = ridge.refit(np.repeat(y, len(choices), axis=1), choices)
+        fitted = each.intercepts + features @ each.coefficients
+        left_out = (y - fitted) / (1 - ridge.leverages(choices, most=1 - ROUNDING))
+        gains = left_out[:, -1:] ** 2 - left_out**2  # on the smoothest
+        best = np.argmax(gains.mean(axis=0) - gains.std(axis=0) / np.sqrt(len(y)))
+
+        smooth = Ridge(features, counts).refit(y, choices[best])
+        noise = ridge.sandwich(left_out[:, best], choices[best])
+        error = float(np.mean(left_out[:, best] ** 2)) + ROUNDING
+        return cls(basis, smooth, noise, (z.min(axis=0), z.max(axis=0)), error)
+
+    def at(self, z: Array) -> Array:
+        """Beyond the training rows it follows its tangent, as far as that stands out from noise."""
+        z = z[:, : len(self.limits[0])]
+        inside = np.clip(z, *self.limits)
+        values = self.smooth.values(self.basis.at(inside))[:, 0]
+        if (is_beyond := (z != inside).any(axis=1)).any():
+            edge, way = self.basis.at(inside[is_beyond]), (z - inside)[is_beyond, :, None]
+            tangent = (self.smooth.gradients(edge) @ way)[:, 0, 0]
+            doubt = CLEAR * np.linalg.norm(self.noise.gradients(edge) @ way, axis=(1, 2))
+            values[is_beyond] += tangent * (1 - doubt**2 / (tangent**2 + ROUNDING)).clip(0)
+        return values
 
 
 class SmoothMean(RegressorMixin, BaseEstimator):
     """A plane in the whitened index z, plus a curve in as many of its first columns as pay.
 
-    Beyond the training rows the curve goes on along its tangent. An end of y's range that
-    several rows share, such as the 0 of counts, bounds the predictions.
+    An end of y's range that several rows share, such as the 0 of counts, bounds the predictions.
 
     Parameters
     ----------
@@ -40,40 +82,31 @@ class SmoothMean(RegressorMixin, BaseEstimator):
         ends = y.min(), y.max()
         is_shared = np.sum(y[:, None] == ends, axis=0) > 1
         self._bounds = np.where(is_shared, ends, [-np.inf, np.inf])
-        self._range = z.min(axis=0), z.max(axis=0)
 
         self._plane = np.linalg.lstsq(
             np.c_[np.ones(len(z)), z] * np.sqrt(counts)[:, None], y * np.sqrt(counts)
         )[0]
         residuals = (y - self._plane[0] - z @ self._plane[1:])[order, None]
-        self._unit, self._curved = float(residuals.std()), 0
+        self._unit, self._curve = float(residuals.std()), None
         if self._unit > 0:
-            self._fit_curve(z[order], residuals / self._unit, counts[order])
+            self._curve = self._best_curve(z[order], residuals / self._unit, counts[order])
         return self
 
     def predict(self, z: Array) -> Array:
         """The mean at each row."""
         values = self._plane[0] + z @ self._plane[1:]
-        for start in range(0, len(z) if self._curved else 0, BLOCK_ROWS):
-            rows = slice(start, start + BLOCK_ROWS)
-            inside = np.clip(z[rows], *self._range)[:, : self._curved]
-            design, beyond = self._basis.at(inside), z[rows, : self._curved] - inside
-            tangent = np.sum(self._curve.gradients(design)[:, 0] * beyond, axis=1)
-            values[rows] += self._unit * (self._curve.values(design)[:, 0] + tangent)
+        if self._curve:
+            for start in range(0, len(z), BLOCK_ROWS):
+                rows = slice(start, start + BLOCK_ROWS)
+                values[rows] += self._unit * self._curve.at(z[rows])
         return np.clip(values, *self._bounds)
 
-    def _fit_curve(self, z: Array, residuals: Array, counts: Array) -> None:
+    def _best_curve(self, z: Array, residuals: Array, counts: Array) -> Curve:
         """A direction that was fitted to these rows bends to their noise, so each must pay."""
-        target, n = Target("mean", Means.fit, residuals), len(z)
-        costs = [0, *(search_cost(n, self.n_columns - k) for k in range(2, z.shape[1] + 1))]
-        least = np.inf
-        for curved, cost in enumerate(np.cumsum(costs), start=1):
-            basis, link = best_basis(target, z[:, :curved])
-            if n * link.loss + cost < least:
-                least, self._curved, choice = n * link.loss + cost, curved, link.smoothers[0][1]
-                self._basis: Basis = basis
-        features = self._basis.at(z[:, : self._curved]).features
-        self._curve = Ridge(features, counts).refit(residuals, choice)
+        n, d = z.shape
+        costs = np.cumsum([0, *(search_cost(n, self.n_columns - k) for k in range(2, d + 1))])
+        curves = [Curve.fit(z[:, : k + 1], residuals, counts) for k in range(d)]
+        return curves[np.argmin(n * np.log([curve.error for curve in curves]) / 2 + costs)]
 
 
 @dataclass(frozen=True, eq=False)

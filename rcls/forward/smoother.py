@@ -152,12 +152,17 @@ class Ridge:
         coefficients = self.axes @ (self.inverses[:, np.atleast_1d(choices)] * cross)
         return Smooth(self.weights @ Y - self.centre @ coefficients, coefficients)
 
+    def sandwich(self, residuals: Array, choice: int) -> Smooth:
+        """Functions whose sum, with standard normal weights, errs as a fit, but for a shift."""
+        influences = (self.weights * residuals)[:, None] * self.U * self.inverses[:, choice]
+        return Smooth(np.zeros(1), self.axes @ np.linalg.qr(influences, mode="r").T)
+
     def novelty(self, features: Array, choice: int) -> Array:
         """The variance of the fitted value at new rows, over that of a typical row's noise."""
         features = features[:, : len(self.centre)]
         return ((features - self.centre) @ self.axes) ** 2 @ self.inverses[:, choice] / self.n
 
-    def leverages(self, choices: Array) -> Array:
+    def leverages(self, choices: Array, most: float = MOST_LEVERAGE) -> Array:
         """The share of each row's own response in its fitted value."""
         shares = self.weights[:, None] * (1 + self.U**2 @ self.inverses[:, choices])
-        return np.minimum(shares, MOST_LEVERAGE)
+        return np.minimum(shares, most)

@@ -127,7 +127,7 @@ def _inference(found: Inference, table: UserTable) -> Summary:
             f"columns that are not collinear. There are {found.rows:,} such rows."
         )
         return captioned("inference", title, text)
-    text = f"On {found.rows:,} distinct rows, RefinedRCLS finds d = {found.d}."
+    text = f"On {found.rows:,} independent rows, RefinedRCLS finds d = {found.d}."
     if found.d:
         needed = ", ".join(found.predictors.query("needed").index) or "no single column"
         text += f" At a joint level of 5%, it needs: {needed}."

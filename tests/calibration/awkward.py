@@ -9,7 +9,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit
+from scipy import special
 from sklearn.linear_model import LinearRegression
 
 from rcls import RCLS, RefinedRCLS, subspace_distance
@@ -17,7 +17,7 @@ from rcls.inference.hypotheses import column_tests
 
 A, N = np.array([2, -2, 1, 0, 0, 0]) / 3, 500
 RESPONSES = {
-    "rare events": lambda z, e, rng: rng.random(len(z)) < expit(1.5 * z - 4.4),
+    "rare events": lambda z, e, rng: rng.random(len(z)) < special.expit(1.5 * z - 4.4),
     "zero-inflated": lambda z, e, rng: (
         rng.poisson(np.exp(1 + 0.7 * z)) * (rng.random(len(z)) < 0.3)
     ),
@@ -27,11 +27,11 @@ RESPONSES = {
     "noise": lambda z, e, rng: e,
     # These, and the designs but the first, played no part in the making of the method.
     "line": lambda z, e, rng: z + e,
-    "proportions": lambda z, e, rng: rng.binomial(8, expit(z + 1)) / 8,
+    "proportions": lambda z, e, rng: rng.binomial(8, special.expit(z + 1)) / 8,
     "censored times": lambda z, e, rng: np.minimum(rng.exponential(np.exp(z / 2)), 1.5),
     "heaped": lambda z, e, rng: np.where(rng.random(len(z)) < 0.5, np.round(z + e), z + e),
     "cauchy": lambda z, e, rng: z + rng.standard_cauchy(len(z)),
-    "two regimes": lambda z, e, rng: np.where(rng.random(len(z)) < expit(2 * z), 4, 0) + e,
+    "two regimes": lambda z, e, rng: np.where(rng.random(len(z)) < special.expit(2 * z), 4, 0) + e,
     "staircase": lambda z, e, rng: np.floor(z) + e / 5,
 }
 DESIGNS = {

@@ -21,6 +21,7 @@ from rcls import (
     select_dimension,
 )
 from rcls._engine.copies import copy_groups
+from rcls.forward.mean import SmoothMean
 from tests.calibration.awkward import A, draw
 
 CLEANING = [RCLS, FusedRCLS, RefinedRCLS, MultiIndexRegressor]
@@ -60,6 +61,15 @@ def test_rare_large_responses_count_in_the_mean(cls, rng):
     top = X[:, 0] > 1.3
     y = X[:, 0] + rng.normal(size=3000) + 300 * top * (rng.random(3000) < 0.15)
     assert cls().fit(X, y).predict(X[top]).mean() == pytest.approx(y[top].mean(), rel=0.2)
+
+
+def test_noise_that_grows_along_a_line_does_not_bend_it(rng):
+    errors = []
+    for _ in range(15):
+        z = rng.normal(size=(500, 1))
+        fit = SmoothMean(1).fit(z, z[:, 0] + np.exp(z[:, 0]) * rng.normal(size=500) / 2)
+        errors.append(np.mean((fit.predict(1.2 * z) - 1.2 * z[:, 0]) ** 2))
+    assert np.median(errors) < 0.05  # least squares has 0.025 on average
 
 
 def test_a_needless_direction_costs_little():
