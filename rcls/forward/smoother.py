@@ -155,7 +155,7 @@ class Ridge:
     def sandwich(self, residuals: Array, choice: int) -> Smooth:
         """Functions whose sum, with standard normal weights, errs as a fit, but for a shift."""
         influences = (self.weights * residuals)[:, None] * self.U * self.inverses[:, choice]
-        return Smooth(np.zeros(1), self.axes @ np.linalg.qr(influences, mode="r").T)
+        return Smooth(np.zeros(1), self.axes @ np.transpose(np.linalg.qr(influences, mode="r")))
 
     def novelty(self, features: Array, choice: int) -> Array:
         """The variance of the fitted value at new rows, over that of a typical row's noise."""
