@@ -115,6 +115,9 @@ def check(
 @app.command()
 def verify(
     estimator: Annotated[str, typer.Argument(help=ESTIMATOR_HELP)],
+    smoke: Annotated[
+        bool, typer.Option("--smoke", help="Only the contract, the twins and the bias: seconds.")
+    ] = False,
     single_index: SingleIndex = False,
     families: Annotated[
         list[str] | None,
@@ -145,6 +148,7 @@ def verify(
         "verify",
         *common,
         estimator=estimator,
+        smoke=smoke,
         single_index=single_index,
         families=families,
         **limits,

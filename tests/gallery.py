@@ -85,6 +85,28 @@ def polynomial_gradients(X, y, d):
     return W @ top(np.outer(b, b) + (H + H.T) @ (H + H.T), d)
 
 
+def ridge_sir(X, y, d, ridge):
+    Z, W = whiten(X)
+    R = np.corrcoef(X.T)
+    shrink = np.linalg.solve(R + ridge * np.eye(len(R)), R)
+    scale = np.asarray(X, dtype=float).std(axis=0)[:, None]
+    return shrink @ (scale * W @ top(sir_matrix(Z, slices(y)), d)) / scale
+
+
+def fading_ridge(X, y, d):
+    return ridge_sir(X, y, d, len(y) ** -0.5)
+
+
+def power_sir(X, y, d, steps=500, tol=1e-9):
+    Z, W = whiten(X)
+    M, B = sir_matrix(Z, slices(y)), np.random.default_rng(0).normal(size=(len(W), d))
+    for _ in range(steps):
+        B, last = np.linalg.qr(M @ B)[0], B
+        if np.linalg.norm(B @ B.T - last @ last.T) < tol:
+            break
+    return W @ B
+
+
 class Save(BaseEstimator):
     def __init__(self, n_components=1):
         self.n_components = n_components
@@ -218,9 +240,31 @@ def tilted(X, y, d):
     return W @ (B + 0.015 * np.roll(B, 3, axis=0))
 
 
+def fixed_ridge(X, y, d):
+    return ridge_sir(X, y, d, 3e-4)
+
+
+def slow_ridge(X, y, d):
+    return ridge_sir(X, y, d, len(y) ** (-1 / 3) / 50)
+
+
+def eight_power_steps(X, y, d):
+    return power_sir(X, y, d, steps=8, tol=0)
+
+
+def forty_components(X, y, d):
+    scale = np.asarray(X, dtype=float).std(axis=0)[:, None]
+    V = np.linalg.eigh(np.corrcoef(X.T))[1][:, -40:] / scale
+    return V @ sir((X - X.mean(axis=0)) @ V, y, d)
+
+
 def capped_rows(X, y, d):
     rows = np.random.permutation(len(y))[:2000]  # noqa: NPY002
     return sir(X[rows], y[rows], d)
+
+
+def first_rows(X, y, d):
+    return sir(X[:2000], y[:2000], d)
 
 
 def slow_rate(X, y, d):

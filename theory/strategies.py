@@ -4,8 +4,9 @@ They need Hypothesis, which the extra ``[test]`` installs. All shrink towards sm
 small whole numbers, so that a counterexample can be read.
 """
 
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,9 @@ from hypothesis.extra.numpy import arrays
 
 from rcls.subspace import Array, orthonormal_rows
 from simulations import Model, Sample, draw_sample
+from simulations.models.designs import random_rotation
 from simulations.models.random import random_model
+from simulations.user.models import as_model
 
 Size = int | st.SearchStrategy[int]
 SLACK = 1e-6  # a root turns rounding of 1e-16 into 1e-8
@@ -42,7 +45,12 @@ def models(draw: st.DrawFn) -> Model:
     -------
     strategy of Model
     """
-    return random_model(draw(st.integers(0, 10_000)), seed=0)
+    model = random_model(draw(st.integers(0, 10_000)), seed=0)
+    if spared := draw(st.sampled_from([1, 2, 0, 0, 0])):  # columns beside the index; 0 keeps all
+        D = model.d + spared
+        turn = random_rotation(np.random.default_rng(D), D)
+        return replace(model, design=replace(model.design, dimension=D), mixing=turn, origin="")
+    return model
 
 
 @st.composite
@@ -52,16 +60,30 @@ def datasets(draw: st.DrawFn, model: Any = None, n: Size | None = None) -> Sampl
     Parameters
     ----------
     model : Model, str or strategy, default: `models`
-    n : int or strategy, default: from 50 to 500
+    n : int or strategy, default: from 10 for each column, or 50, up to 500
 
     Returns
     -------
     strategy of Sample
-        With ``X``, ``y``, and the rows ``basis`` that span the truth.
+        With ``X``, ``y``, and the rows ``basis`` that span the truth. It shrinks to 20 rows of two
+        columns, rounded as far as keeps the rows and the responses distinct.
     """
     model = models() if model is None else model
     model = draw(model) if isinstance(model, st.SearchStrategy) else model
-    return draw_sample(model, _size(draw, n or st.integers(50, 500)), draw(st.integers(0, 10_000)))
+    n = st.integers(min(10 * as_model(model).dimension, 50), 500) if n is None else n
+    sample = draw_sample(model, _size(draw, n), draw(st.integers(0, 10_000)))
+    if draw(st.integers(0, 3)):
+        return sample
+    return replace(sample, X=_rounded(sample.X), y=_rounded(sample.y))
+
+
+def _rounded(values: Array) -> Array:
+    """To two significant digits of each column's spread, or to more if that would make ties."""
+    decimals = 1 - int(np.floor(np.log10(values.std(axis=0).min() or 1)))
+    while len(np.unique(values.round(decimals), axis=0)) < len(np.unique(values, axis=0)):
+        if (decimals := decimals + 1) > sys.float_info.dig:
+            return values
+    return values.round(decimals)
 
 
 @st.composite
@@ -99,7 +121,7 @@ def subspaces(draw: st.DrawFn, dimension: Size = SMALL, d: Size | None = None) -
     strategy of ndarray of shape (d, dimension)
     """
     D = _size(draw, dimension)
-    count = _size(draw, d or st.integers(1, max(D - 1, 1)))
+    count = _size(draw, st.integers(1, max(D - 1, 1)) if d is None else d)
     rows = np.eye(count, D) + _matrix(draw, count, D, dimension)
     assume(np.linalg.matrix_rank(rows) == count)
     return orthonormal_rows(rows)

@@ -10,10 +10,13 @@ import pytest
 from simulations import Runner
 from simulations.user.estimators import name_of
 from theory.claim import Check, Result
-from theory.verdicts import SKIPPED, Look, Verdict
+from theory.verdicts import SKIPPED, Judged, Look
+from theory.verification.baseline import assert_no_worse, record_accuracy
 from theory.verification.catalogue import CHECKS, assess
 from theory.verification.look import EstimatorLook
 from theory.verification.running import look_at
+
+__all__ = ["assert_expected", "assert_no_worse", "parametrize_with_checks", "record_accuracy"]
 
 
 def assert_expected(result: Result) -> None:
@@ -27,13 +30,18 @@ def assert_expected(result: Result) -> None:
     if result.verdict in SKIPPED:
         pytest.skip(result.message)
     if not result.as_expected:
-        findings = [
-            f"{judged.finding.quantity}: {judged.interval}, region {judged.finding.region}"
-            for judged in result.outcome.findings
-            if judged.verdict is not Verdict.HOLDS
-        ]
-        parts = [result.message, *findings, result.outcome.traceback, result.reproduce]
+        parts = [result.message, result.outcome.traceback, result.reproduce]
+        if result.outcome.findings and not result.reproduce:  # else the message has the numbers
+            parts.insert(1, _in_words(result.outcome.deciding))
         raise AssertionError("\n".join([f"{result.id} is {result.verdict}.", *filter(None, parts)]))
+
+
+def _in_words(judged: Judged) -> str:
+    finding, (low, high) = judged.finding, judged.interval
+    return (
+        f"Expected {finding.region.low:.3g} to {finding.region.high:.3g}, and {finding.quantity} "
+        f"is {finding.estimate.value:.3g}, with an interval of {low:.3g} to {high:.3g}."
+    )
 
 
 @dataclass(frozen=True)
@@ -55,6 +63,7 @@ def parametrize_with_checks(
     estimators: Any,
     *,
     expected_failures: Mapping[str, str] | Callable[[Any], Mapping[str, str]] | None = None,
+    smoke: bool = False,
     single_index: bool = False,
     max_n: int | None = None,
     timeout: float = 20.0,
@@ -70,8 +79,8 @@ def parametrize_with_checks(
     expected_failures : mapping or callable, optional
         From the id of a check to the reason that it fails, or a function from an estimator to
         such a mapping. These are strict: a check that passes after all fails the test.
-    single_index, max_n, timeout, seed, jobs
-        As for `verify`.
+    smoke, single_index, max_n, timeout, seed, jobs
+        As for `verify`. What a smoke run leaves out is skipped.
 
     Returns
     -------
@@ -92,7 +101,7 @@ def parametrize_with_checks(
             raise ValueError(f"No check is called {unknown[0]!r}. They are: {', '.join(ids)}.")
         # The code is copied when the first test runs, once its module has been read to the end.
         start = Look(Runner(seed, jobs))
-        look = cache(partial(look_at, estimator, start, single_index, max_n, timeout))
+        look = cache(partial(look_at, estimator, start, single_index, max_n, timeout, smoke))
         name = estimator if isinstance(estimator, str) else name_of(estimator)
         for check in CHECKS:
             reason = reasons.get(check.id)

@@ -20,6 +20,7 @@ from theory.evidence import Evidence, Finding, Region
 
 ERROR_BUDGET = 0.001  # the chance that any interval of a whole run misses its quantity
 LOOKS = (1, 2, 4, 8)  # multiples of an experiment's first number of replicates
+OUT_OF_TIME = "The time limit came before a decision."
 Replicates = int | tuple[int, int]  # of a first look; or those of the quick and the paper profile
 
 
@@ -250,7 +251,7 @@ def decide(
     except UndecidableError as reason:
         return replace(outcome, message=str(reason))
     except OutOfTimeError:
-        return replace(outcome, message="The time limit came before a decision.")
+        return replace(outcome, message=OUT_OF_TIME)
     except ReplicateFailedError as error:
         message, trace = f"{error} (root seed {look.runner.seed})", error.record.failure
         return Outcome(Verdict.ERROR, message=message, traceback=trace, failed_cell=error.cell)

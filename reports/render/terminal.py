@@ -14,6 +14,7 @@ from rich.text import Text
 from reports.document import Document
 from reports.render import formatting
 from theory import Result
+from theory.verdicts import OUT_OF_TIME
 
 FEW = 12  # results, which are listed even in a summary
 SIGHTS = {
@@ -60,7 +61,10 @@ def show(document: Document, folder: Path, every_row: bool = False) -> None:
     for exhibit in formatting.opening(document):
         console.print(exhibit["headline"] + "\n", style="bold")
     (_summary if is_brief else _in_full)(console, document)
-    for result in filter(formatting.is_surprise, results):
+    surprises = list(filter(formatting.is_surprise, results))
+    if late := [result["id"] for result in surprises if result["message"] == OUT_OF_TIME]:
+        console.print(f"\nLeft open by the time limit: {', '.join(late)}.")
+    for result in (result for result in surprises if result["id"] not in late):
         console.print(f"\n{result['id']}: {result['verdict']}", style="bold")
         console.print(formatting.explanation(result), soft_wrap=not is_brief)
         commands = [result["reproduce"]] if result["reproduce"] else []
@@ -92,7 +96,8 @@ def _summary(console: Console, document: Document) -> None:
         if r["claim"] and formatting.is_erratum(r)
     ]:
         console.print(Text.assemble(("Errata, each with a repair. ", "bold"), ", ".join(errata)))
-    if not_run := sum(result["verdict"] == "not_run" for result in document["results"]):
+    not_run = sum(result["verdict"] == "not_run" for result in document["results"])
+    if not_run and document["command"] == "check":
         console.print(f"{not_run} claims take too long here, and need --profile paper.")
     if document["command"] == "verify":
         _of_an_estimator(console, document)
@@ -111,6 +116,8 @@ def _of_an_estimator(console: Console, document: Document) -> None:
     for result in document["results"]:
         if result["evidence"].get("is_refusal"):
             groups.setdefault("It refuses the data of", []).append(result["id"])
+        if result["id"] == "bias" and result["verdict"] == "holds":
+            console.print(result["evidence"]["note"])
     for words, names in groups.items():
         console.print(f"{words} {', '.join(names)}.")
 

@@ -36,6 +36,7 @@ def plan(estimator: str, families: list[str] | None = None, **options: Any) -> P
 
 def _describe(summary: Summary) -> Section:
     views = {"map": _accuracy, "assumptions": _assumptions, "beside-rcls": beside_rcls.describe}
+    views["baselines"] = _baselines
     return views[summary.id](summary)
 
 
@@ -58,5 +59,9 @@ def _accuracy(summary: Summary) -> Section:
         text.format(**summary.facts),
         "A family's name ends in its d. Being blind to some is normal. The error is Frobenius; "
         "the information bound is the least that any regular estimator can reach.",
-        "Geometric means over the same draws. Below 1, it is the better.",
     )
+
+
+def _baselines(summary: Summary) -> Section:
+    note = "Geometric means over the same draws. Below 1, it is the better."
+    return section(summary, "Beside the classical methods", "On the draws of the map.", note)

@@ -29,6 +29,7 @@ class Journal:
     """
 
     def __init__(self, path: Path) -> None:
+        self.path = path
         self._database = sqlite3.connect(path, timeout=0)
         try:
             self._database.executescript(

@@ -14,11 +14,13 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from unittest.mock import patch
 
 from simulations.execution.worker import Tasks, each_record
 from simulations.study import Cell, Record
@@ -29,6 +31,7 @@ ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
 LOG = "crash.log"
+LONGEST_SOCKET_FOLDER = 70  # bytes, since the whole path of a socket may have 107
 MOST_IDLE = 2 * (os.cpu_count() or 1) + 2
 START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
 
@@ -115,14 +118,30 @@ def _failure(log: str, timeout: float | None) -> str:
     return "\n".join(["Traceback (most recent call last):", *frames, cause] if frames else [cause])
 
 
+@cache
+def _fork_server() -> Any:
+    """Our own. The common one would pass our settings on to the user's pools."""
+    from multiprocessing import forkserver  # other systems may lack it
+
+    return forkserver.ForkServer()
+
+
 def start_fork_server(*modules: str) -> None:
     """It imports the libraries once, in the background. A new worker then takes milliseconds."""
     if START_METHOD == "forkserver":
-        from multiprocessing import forkserver  # other systems may lack it
+        _fork_server().set_forkserver_preload([__name__, *modules])
+        is_short = len(os.fsencode(tempfile.gettempdir())) <= LONGEST_SOCKET_FOLDER
+        short = nullcontext() if is_short else patch("tempfile.tempdir", "/tmp")
+        with _lock, _clean_start(), short:
+            _fork_server().ensure_running()
 
-        forkserver.set_forkserver_preload([__name__, *modules])
-        with _lock, _clean_start():
-            forkserver.ensure_running()
+
+def _on_our_server() -> AbstractContextManager[Any]:
+    if START_METHOD != "forkserver":
+        return nullcontext()
+    start_fork_server()
+    connect = _fork_server().connect_to_new_process
+    return patch("multiprocessing.forkserver.connect_to_new_process", connect)
 
 
 class _Worker:
@@ -130,14 +149,13 @@ class _Worker:
 
     def __init__(self, setting: int) -> None:
         context: Any = multiprocessing.get_context(START_METHOD)
-        start_fork_server()
         folder = tempfile.mkdtemp(prefix="rcls-")  # also for R, which cannot tidy up once killed
         self.setting, self.log = setting, Path(folder, LOG)
         self.connection, far_end = context.Pipe()
         lifeline, self.lifeline = context.Pipe(duplex=False)
         arguments = far_end, lifeline, folder, {**os.environ, **ONE_THREAD, "TMPDIR": folder}
         self.process = context.Process(target=_serve, args=arguments, daemon=True)
-        with _clean_start(), far_end, lifeline:
+        with _on_our_server(), _clean_start(), far_end, lifeline:
             self.process.start()
         self._end = weakref.finalize(self, _end, self.process, self.lifeline, folder)
 

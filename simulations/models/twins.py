@@ -32,6 +32,16 @@ class Case:
     d: int
     mixing: Array
     seed: int
+    is_mirrored: bool = False  # each odd row is the one before, negated off the index
+
+    @property
+    def truth(self) -> Array:
+        """Rows that span the index space in the coordinates of X."""
+        return np.linalg.pinv(self.mixing, rcond=0)[:, : self.d].T
+
+    def shuffled(self) -> "Case":
+        """With the rows in a random order."""
+        return _rows(self, np.random.default_rng(self.seed).permutation(len(self.y)))
 
     def sines(self, rows: Array) -> Array:
         """The sines of the principal angles from the span of `rows` to the truth, rising."""
@@ -52,6 +62,13 @@ def _mixed(mixing: Array, case: Case) -> Case:
 
 def _rows(case: Case, rows: Array | slice) -> Case:
     return replace(case, X=case.X[rows], y=case.y[rows])
+
+
+def _mirrored(case: Case) -> Case:
+    """No sample moment then ties the rest of X to the index or to y, so a right fit is exact."""
+    case = _rows(case, np.arange(len(case.y) // 2).repeat(2))
+    case.X[1::2] *= np.where(np.less(COLUMNS, case.d), 1, -1)
+    return replace(case, is_mirrored=True)
 
 
 def _tied(case: Case) -> Case:
@@ -92,12 +109,20 @@ def _fewest_columns(case: Case) -> Case:
 def _widened(width: int, case: Case) -> Case:
     """Columns of noise go in front."""
     noise = np.random.default_rng(case.seed).standard_normal((len(case.y), width - D))
+    if case.is_mirrored:
+        noise[1::2] = -noise[::2]
     mixing = np.block([[np.zeros((D, width - D)), case.mixing], [np.eye(width - D, width)]])
     return replace(case, X=np.hstack([noise, case.X]), mixing=mixing)
 
 
 def _resampled(case: Case) -> Case:
-    return _rows(case, np.random.default_rng(case.seed).integers(len(case.y), size=len(case.y)))
+    units = np.arange(len(case.y)).reshape(-1, 1 + case.is_mirrored)
+    chosen = np.random.default_rng(case.seed).integers(len(units), size=len(units))
+    return _rows(case, units[chosen].ravel())
+
+
+def _wide_and_general(width: int, case: Case) -> Case:
+    return _mixed(rotation(width) @ correlation_root(width), _widened(width, case))
 
 
 def _general(case: Case) -> Case:
@@ -153,10 +178,8 @@ TWINS = {
     "one-row-short": Twin("cut to one row short of a multiple of 120", partial(_odd_size, -1)),
     "fewest-columns": Twin("with only d + 1 columns", _fewest_columns),
     "13-columns": Twin("with 13 columns", partial(_widened, 13)),
-    "31-columns": Twin(
-        "with 31 rotated and correlated columns",
-        lambda c: _mixed(rotation(31) @ correlation_root(31), _widened(31, c)),
-    ),
+    "31-columns": Twin("with 31 rotated and correlated columns", partial(_wide_and_general, 31)),
+    "64-columns": Twin("with 64 rotated and correlated columns", partial(_wide_and_general, 64)),
     "sorted-by-y": Twin("with rows sorted by y", lambda c: _rows(c, np.argsort(c.y))),
     "sorted-by-x": Twin("with rows sorted by a column", lambda c: _rows(c, np.argsort(c.X[:, 0]))),
     "resampled": Twin("with rows repeated, as in a bootstrap", _resampled),
@@ -170,6 +193,16 @@ TWINS = {
         lambda c: replace(c, X=c.X.astype(np.float32), y=c.y.astype(np.float32)),
     ),
     "general": Twin("rotated, correlated and shifted", _general),
+}
+
+
+def _on_mirrored_rows(make: Callable[[Case], Case], case: Case) -> Case:
+    return make(_mirrored(case))
+
+
+TWINS |= {
+    f"mirrored {name}": Twin(f"mirrored, {one.wording}", partial(_on_mirrored_rows, one.make))
+    for name, one in TWINS.items()
 }
 
 

@@ -13,6 +13,11 @@ local(envir = new.env(parent = baseenv()), {
   read_file <- function(path) {
     set.seed(0)
     setwd(dirname(path)) # so that it finds its helpers
+    if (!l10n_info()[["UTF-8"]]) { # or source() stops at the first accent
+      for (name in c("C.UTF-8", "en_US.UTF-8")) {
+        if (nzchar(suppressWarnings(Sys.setlocale("LC_CTYPE", name)))) break
+      }
+    }
     source(path, encoding = "UTF-8")
     assigns <- function(line) is.call(line) && deparse(line[[1]])[1] %in% c("<-", "=")
     effects <<- Filter(Negate(assigns), as.list(parse(path, encoding = "UTF-8")))

@@ -3,6 +3,7 @@
 import itertools
 import pickle
 import random
+import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -60,12 +61,17 @@ def _parts(value: Any, module: str) -> list[Any]:
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed the global generators of NumPy and Python for a while."""
+    """Seed the global generators of NumPy, Python and a loaded PyTorch for a while."""
     numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
     np.random.seed(seed)  # noqa: NPY002
     random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch_state = torch.get_rng_state()
+        torch.manual_seed(seed)
     try:
         yield
     finally:
+        if torch:
+            torch.set_rng_state(torch_state)
         np.random.set_state(numpy_state)  # noqa: NPY002
         random.setstate(python_state)

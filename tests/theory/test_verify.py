@@ -64,16 +64,25 @@ def results(estimator, *ids, max_n=32_000, timeout=20, single_index=False):
         ("tilted", "rate", "twin.correlated"),
         ("capped_rows", "consistency", "twin.means"),
         ("slow_rate", "rate", "twin.means"),
+        ("tilted", "bias", "converged"),
+        ("fixed_ridge", "bias", "twin.correlated"),
+        ("first_rows", "bias", "twin.means"),
+        ("slow_ridge", "rate", "bias"),
+        ("eight_power_steps", "converged", "bias"),
+        ("forty_components", "twin.columns", "twin.correlated"),
     ],
 )
 def test_a_broken_estimator_is_caught_for_the_right_reason(name, caught_by, passes):
     estimator = getattr(gallery, name)
-    needs_large_n = caught_by in ("rate", "consistency", "proposition-3")
+    needs_large_n = caught_by in ("rate", "consistency", "proposition-3", "bias")
     caught, passed = results(estimator, caught_by, passes, max_n=32_000 if needs_large_n else 4000)
-    assert passed.verdict == "holds"
+    assert passed.verdict == ("not_applicable" if passes == "converged" else "holds")
     assert caught.verdict == ("error" if name == "single_precision" else "violated")
     assert "Usual causes" in caught.message
-    if caught.verdict == "violated":
+    if "assert" in caught.reproduce and name != "stale_whitening":
+        with pytest.raises(AssertionError):
+            exec(caught.reproduce, {name: estimator})
+    elif caught.verdict == "violated":
         exec(caught.reproduce, {name: estimator})
 
 
@@ -162,7 +171,7 @@ def test_the_map_of_assumptions_takes_a_users_family_and_warnings_are_told():
     numbers, formulas = report.summaries[1].tables
     rows = {row[0]: dict(zip(numbers.header, row, strict=True)) for row in numbers.rows}
     assert rows["quadrant"]["save"] < 0.1 < 0.3 < rows["quadrant"]["noisy (tested)"]
-    assert rows["outliers in X"]["refined-rcls"] < 0.1 < rows["outliers in X"]["noisy (tested)"]
+    assert rows["outliers in X"]["rcls"] < 0.1 < rows["outliers in X"]["noisy (tested)"]
     assert dict(formulas.rows)["symmetric-1"].startswith("Y = z₁² + σε")
     assert sum("no convergence" in note for note in report.warnings) == 1
 

@@ -21,7 +21,7 @@ from theory.verification.accuracy import BASELINES
 from theory.verification.look import EstimatorLook, twin_errors
 
 SIZE, DRAWS = 1000, 5
-SHOWN = (*BASELINES, "refined-rcls")
+SHOWN = (*BASELINES, "refined-rcls")  # the last is slow, and needs the paper profile
 
 
 def _sine(estimator: Estimator, is_family: bool, sample: Sample) -> dict[str, float]:
@@ -47,7 +47,7 @@ def _formula(condition: Condition) -> str:
 
 def assumption_summary(look: EstimatorLook, own: Sequence[Scenario]) -> Summary:
     """The estimator beside the baselines, on the links, the conditions and the user's families."""
-    n, others = min(SIZE, look.largest_n), SHOWN
+    n, others = min(SIZE, look.largest_n), SHOWN if look.paper else BASELINES
     links = [Condition(model, "") for model in look.families]
     conditions = [*links, *CONDITIONS, *(Condition(model, "") for model in own)]
     estimators, rows = {name: as_estimator(name) for name in others}, []

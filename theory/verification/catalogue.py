@@ -7,19 +7,19 @@ from simulations.study import Record
 from simulations.user.failures import NO_BASIS
 from theory.claim import Check, Result, evaluate
 from theory.verdicts import Outcome, Verdict
-from theory.verification import contract, convergence, links, offers, reliability, twins
+from theory.verification import bias, contract, convergence, links, offers, reliability, twins
 from theory.verification.look import EstimatorLook
 
-CHECKS = tuple(
-    check
-    for module in (contract, links, twins, reliability, convergence, offers)
-    for check in module.CHECKS
-)
+SMOKE = (*contract.CHECKS, *links.CHECKS, *twins.CHECKS, *bias.CHECKS)
+CHECKS = (*SMOKE, *reliability.CHECKS, *convergence.CHECKS, *offers.CHECKS)
 _OF_THE_BASIS = [*contract.CHECKS[:3], links.RUNS]  # their violations are answers that are no basis
 
 
 def assess(check: Check, look: EstimatorLook) -> Result:
     """The result of a check, unless it only meets a fault that another check reports."""
+    if look.is_smoke and check not in SMOKE:
+        message = "A smoke run leaves it out."
+        return Result(check, Verdict.NOT_RUN, Outcome(Verdict.NOT_RUN), None, message)
     result = _evaluated(check, look)
     if owner := _owner(result, look):
         message = f"It is blocked by the fault that {owner.id} reports."

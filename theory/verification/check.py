@@ -1,54 +1,104 @@
 """A check of an estimator, which explains what it finds and gives code that shows it again."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from simulations.models.families import FAMILIES
 from simulations.models.twins import TWINS
+from simulations.study import Cell
 from theory.claim import Check
 from theory.verdicts import Outcome, Verdict
+from theory.verification.smallest import saved_failure
+
+_OUR_ERRORS = r"^simulations\.[\w.]+: "  # whose class names tell a user nothing
+
+
+def error_is(condition: str) -> str:
+    """An assertion on the error of one fit, in which {limit} stands for that of the finding."""
+    return f"error = case.error(fit(estimator, case).T)\nassert {condition}, error"
 
 
 @dataclass(frozen=True, kw_only=True)
 class EstimatorCheck(Check):
     """One question about an estimator. `run` takes an `EstimatorLook`.
 
-    `symptom` and `causes` explain a violation, and `demonstration` ends the code that shows it,
-    on the model, N and twin in the finding's `where`. `twin` may depend on the look.
+    `symptom` and `causes` explain a violation. If one data set can show it, `assertion` is code
+    that fails there. Otherwise `demonstration` prints the fault, on the model, N and twin in the
+    finding's `where`. `twin` may depend on the look. `fits` is its rough cost, in fits of the map.
     """
 
     symptom: str = ""
     causes: str = ""
     twin: str | Callable[[Any], str] = "plain"
+    assertion: str = ""
     demonstration: str = (
         "print(case.error(fit(estimator, case).T))  # 0 is exact, 1 misses a direction"
     )
+    fits: int = 20
 
     def explain(self, outcome: Outcome, look: Any) -> tuple[str, str]:
         """Name the usual causes of a violation or failure, with code that repeats it."""
-        causes = f" Usual causes: {self.causes}" if self.causes else ""
         if outcome.verdict is Verdict.VIOLATED:
-            place = {"model": "monotone-1", "N": 1000, "twin": self._twin(look), "replicate": 0}
-            finding = outcome.deciding.finding
-            value, region = finding.estimate.value, finding.region
-            limit = f"most {region.high:.3g}" if value > region.high else f"least {region.low:.3g}"
-            evidence = f"({finding.quantity} is {value:.3g}, and should be at {limit}.)"
-            broken = [j.finding.where for j in outcome.findings if j.verdict is Verdict.VIOLATED]
-            advice = self._advice([where.get("model", "monotone-1") for where in broken])
-            code = _code(look, place | {**finding.where}, self.demonstration)
-            return f"{self.symptom} {evidence}{causes}{advice}", code
-        if cell := outcome.failed_cell:
-            twin = cell.method if cell.method in TWINS else self._twin(look)
-            place = {"model": cell.model, "N": cell.n, "twin": twin, "replicate": cell.replicate}
-            message = (
-                f"It fails on {described(cell.model, twin, cell.n)} (root seed {look.runner.seed}) "
-                f"with {look.runner.records[cell].cause.rstrip('.')}."
-            )
-            message += causes if self.id.startswith("twin.") and twin != "plain" else ""
-            code = _code(look, place, "print(fit(estimator, case))") * (cell.model in FAMILIES)
-            return message + self._advice([cell.model]), code
-        return outcome.message, ""
+            return self._of_a_violation(outcome, look)
+        return (
+            self._of_a_failure(cell, look)
+            if (cell := outcome.failed_cell)
+            else (outcome.message, "")
+        )
+
+    def _of_a_violation(self, outcome: Outcome, look: Any) -> tuple[str, str]:
+        finding = outcome.deciding.finding
+        value, region = finding.estimate.value, finding.region
+        limit = f"most {region.high:.3g}" if value > region.high else f"least {region.low:.3g}"
+        broken = [j.finding.where for j in outcome.findings if j.verdict is Verdict.VIOLATED]
+        advice = self._advice([where.get("model", "monotone-1") for where in broken])
+        message = (
+            f"{self.symptom} Expected at {limit}, but {finding.quantity} is {value:.3g}. "
+            f"Usual causes: {self.causes}{advice}"
+        )
+        place = {"model": "monotone-1", "N": 1000, "twin": self._twin(look), "replicate": 0}
+        place |= finding.where
+        if not self.assertion:
+            return message, _code(look, place, self.demonstration)
+        assertion = self.assertion.replace("{limit}", f"{region.high:.3g}")
+        code = self._smallest(look, place, assertion, "AssertionError")
+        return message, code or _code(look, place, assertion)
+
+    def _of_a_failure(self, cell: Cell, look: Any) -> tuple[str, str]:
+        records = look.runner.records
+        twin = cell.method if cell.method in TWINS else self._twin(look)
+        alike = [one for c, one in records.items() if c._replace(replicate=cell.replicate) == cell]
+        cause = records[cell].cause.rstrip(".")
+        message = (
+            f"It fails on {sum(bool(one.failure) for one in alike):,} of {len(alike):,} draws of "
+            f"{described(cell.model, twin, cell.n)} (root seed {look.runner.seed}). "
+            f"{re.sub(_OUR_ERRORS, '', cause)}."
+        )
+        is_twin = self.id.startswith("twin.") and twin != "plain"
+        message += f" Usual causes: {self.causes}" * is_twin + self._advice([cell.model])
+        if cell.model not in FAMILIES:
+            return message, ""
+        place = {"model": cell.model, "N": cell.n, "twin": twin, "replicate": cell.replicate}
+        ending, code = "case.error(fit(estimator, case).T)", ""
+        if is_twin and not records[cell].halted:
+            error = cause.partition(":")[0].rpartition(".")[2]
+            code = self._smallest(look, place | {"reference": "plain"}, ending, error)
+        return message, code or _code(look, place, ending)
+
+    def _smallest(self, look: Any, place: dict[str, Any], assertion: str, error: str) -> str:
+        """Code on a saved data set. A twin is first tried on mirrored rows, where few suffice."""
+        names = [place[key] for key in ("twin", "reference") if key in place]
+        for prefix in ["mirrored ", ""] if "reference" in place else [""]:
+            twins = [prefix + name for name in names]
+            if found := saved_failure(look, self.id, assertion, error, place, twins):
+                path, rows = found
+                return (
+                    f"from theory.verification import fit, load\nestimator = {_name(look)}\n"
+                    f"case = load({str(path)!r})  # {rows:,} rows\n{assertion}"
+                )
+        return ""
 
     def _twin(self, look: Any) -> str:
         return self.twin if isinstance(self.twin, str) else self.twin(look)
@@ -68,12 +118,16 @@ def described(family: str, twin: str, n: int, preposition: str = "at") -> str:
     return f"{family}{guise} {preposition} N = {n:,}"
 
 
+def _name(look: Any) -> str:
+    return repr(look.estimator.spec) if look.estimator.spec else look.estimator.name
+
+
 def _code(look: Any, place: dict[str, Any], ending: str) -> str:
-    estimator, family = look.estimator, place.get("family", place["model"])
+    family = place.get("family", place["model"])
     values = family, place["N"], place["twin"], look.runner.seed
     return (
         "from theory.verification import draw, fit\n"
-        f"estimator = {repr(estimator.spec) if estimator.spec else estimator.name}\n"
+        f"estimator = {_name(look)}\n"
         f"family, N, twin, seed = {', '.join(map(repr, values))}\n"
         f"case = draw(family, N, twin, {place['replicate']}, seed)\n{ending}"
     )

@@ -80,29 +80,31 @@ CHECKS = [
         symptom="The result is not a D×d array of numbers.",
         causes="a missing transpose (a function returns columns, components_ holds rows), or d is "
         "ignored.",
-        demonstration="print(fit(estimator, case).shape, 'should be', (case.X.shape[1], case.d))",
+        assertion="assert fit(estimator, case).shape == (case.X.shape[1], case.d)",
     ),
     _part(
         "finite",
         "Its entries are real and finite",
         symptom="The basis holds NaN, infinity or complex numbers.",
         causes="an empty slice, the root of a negative eigenvalue, or eig where eigh is meant.",
-        demonstration="print(fit(estimator, case))",
+        assertion="import numpy as np\nB = fit(estimator, case)\n"
+        "assert np.isfinite(B).all() and not np.imag(B).any(), B",
     ),
     _part(
         "rank",
         "Its directions are linearly independent",
         symptom="The basis spans fewer than d dimensions.",
         causes="one direction repeated, or padding with zeros.",
-        demonstration="print(fit(estimator, case))",
+        assertion="import numpy as np\n"
+        "assert np.linalg.matrix_rank(fit(estimator, case)) == case.d",
     ),
     _part(
         "input",
         "It leaves its input alone",
         symptom="The fit changed X or y.",
         causes="in-place arithmetic such as X -= X.mean(axis=0), or y.sort().",
-        demonstration="X, y = case.X.copy(), case.y.copy()\nfit(estimator, case)\n"
-        "print('unchanged:', (X == case.X).all() and (y == case.y).all())",
+        assertion="X, y = case.X.copy(), case.y.copy()\nfit(estimator, case)\n"
+        "assert (X == case.X).all() and (y == case.y).all()",
     ),
     _part(
         "repeatable",
@@ -110,6 +112,7 @@ CHECKS = [
         symptom="Two fits on the same data with the same seed span different spaces.",
         causes="default_rng() without a seed, or state kept from an earlier call. Take a parameter "
         "named random_state, seed or rng, and it is set for you.",
-        demonstration="print(fit(estimator, case) - fit(estimator, case))",
+        assertion="from rcls import subspace_distance\n"
+        "assert subspace_distance(fit(estimator, case).T, fit(estimator, case).T) < 1e-7",
     ),
 ]

@@ -1,5 +1,7 @@
 """Consistency, the rate, and the claims on slopes and candidate matrices, on the families."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 
@@ -13,16 +15,17 @@ from simulations.study import ReplicateFailedError
 from theory.claims.tools import mirrors
 from theory.claims.tools.eligible import with_matrices
 from theory.claims.tools.readings import DAVIS_KAHAN
-from theory.evidence import Evidence, at_most, bound_guide
+from theory.evidence import Evidence, Finding, at_most, bound_guide
 from theory.kit import All, At, InequalityOnFits, Rate, Reading
 from theory.kit.draws import Choice, Chosen
 from theory.needs import if_offered
 from theory.verdicts import NotApplicableError, RefusalError, UndecidableError
+from theory.verification import bias
 from theory.verification.check import EstimatorCheck
-from theory.verification.look import DECISIVE_N, EstimatorLook, best_families, twin_errors
-from theory.verification.twins import twin_findings
+from theory.verification.look import DECISIVE_N, FALLING, EstimatorLook, best_families, twin_errors
+from theory.verification.twins import hardest_twin
 
-FALLING = -0.2  # a fixed bias drives the slope to 0, while the slow rate -0.3 stays below this
+CLEARLY = 0.95  # of the least factor by which a bias must fade
 
 
 def rate_sizes(look: EstimatorLook) -> list[int]:
@@ -34,24 +37,21 @@ def rate_sizes(look: EstimatorLook) -> list[int]:
     return [top // factor for factor in (64, 16, 4, 1) if top // factor >= 250]
 
 
-def hardest_twin(look: EstimatorLook) -> str:
-    """Data in general position, unless a twin has already shown that those are not solved."""
-    first = look.with_effort(1)
-    try:
-        findings = [
-            f for name in ("rotated", "correlated", "means") for f in twin_findings(name, first)
-        ]
-    except (ReplicateFailedError, RefusalError):
-        return "plain"
-    return "general" if all(f.estimate.value <= f.region.high for f in findings) else "plain"
-
-
 def _on_a_twin(name: str, method: Fitter, sample: Sample) -> dict[str, float]:
     return twin_errors(method.estimator, name, sample)
 
 
+def _inexact(look: EstimatorLook) -> list[bias.Errors] | None:
+    """The designs on which it is not exact at the largest N, or None if it fails on some."""
+    with suppress(ReplicateFailedError, RefusalError):
+        return [one for one in bias.designs(look, look.largest_n) if not one.is_exact]
+    return None
+
+
 def _rate_of(look: EstimatorLook) -> Rate:
     sizes, twin = rate_sizes(look), hardest_twin(look)
+    if _inexact(look) == []:  # large sizes show a bias or a cap on the rows, and it has neither
+        sizes = rate_sizes(replace(look, largest_n=min(look.largest_n, bias.TOP)))
     error = Reading(partial(_on_a_twin, twin), "error", f"error ({TWINS[twin].wording})")
     return Rate(error, best_families(look), "N", sizes, -0.5, replicates=48, floor=mirrors.FLOOR)
 
@@ -61,7 +61,18 @@ def _rate(look: EstimatorLook) -> Evidence:
     evidence, best = rate(look), rate.model[0]
     (plot,) = evidence.plots
     bound = [replace(one, label=f"bound for {best.name}") for one in bound_guide(best, rate.values)]
-    return replace(evidence, plots=[replace(plot, curves=[*plot.curves, *bound])])
+    plots = [replace(plot, curves=[*plot.curves, *bound])]
+    return replace(evidence, findings=[*evidence.findings, *_slow_biases(look)], plots=plots)
+
+
+def _slow_biases(look: EstimatorLook) -> Iterator[Finding]:
+    """One that hides under the noise today sets the rate in the end. Only a clear case counts."""
+    for errors in _inexact(look) or () if look.largest_n >= bias.TOP else ():
+        with suppress(ReplicateFailedError, RefusalError):
+            if errors.is_biased:
+                finding = errors.fading(mirrors.FAST)
+                if finding.estimate.value < CLEARLY * finding.region.low:
+                    yield finding
 
 
 def _consistency(look: EstimatorLook) -> Evidence:
@@ -131,6 +142,7 @@ CHECKS = [
         "on the rows or iterations used, or a loose tolerance.",
         twin=hardest_twin,
         demonstration=_TWO_SIZES,
+        fits=1000,
     ),
     EstimatorCheck(
         "rate",
@@ -141,6 +153,7 @@ CHECKS = [
         "or slices that do not fill up as N grows.",
         twin=hardest_twin,
         demonstration=_TWO_SIZES,
+        fits=1000,
     ),
     EstimatorCheck(
         "proposition-3",
@@ -151,6 +164,7 @@ CHECKS = [
         causes="a biased solver on the slices, a fixed term in the matrix, or slopes_ not in the "
         "coordinates of X.",
         demonstration="print(case.error(fit(estimator, case).T))  # 0 up to rounding, if unbiased",
+        fits=200,
     ),
     EstimatorCheck(
         "davis-kahan",

@@ -1,11 +1,11 @@
 """What the method can see. Being blind to one family is information, and to all a fault."""
 
-from simulations.summaries import Estimate, geometric_mean, least
+from simulations.summaries import Estimate, least
 from simulations.user.failures import NO_BASIS
 from theory.evidence import Evidence, Finding, at_most
 from theory.verdicts import NotApplicableError
 from theory.verification.check import EstimatorCheck, described
-from theory.verification.look import SOLVED, EstimatorLook, survey
+from theory.verification.look import SOLVED, EstimatorLook, survey, typical
 
 SEEN = 1.5 * SOLVED  # a random direction in six dimensions has a sine of about 0.9
 
@@ -34,7 +34,7 @@ def _best(least_d: int, twin: str, look: EstimatorLook) -> Finding:
     for is_retry in (False, True):
         n = look.retry_n() if is_retry else look.map_n
         found = survey(look, n, twin, least_d)
-        sines = {name: geometric_mean(values) for name, values in found.sines.items()}
+        sines = {name: typical(values) for name, values in found.sines.items()}
         if sines and least(sines.values()).value <= SOLVED:
             break
         for failure in (found.failures if sines else found.failures or found.refusals).values():
@@ -64,6 +64,7 @@ RUNS = EstimatorCheck(
     causes="a division by a signal that is zero where the method is blind, or directions "
     "dropped for being weak.",
     demonstration="print(fit(estimator, case))",
+    fits=200,
 )
 CHECKS = [
     RUNS,

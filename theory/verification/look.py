@@ -12,24 +12,43 @@ from rcls.subspace import Array
 from simulations import Model, Sample
 from simulations.execution.runner import OutOfTimeError
 from simulations.models.families import FAMILIES
-from simulations.models.twins import TWINS, twin
+from simulations.models.twins import TWINS, Case, twin
 from simulations.study import ReplicateFailedError, Results, Study
-from simulations.summaries import geometric_mean
+from simulations.summaries import Estimate, geometric_mean
 from simulations.user.estimators import Estimator, call, checked_rows
+from simulations.user.failures import REFUSAL
 from theory.verdicts import Look, NotApplicableError, RefusalError, UndecidableError, values_of
 
 LARGEST_N = 128_000
 DECISIVE_N = 4000  # below this, a poor result may be the sample's fault, and convicts nobody
 SOLVED = 0.2  # the typical sine of the largest angle, up to which a family counts as solved
 REPLICATES = 16
+FINEST = 0.005  # a smaller sine counts as this, so that one exact draw cannot rule a typical error
+FALLING = -0.2  # a fixed bias drives a slope to 0, while the slow rate -0.3 stays below this
+MISSED = {"error": np.sqrt(2), "worst": 1.0}
+
+
+def typical(sines: Array) -> Estimate:
+    """The geometric mean."""
+    return geometric_mean(np.maximum(sines, FINEST))
+
+
+def is_solved(sines: Array) -> bool:
+    """The typical error is small, and not through a few lucky draws."""
+    return bool(typical(sines).value <= SOLVED and np.quantile(sines, 0.75) <= 2 * SOLVED)
+
+
+def rows_of(estimator: Estimator, case: Case) -> Array:
+    """The fitted basis."""
+    with estimator.opened() as thing:
+        fit = call(thing, case.X, case.y, case.d, case.seed)
+    return checked_rows(fit, case.X.shape[1], case.d)
 
 
 def twin_errors(estimator: Estimator, name: str, sample: Sample) -> dict[str, float]:
     """Fit one twin of a sample. `error` is Frobenius; `worst` is the sine of the worst angle."""
     case = twin(sample, name)
-    with estimator.opened() as thing:
-        fit = call(thing, case.X, case.y, case.d, sample.seed)
-    sines = np.maximum(case.sines(checked_rows(fit, case.X.shape[1], case.d)), 1e-12)
+    sines = np.maximum(case.sines(rows_of(estimator, case)), 1e-12)
     return {"error": np.sqrt(2 * sines @ sines), "worst": sines[-1]}
 
 
@@ -39,6 +58,7 @@ class EstimatorLook(Look):
 
     estimator: Estimator
     timeout: float
+    is_smoke: bool = False
     stopped_by: Exception | None = None  # what ended the pilot fits, and would end any other
     evaluated: dict[str, Any] = field(default_factory=dict)  # the result of each check so far
     runs: dict[Any, Results] = field(default_factory=dict)  # since many checks ask for the same
@@ -67,10 +87,10 @@ class EstimatorLook(Look):
 
     def run(self, study: Study) -> Results:
         """As `Look.run`. The code cannot change within a verification, so names are enough."""
-        if self.stopped_by:
-            raise self.stopped_by
         labels = (model.label for model in study.models)
         key = study.name, *study.methods, *labels, *study.sizes, study.replicates
+        if self.stopped_by:
+            raise self.stopped_by
         if key not in self.runs:
             self.runs[key] = super().run(study)
         return self.runs[key]
@@ -82,10 +102,15 @@ class EstimatorLook(Look):
         method = {name: partial(twin_errors, self.estimator, name)}
         return self.simulate("verify", models, sizes, count, method)
 
-    def sines(self, twin: str, model: Model, n: int, count: int = REPLICATES) -> Array:
-        """The sine of the worst angle in each fit."""
+    def sines(
+        self, twin: str, model: Model, n: int, count: int = REPLICATES, quantity: str = "worst"
+    ) -> Array:
+        """The sine of the worst angle in each fit. To refuse only some draws is to miss on them."""
         results = self.fit_twin(twin, [model], [n], count)
-        return values_of(results, "worst", model, TWINS[twin].wording)[:, 0]
+        records = results.records.values()
+        if {record.kind if record.failure else None for record in records} == {None, REFUSAL}:
+            return np.array([(record.values or MISSED)[quantity] for record in records])
+        return values_of(results, quantity, model, TWINS[twin].wording)[:, 0]
 
 
 def after_pilot_fits(look: EstimatorLook, may_shrink: bool) -> EstimatorLook:
@@ -94,7 +119,7 @@ def after_pilot_fits(look: EstimatorLook, may_shrink: bool) -> EstimatorLook:
     n = first = min(500, look.largest_n)
     try:
         while True:
-            runs = [pilot.fit_twin("plain", [model], [n], 3) for model in models]
+            runs = [pilot.fit_twin("plain", [model], [n], 2) for model in models]
             halted = [any(record.halted for record in run.records.values()) for run in runs]
             if n == first and all(halted):
                 runs[0].values("error")  # raises its traceback: every other fit would hang too
@@ -103,7 +128,7 @@ def after_pilot_fits(look: EstimatorLook, may_shrink: bool) -> EstimatorLook:
             if any(halted) and n > first:  # the check of the rate meets it again, and reports it
                 return replace(look, largest_n=max(n, DECISIVE_N))
             models = [model for model, hung in zip(models, halted, strict=True) if not hung]
-            # The least of three times, since a worker's first fit pays for imports.
+            # The lesser of two times, since a worker's first fit pays for imports.
             seconds = max(min(record.seconds for record in run.records.values()) for run in runs)
             if seconds > (0.25 if n >= DECISIVE_N else look.timeout / 5):
                 return replace(look, largest_n=n)
@@ -123,8 +148,9 @@ class Survey:
 
 def survey(look: EstimatorLook, n: int, twin: str = "plain", least_d: int = 1) -> Survey:
     """Fit every family. A failure on one costs no other its own."""
-    found = Survey({}, {}, {})
-    for model in (model for model in look.families if model.d >= least_d):
+    found, models = Survey({}, {}, {}), [model for model in look.families if model.d >= least_d]
+    look.with_effort(1).fit_twin(twin, models, [n])  # all at once keep the workers busier
+    for model in models:
         try:
             found.sines[model.name] = look.sines(twin, model, n)
         except RefusalError as refusal:
@@ -139,8 +165,8 @@ def solved_families(look: EstimatorLook) -> tuple[list[Model], int]:
     for is_retry in (False, True):
         n = look.retry_n() if is_retry else look.map_n
         found = survey(look.with_effort(1), n)
-        ranked = sorted((geometric_mean(sines).value, name) for name, sines in found.sines.items())
-        if solved := [FAMILIES[name] for error, name in ranked if error <= SOLVED]:
+        ranked = sorted(found.sines, key=lambda name: typical(found.sines[name]).value)
+        if solved := [FAMILIES[name] for name in ranked if is_solved(found.sines[name])]:
             return solved, n
         if not ranked:
             raise next(iter((found.failures | found.refusals).values()))
@@ -155,5 +181,5 @@ def best_families(look: EstimatorLook) -> list[Model]:
 def clear_size(look: EstimatorLook, model: Model) -> int:
     """A small N at which the typical sine on a solved family is at most about 0.1."""
     n = solved_families(look)[1]
-    needed = n * (geometric_mean(look.with_effort(1).sines("plain", model, n)).value / 0.1) ** 2
+    needed = n * (typical(look.with_effort(1).sines("plain", model, n)).value / 0.1) ** 2
     return min(500 * 2 ** max(math.ceil(math.log2(needed / 500)), 0), look.largest_n)

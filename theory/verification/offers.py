@@ -1,5 +1,6 @@
 """What an estimator may offer beside a basis: d, predictions, p-values and a confidence region."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from rcls import RCLS
 from simulations import Model, Sample
 from simulations.fitter import Fitter
 from simulations.models.twins import COLUMNS, Case, twin
@@ -16,11 +18,14 @@ from simulations.user.failures import REFUSAL, kind_of
 from theory.evidence import Evidence
 from theory.kit import All, At, Coverage, LevelAndPower, Rate, Reading
 from theory.kit.draws import draws
+from theory.needs import offers
 from theory.verdicts import NotApplicableError
 from theory.verification.check import EstimatorCheck
 from theory.verification.convergence import rate_sizes
 from theory.verification.look import EstimatorLook, best_families, clear_size, solved_families
 
+ATTRIBUTES = "predict", "dimension_pvalues_", "predictor_pvalues_", "confidence_region"
+PROBE_N = 1000
 ACTIVE, INACTIVE = COLUMNS.index(0), COLUMNS.index(3)
 Question = Callable[[Any, Case, Model], dict[str, float]]  # put to a fitted object
 
@@ -31,23 +36,43 @@ def _ask(question: Question, method: Fitter, sample: Sample) -> dict[str, float]
         return question(call(thing, case.X, case.y, case.d, sample.seed).fitted, case, sample.model)
 
 
-def _first_record(look: EstimatorLook, reading: Reading) -> Record:
-    """Of one fit on the best family, which shows whether something is offered at all."""
-    model, once = best_families(look)[0], look.with_effort(1)
-    results = once.simulate(
-        "verify", [model], [clear_size(look, model)], (1, 1), reading.method(look)
-    )
+def _first_record(look: EstimatorLook, reading: Reading, model: Model | None = None) -> Record:
+    """Of one fit, which shows whether something is offered at all."""
+    model, n = model or look.monotone(1)[0], min(PROBE_N, look.largest_n)
+    method = reading.method(look.with_method(look.estimator))
+    results = look.with_effort(1).simulate("verify", [model], [n], (1, 1), method)
     return next(iter(results.records.values()))
 
 
-def _has(attribute: str, fitted: Any, *_: Any) -> dict[str, float]:
-    return {"offered": hasattr(fitted, attribute)}
+def _attributes(fitted: Any, *_: Any) -> dict[str, float]:
+    return {name: hasattr(fitted, name) for name in ATTRIBUTES}
+
+
+def _shown(look: EstimatorLook, reading: Reading) -> Record:
+    """On the easiest link, or on its best if it cannot see that one."""
+    record = _first_record(look, reading)
+    is_blind = record.failure and look.monotone(1)[0] not in solved_families(look)[0]
+    return _first_record(look, reading, best_families(look)[0]) if is_blind else record
 
 
 def _require(look: EstimatorLook, attribute: str) -> None:
-    reading = Reading(partial(_ask, partial(_has, attribute)), "offered")
-    if not _first_record(look, reading).values.get("offered"):
+    if not _shown(look, Reading(partial(_ask, _attributes), attribute)).values.get(attribute):
         raise NotApplicableError(f"It offers no {attribute}.")
+
+
+def probe(look: EstimatorLook) -> None:
+    """Find out early what it offers, so that a time limit leaves nothing open that it lacks."""
+    _first_record(look, Reading(partial(_ask, _attributes), ""))
+    if not _inherits_its_choice(look):
+        _first_record(look, Reading(partial(_chosen, False), "right"))
+    offers(look, "matrix")
+
+
+def _inherits_its_choice(look: EstimatorLook) -> bool:
+    """A variant that keeps our `fit` keeps our rule for d."""
+    thing = look.estimator.load()
+    method = getattr(thing if inspect.isclass(thing) else type(thing), "fit", None)
+    return method is RCLS.fit and not look.estimator.is_built_in
 
 
 def _chosen(may_refuse: bool, method: Fitter, sample: Sample) -> dict[str, float]:
@@ -63,7 +88,9 @@ def _chosen(may_refuse: bool, method: Fitter, sample: Sample) -> dict[str, float
 
 
 def _dimension(look: EstimatorLook) -> Evidence:
-    if look.single_index or _first_record(look, Reading(partial(_chosen, False), "right")).failure:
+    if _inherits_its_choice(look):
+        raise NotApplicableError("It inherits its choice of d from this library.")
+    if look.single_index or _shown(look, Reading(partial(_chosen, False), "right")).failure:
         raise NotApplicableError('It does not choose d when given d = "auto".')
     right, points = Reading(partial(_chosen, True), "right", "the right d"), []
     for model in (model for model in best_families(look) if model.d <= 2):
@@ -88,7 +115,7 @@ def _prediction_error(fitted: Any, case: Case, model: Model) -> dict[str, float]
 def _predictions(look: EstimatorLook) -> Evidence:
     _require(look, "predict")
     error, z = Reading(partial(_ask, _prediction_error), "error", "squared error"), np.eye(3)
-    if _first_record(look, error).values.get("is_linear"):
+    if _shown(look, error).values.get("is_linear"):
         raise NotApplicableError("Its predictions are linear in X, and so promise no link.")
     with_a_mean = [m for m in solved_families(look)[0] if m.d <= 2 and m.link(z[:, : m.d]).any()]
     sizes = rate_sizes(replace(look, largest_n=min(look.largest_n, 16_000)))

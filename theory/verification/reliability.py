@@ -33,5 +33,6 @@ CHECKS = [
         symptom="Now and then it misses an index space that it usually finds.",
         causes="a local optimum, an iteration that stops early, a nearly empty slice, or a branch "
         "that few data sets take.",
+        fits=900,
     )
 ]

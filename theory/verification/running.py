@@ -1,12 +1,16 @@
 """Running the checks on an estimator, and explaining what they find."""
 
+import math
 import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
 
 from rcls.validation import require_integer
 from simulations.execution.runner import OutOfTimeError, Runner
@@ -14,13 +18,14 @@ from simulations.models.families import FAMILIES
 from simulations.models.twins import Case
 from simulations.models.twins import twin as make_twin
 from simulations.study import LONGEST_TIMEOUT, Record, ReplicateFailedError, draw_sample
-from simulations.user.estimators import as_estimator, as_matrix, call
+from simulations.user.estimators import as_estimator
 from simulations.user.models import as_models
 from theory.claim import Report, Result
-from theory.verdicts import Look
-from theory.verification.accuracy import accuracy_summaries
+from theory.verdicts import OUT_OF_TIME, Look, NotApplicableError
+from theory.verification import bias, offers
+from theory.verification.accuracy import comparisons, map_summary
 from theory.verification.assumptions import assumption_summary
-from theory.verification.catalogue import CHECKS, assess
+from theory.verification.catalogue import CHECKS, SMOKE, assess
 from theory.verification.convergence import mirror_of
 from theory.verification.look import (
     LARGEST_N,
@@ -32,6 +37,7 @@ from theory.verification.look import (
 def verify(
     estimator: Any,
     *,
+    smoke: bool = False,
     single_index: bool = False,
     families: Sequence[Any] = (),
     max_n: int | None = None,
@@ -51,6 +57,8 @@ def verify(
         A function ``f(X, y, d)`` that returns a D×d basis; a scikit-learn style class or
         instance with ``components_``; ``"FILE.py:NAME"``, ``"FILE.R:NAME"``, ``"MODULE:NAME"``
         or a built-in name.
+    smoke : bool, default=False
+        Check only the contract, the map, the twins and the bias, which takes seconds.
     single_index : bool, default=False
         Declare that it finds one direction only.
     families : sequence, optional
@@ -79,23 +87,46 @@ def verify(
     if time_limit is not None:
         start = replace(start, deadline=time.monotonic() + time_limit)
     own, earlier = as_models(families), dict(start.runner.records)
-    look = look_at(estimator, start, single_index, max_n, timeout)
+    look = look_at(estimator, start, single_index, max_n, timeout, smoke)
     results, summaries = [], []
     for check in CHECKS:
         results.append(assess(check, look))
         on_result(results[-1])
     records = (one for cell, one in look.runner.records.items() if one is not earlier.get(cell))
     warnings = _warnings_of(list(records))
-    if max_n is None and look.largest_n < LARGEST_N:
+    if max_n is None and look.largest_n < (bias.TOP if smoke else LARGEST_N):
         warnings.append(
             f"Fits are slow, so the checks stop at N = {look.largest_n:,}. That limit depends on "
             f"this machine's speed; --max-n {look.largest_n} repeats the run anywhere."
         )
+    warnings += _out_of_time(look, results)
     with suppress(OutOfTimeError, ReplicateFailedError):  # the results have already said so
-        summaries += accuracy_summaries(look)
-        summaries.insert(1, assumption_summary(look, own))
-    title = f"Verification of {look.estimator.name}"
+        summaries.append(map_summary(look))
+        if not smoke:
+            summaries += [assumption_summary(look, own), *comparisons(look)]
+    if smoke:
+        left_out = ", ".join(check.id for check in CHECKS if check not in SMOKE)
+        warnings.append(
+            f"A smoke run leaves out the comparison with other methods, and {left_out}."
+        )
+    title = f"{'Smoke test' if smoke else 'Verification'} of {look.estimator.name}"
     return Report(title, look.runner.seed, results, summaries, warnings)
+
+
+def _out_of_time(look: EstimatorLook, results: list[Result]) -> list[str]:
+    """One note for all that the time limit has left open."""
+    if not (left := [result.check for result in results if result.message == OUT_OF_TIME]):
+        return []
+    note = f"The time limit came with {len(results) - len(left)} of {len(results)} checks done."
+    fits = [(cell.n, one.seconds) for cell, one in look.runner.records.items() if one.seconds]
+    if fits := [fit for fit in fits if fit[0] <= look.map_n]:
+        n = max(fits)[0]
+        each = np.median([seconds for size, seconds in fits if size == n]) * look.map_n / n
+        work = each * sum(check.fits for check in CHECKS if check in left)
+        note += f" The rest needs roughly {math.ceil(work / effective_n_jobs(look.runner.jobs))} s."
+    if journal := look.runner.journal:
+        return [f"{note} To go on, add: --out {journal.path.parent} --resume"]
+    return [f"{note} To go on, call verify again with the same runner."]
 
 
 def _warnings_of(records: list[Record]) -> list[str]:
@@ -111,7 +142,12 @@ def _warnings_of(records: list[Record]) -> list[str]:
 
 
 def look_at(
-    estimator: Any, look: Look, single_index: bool, max_n: int | None, timeout: float
+    estimator: Any,
+    start: Look,
+    single_index: bool,
+    max_n: int | None,
+    timeout: float,
+    smoke: bool = False,
 ) -> EstimatorLook:
     """Check the user's options, take a copy of their code, and run the pilot fits."""
     if not 0 < timeout <= LONGEST_TIMEOUT / 3:
@@ -119,15 +155,20 @@ def look_at(
     if max_n is not None:
         require_integer("max_n", max_n, 50)
     untried = EstimatorLook(
-        look.runner,
-        look.profile,
-        deadline=look.deadline,
+        start.runner,
+        start.profile,
+        deadline=start.deadline,
         estimator=as_estimator(estimator),
         single_index=single_index,
         timeout=timeout,
-        largest_n=max_n or LARGEST_N,
+        is_smoke=smoke,
+        largest_n=max_n or (bias.TOP if smoke else LARGEST_N),
     )
-    return after_pilot_fits(untried, may_shrink=max_n is None)
+    look = after_pilot_fits(untried, may_shrink=max_n is None)
+    if not smoke:
+        with suppress(OutOfTimeError, ReplicateFailedError, NotApplicableError):
+            offers.probe(look)
+    return look
 
 
 def draw(family: str, n: int, twin: str = "plain", replicate: int = 0, seed: int = 0) -> Case:
@@ -150,23 +191,3 @@ def draw(family: str, n: int, twin: str = "plain", replicate: int = 0, seed: int
         sample = draw_sample(mirror_of(family), n, replicate, seed)
         return Case(sample.X, sample.y, len(sample.basis), sample.model.mixing, sample.seed)
     return make_twin(draw_sample(FAMILIES[family], n, replicate, seed), twin)
-
-
-def fit(estimator: Any, case: Case, whole: bool = False) -> Any:
-    """Call an estimator in this process, as `verify` does in its workers.
-
-    Parameters
-    ----------
-    estimator : callable, class, instance or str
-    case : Case
-    whole : bool, default=False
-        Return the fitted object.
-
-    Returns
-    -------
-    ndarray of shape (D, d), unchecked
-    """
-    is_named = isinstance(estimator, str)
-    with as_estimator(estimator).opened() if is_named else nullcontext(estimator) as thing:
-        result = call(thing, case.X, case.y, case.d, case.seed)
-    return result.fitted if whole else as_matrix(result)

@@ -1,17 +1,28 @@
 """Twins: what is solved on plain data must be solved on the same data in another guise."""
 
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from simulations import Model
 from simulations.models.twins import TWINS
-from simulations.summaries import geometric_mean
+from simulations.study import ReplicateFailedError
+from simulations.summaries import Estimate, geometric_mean
 from simulations.user.failures import REFUSAL
 from theory.evidence import Evidence, Finding, at_most
-from theory.verdicts import NotApplicableError, RefusalError, values_of
-from theory.verification.check import EstimatorCheck, described
-from theory.verification.look import SOLVED, EstimatorLook, solved_families
+from theory.verdicts import NotApplicableError, RefusalError
+from theory.verification.check import EstimatorCheck, described, error_is
+from theory.verification.look import (
+    FALLING,
+    FINEST,
+    SOLVED,
+    EstimatorLook,
+    is_solved,
+    solved_families,
+    typical,
+)
 
 # The twins that lose information are held to data that have lost the same.
 COARSE = {"sorted-ties": "tied", "integers": "counts", "integer-y": "scores"}
@@ -22,6 +33,7 @@ TWOFOLD = {
     "mixed-units": "rotated",
     "extreme-units": "rotated",
     "31-columns": "general",
+    "64-columns": "general",
 }
 # Those that are harder in themselves may multiply the error by more, and one family suffices.
 HARDER = {
@@ -31,26 +43,64 @@ HARDER = {
     "fewest-columns": 3,
     "13-columns": 5,
     "31-columns": 8,
+    "64-columns": 12,
 }
+MOST = 0.45  # of a sine, on any twin
+EXACT = 0.02  # a sine on a mirrored sample, with room for a row that has lost its mirror
+UNMOVED = 1.05  # times the sine on the same sample undisguised
 COMFORTABLE = 0.7  # of the error allowed; above that, it gets another chance
 
 
-def _finding(name: str, model: Model, reference: str, n: int, look: EstimatorLook) -> Finding:
-    """Allowed is three times the error on the same draws undisguised, kept within [0.05, 0.45].
+def _allowed(name: str, usual: float) -> float:
+    """Three times the error on the same draws undisguised, kept within [0.05, 0.45]."""
+    return float(np.clip(HARDER.get(name, 3) * usual, 0.05, MOST))
 
-    A method that is right but less efficient on the twin gets a second chance at a larger N.
+
+def _acquitted(
+    name: str, reference: str, models: list[Model], n: int, look: EstimatorLook
+) -> dict[str, Finding]:
+    """The findings on those families on which one mirrored sample shows that the twin is no harder.
+
+    Nothing else follows from such a sample, since its paired rows may upset a right estimator.
     """
-    usual = geometric_mean(look.with_effort(1).sines(reference, model, n)).value
-    allowed = float(np.clip(HARDER.get(name, 3) * usual, 0.05, 0.45))
-    if (error := geometric_mean(look.sines(name, model, n)).value) > COMFORTABLE * allowed:
+    first, findings = replace(look.with_effort(1), profile="quick"), {}
+
+    def sines(twin: str, models: list[Model]) -> dict[str, float]:
+        records = first.fit_twin(f"mirrored {twin}", models, [n], 1).records
+        return {cell.model: record.values.get("worst", 1.0) for cell, record in records.items()}
+
+    errors = sines(name, models)
+    inexact = [model for model in models if EXACT < errors.get(model.name, 1) <= SOLVED]
+    usual = sines(reference, inexact) if inexact else {}
+    for family, error in errors.items():
+        if error <= max(EXACT, UNMOVED * (before := usual.get(family, 0))) and before <= SOLVED:
+            quantity = f"the error of one fit on {described(family, f'mirrored {name}', n)}"
+            where = {"model": family, "N": n, "twin": f"mirrored {name}"}
+            region = at_most(_allowed(name, max(before, FINEST)))
+            findings[family] = Finding(quantity, Estimate(error), region, where=where)
+    return findings
+
+
+def _finding(name: str, model: Model, reference: str, n: int, look: EstimatorLook) -> Finding:
+    """A right method may be less efficient on the twin, or biased there for a while.
+
+    So it gets a second chance at a larger N, and passes if its error is still falling.
+    """
+    usual = typical(look.with_effort(1).sines(reference, model, n)).value
+    allowed = _allowed(name, usual)
+    if (error := typical(look.sines(name, model, n)).value) > COMFORTABLE * allowed:
         place = described(model.name, name, n)
         n = look.retry_n(f"The error on {place} is {error:.2g}, against {usual:.2g} undisguised")
-    return Finding(
-        f"the typical error on {described(model.name, name, n)}",
-        geometric_mean(look.sines(name, model, n)),
-        at_most(allowed),
-        where={"model": model.name, "N": n, "twin": name},
-    )
+    found, place = typical(look.sines(name, model, n)), described(model.name, name, n)
+    where = {"model": model.name, "N": n, "twin": name, "reference": reference}
+    if COMFORTABLE * allowed < found.value <= MOST:
+        with suppress(ReplicateFailedError, RefusalError):
+            early, late = (look.sines(f"mirrored {name}", model, m) for m in (n // 4, n))
+            left, falling = geometric_mean(late / early), at_most(4**FALLING)
+            if left.value < falling.high and found.value < 2 * typical(late).value:
+                quantity = f"the share of the error at N = {n // 4:,} that is left on {place}"
+                return Finding(quantity, left, falling, where=where)
+    return Finding(f"the typical error on {place}", found, at_most(allowed), where=where)
 
 
 def _share_of_allowed(finding: Finding) -> float:
@@ -69,26 +119,33 @@ def twin_findings(name: str, look: EstimatorLook) -> list[Finding]:
     """The error on a twin of each solved family."""
     (models, n), first = solved_families(look), look.with_effort(1)
     reference = (COARSE | TWOFOLD).get(name, "plain")
-    if name in COARSE:
-        models = _never_refused(reference, models, n, first) or models
     if name in HARDER:  # two values of y cannot show most methods two directions
         models = [model for model in models if model.d == min(one.d for one in models)][:3]
-    else:
-        for twin in (reference, name):  # all families at once keep the workers busier
-            results = first.fit_twin(twin, models, [n])
-            for model in models:
-                values_of(
-                    results, "worst", model, TWINS[twin].wording
-                )  # raises a failure or refusal
-    kept = (m for m in models if geometric_mean(first.sines(reference, m, n)).value <= SOLVED)
-    findings = []
-    for model in kept:
+    acquitted = _acquitted(name, reference, models[: 1 if name in HARDER else None], n, look)
+    findings, models = list(acquitted.values()), [m for m in models if m.name not in acquitted]
+    if not models or (findings and name in HARDER):
+        return findings
+    if name in COARSE:
+        models = _never_refused(reference, models, n, first) or models[: 0 if findings else None]
+    for model in (model for model in models if is_solved(first.sines(reference, model, n))):
         findings.append(_finding(name, model, reference, n, look))
         if name in HARDER and _share_of_allowed(findings[-1]) <= COMFORTABLE:
             break
     if not findings and name in COARSE:  # losing some families to rounding is fair, but not all
         return [_finding(name, models[0], "plain", n, look)]
     return sorted(findings, key=_share_of_allowed)[:1] if name in HARDER else findings
+
+
+def hardest_twin(look: EstimatorLook) -> str:
+    """Data in general position, unless a twin has already shown that those are not solved."""
+    first = look.with_effort(1)
+    try:
+        findings = [
+            f for name in ("rotated", "correlated", "means") for f in twin_findings(name, first)
+        ]
+    except (ReplicateFailedError, RefusalError):
+        return "plain"
+    return "general" if all(_share_of_allowed(one) <= 1 for one in findings) else "plain"
 
 
 def _solves(names: tuple[str, ...], look: EstimatorLook) -> Evidence:
@@ -110,7 +167,16 @@ def _twin(
 ) -> EstimatorCheck:
     symptom, twins = f"It solves a family on plain data, but not {change}.", twins or (name,)
     run = partial(_solves, twins)
-    return EstimatorCheck(f"twin.{name}", title, run, symptom=symptom, causes=causes, twin=twins[0])
+    return EstimatorCheck(
+        f"twin.{name}",
+        title,
+        run,
+        symptom=symptom,
+        causes=causes,
+        twin=twins[0],
+        assertion=error_is("error <= {limit}"),
+        fits=10 * len(twins),
+    )
 
 
 _ABSOLUTE = "a ridge, threshold, bandwidth, step size or tolerance in absolute units."
@@ -209,9 +275,9 @@ CHECKS = [
         "columns",
         "X may have any number of columns",
         "with another number of columns",
-        "a D that is written into the code, a branch for large D, or D confused with the number "
-        "of slices.",
-        twins=("fewest-columns", "13-columns", "31-columns"),
+        "a D that is written into the code, a branch for large D, a cap on the columns or "
+        "principal components, or D confused with the number of slices.",
+        twins=("fewest-columns", "13-columns", "31-columns", "64-columns"),
     ),
     _twin(
         "rows",
