@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.metrics import r2_score
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
@@ -128,7 +129,7 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         reducer = RefinedRCLS() if self.reducer is None else clone(self.reducer)
         self.reducer_ = reducer.fit(rows[first], response[first])
         second = second[~self.outliers_[second]]
-        rows, response = rows[second], response[second]
+        rows, response, wild = rows[second], response[second], rows[self.outliers_]
 
         self.radius_ = np.inf
         if self.method == "polynomial" and self.subgaussian_norm is not None:
@@ -142,7 +143,9 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
             # Triangular, so that the first coordinate stays the leading direction.
             self._scaling = np.linalg.inv(np.linalg.qr(Z - Z.mean(axis=0), mode="r"))
             self._scaling *= np.sign(self._scaling.diagonal()) * sqrt(len(Z))
-        self.link_ = self._make_link(*Z.shape).fit(Z[inside] @ self._scaling, response[inside])
+        self.link_ = self._make_link(*Z.shape)
+        others = [self._reduce(wild) @ self._scaling] if len(wild) and self._is_smooth else []
+        self.link_.fit(Z[inside] @ self._scaling, response[inside], *others)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -165,6 +168,23 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
             values[~self._inside(rows)] = self.link_.fill_
         return values
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The R² of `predict`.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, D)
+        y : array-like of shape (N,)
+        sample_weight : array-like of shape (N,), optional
+
+        Returns
+        -------
+        float
+        """
+        predictions = self.predict(X)
+        response = numeric_response(y, len(predictions))
+        return float(r2_score(response, predictions, sample_weight=sample_weight))
+
     def _halves(self, rows: Array, response: Array) -> list[Array]:
         """The rows for the reducer, and those for the link."""
         if not self.split:
@@ -183,9 +203,13 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
     def _inside(self, rows: Array) -> Array:
         return np.einsum("ij,ij->i", rows, rows) <= self.radius_**2
 
-    def _make_link(self, n: int, d: int) -> Any:
+    @property
+    def _is_smooth(self) -> bool:
         is_tuned = self.standardize and self.n_neighbors == "auto"
-        if self.method == "smooth" or (self.method == "auto" and is_tuned):
+        return self.method == "smooth" or (self.method == "auto" and is_tuned)
+
+    def _make_link(self, n: int, d: int) -> Any:
+        if self._is_smooth:
             return SmoothMean(self.n_features_in_)
         if self.method != "polynomial":
             s = min(self.smoothness, 1)

@@ -7,6 +7,8 @@ import numpy as np
 from rcls.subspace import Array
 
 EXCESS = 4  # times the equal pairs that chance gives. It allows for columns that are dependent.
+IDENTIFYING = 0.9  # of the groups: a column with so many values is a measurement
+MOST_COPIES = 4  # of an average row of discrete data. A bootstrap gives it one.
 
 
 def copy_groups(X: Array, y: Array) -> Array:
@@ -32,6 +34,10 @@ def copy_groups(X: Array, y: Array) -> Array:
     if equal <= EXCESS * by_chance:
         return alone
     _, first, groups = np.unique(codes, return_index=True, return_inverse=True)
+    # Columns that determine each other have no such pairs either, but they make large groups.
+    is_discrete = max(len(np.unique(column)) for column in columns) < IDENTIFYING * len(first)
+    if is_discrete and 2 * equal > MOST_COPIES * len(y):
+        return alone
     return np.argsort(np.argsort(first))[groups]
 
 

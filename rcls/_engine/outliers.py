@@ -9,6 +9,7 @@ ORDINARY = 0.975  # the share of a column whose distance from the median is its 
 REACH = 5  # spreads, beyond which a value is far: 11 deviations if Gaussian
 SLACK = 1.5  # the factor within which a response agrees with its prediction
 WITNESSES = 5  # the neighbours along the index whose median predicts a far row
+REGIME = 3  # different responses, which are too many to be a coincidence or a code
 MOST_WILD = 0.25  # of the rows. More are no accidents.
 GLANCE_ROWS, GLANCE_REACH = 200, 4  # most columns stay within so many ranges of their quartiles
 
@@ -22,9 +23,11 @@ def fences(values: Array) -> tuple[float, float]:
 
 def wild_rows(X: Array, y: Array) -> Array:
     """A mask of the rows that are far out in X, and whose response the others do not predict."""
-    is_wild = _has_a_far_cell(X)
+    far_cells = _far_cells(X)
+    is_wild = np.asarray(far_cells.any(axis=0))
     if is_wild.any() and not is_wide(X[~is_wild]):
         is_wild[is_wild] = ~_agrees(X, y, is_wild)
+        is_wild &= ~_in_a_regime(far_cells, y, X.shape[1])
     if is_wild.mean() >= MOST_WILD or np.ptp(y[~is_wild]) == 0:
         is_wild[:] = False
     return is_wild
@@ -50,21 +53,38 @@ def winsorised(X: Array, y: Array) -> Array:
 
 
 def _spread(deviations: Array) -> float:
-    """Zeros do not count, so that a rare dummy is not far."""
-    sizes = np.abs(deviations[deviations != 0])
-    return float(np.quantile(sizes, ORDINARY, method="lower")) if len(sizes) else 0.0
+    """Zeros do not count, so that a rare dummy is not far. Nor do the repeats of a code."""
+    if not len(sizes := np.abs(deviations[deviations != 0])):
+        return 0.0
+    of_values = np.quantile(np.unique(sizes), ORDINARY, method="higher")
+    return float(min(np.quantile(sizes, ORDINARY, method="lower"), of_values))
 
 
-def _has_a_far_cell(X: Array) -> Array:
+def _far_cells(X: Array) -> Array:
+    """A mask of the rows for each side of each column that has far values."""
     sample = np.sort(X[:: 1 + len(X) // GLANCE_ROWS].astype(float), axis=0)
     low, high = sample[len(sample) // 4], sample[3 * len(sample) // 4]
     overhang = np.maximum(X.max(axis=0) - high, low - X.min(axis=0))
-    is_far = np.zeros(len(X), dtype=bool)
+    masks = []
     for j in np.flatnonzero(overhang > GLANCE_REACH * (high - low)):
         column = X[:, j].astype(float)
         bottom, top = fences(column)
-        is_far |= (column < bottom) | (column > top)
-    return is_far
+        masks += [mask for mask in (column < bottom, column > top) if mask.any()]
+    return np.reshape(masks, (len(masks), len(X))).astype(bool)
+
+
+def _in_a_regime(far_cells: Array, y: Array, columns: int) -> Array:
+    """Rows that are far in the same way, if most of their responses stand out on one side."""
+    counts = far_cells.sum(axis=0)
+    y = y - np.median(y[counts == 0])
+    sides = np.sign(y) * (np.abs(y) > SLACK * _spread(y[counts == 0]))
+    in_a_regime = np.zeros(len(y), dtype=bool)
+    for group in far_cells & (counts <= max(columns // 2, 1)):  # a row of garbage is far in all
+        for side in (-1, 1):
+            striking = y[group & (sides == side)]
+            if len(np.unique(striking)) >= REGIME and 2 * len(striking) > group.sum():
+                in_a_regime |= group
+    return in_a_regime
 
 
 def _agrees(X: Array, y: Array, is_far: Array) -> Array:

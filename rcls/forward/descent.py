@@ -34,9 +34,14 @@ class Equations:
         )
 
     @property
+    def bread(self) -> Array:
+        """The inverse information."""
+        return np.linalg.inv(self.information + LEAST_INFORMATION * np.eye(len(self.score)))
+
+    @property
     def covariance(self) -> Array:
         """Of Δ, by the sandwich formula."""
-        bread = np.linalg.inv(self.information + LEAST_INFORMATION * np.eye(len(self.score)))
+        bread = self.bread
         return bread @ self.variance @ bread
 
     def step(self) -> Array:
@@ -91,8 +96,9 @@ def descend(
         design, complement = basis.at(Z @ B), other_columns(B)
         link = target.fit(design, link)
         scores, roots = link.scores(design, target.values)
-        equations, absorbed = _of_rows(link, design, Z @ complement, scores, roots)
-        equations += _of_penalty(link, absorbed)
+        jacobians, absorbed = _jacobians(link, design, Z @ complement, roots)
+        penalty = _of_penalty(link, absorbed)
+        equations = penalty + _of_rows(jacobians, scores)
         step = equations.step()
         converged = equations.is_within(step, tol)
         if converged or n_iter == max_iter:
@@ -103,6 +109,8 @@ def descend(
             stretch = float(np.clip(stretch / max(1 - left, 1 / STRETCHES[1]), *STRETCHES))
         stretch = min(stretch, LONGEST_STEP / float(np.linalg.norm(move, 2)))
         B, last = polar(B + stretch * move), move
+    variance = penalty.variance + _observed_variance(jacobians, scores, equations.bread)
+    equations = replace(equations, variance=variance)
     assert link  # max_iter is positive
     return Fit(B, complement, design, link, roots, absorbed, equations, n_iter, converged)
 
@@ -114,7 +122,7 @@ def on_all_rows(
     B, complement, link = fit.B, fit.complement, fit.link
     ridge, choice = link.smoothers[0]
     blocks = 1 + len(Z) // BLOCK_ROWS
-    n_iter, converged = 0, False
+    n_iter, converged, bread = 0, False, fit.equations.bread
     while n_iter < max_iter and not converged:
         equations = _of_penalty(link, fit.absorbed)
         for rows in (slice(start, None, blocks) for start in range(blocks)):
@@ -122,11 +130,11 @@ def on_all_rows(
             scores, roots = link.scores(design, target.values[rows], are_new=True)
             roots *= (ridge.novelty(design.features, choice) < KNOWN)[:, None]
             weights = np.sqrt(counts[rows, None])
-            across = Z[rows] @ complement
-            part, _ = _of_rows(
-                link, design, across, weights * scores, weights * roots, fit.absorbed
-            )
-            equations += part
+            across, scores = Z[rows] @ complement, weights * scores
+            jacobians, _ = _jacobians(link, design, across, weights * roots, fit.absorbed)
+            variance = _observed_variance(jacobians, scores, bread)
+            equations += replace(_of_rows(jacobians, scores), variance=variance)
+        bread = equations.bread
         step = equations.step()
         B = polar(B + complement @ step.reshape(-1, B.shape[1]))
         complement = polar(complement - B @ (B.T @ complement))
@@ -136,28 +144,40 @@ def on_all_rows(
     )
 
 
-def _of_rows(
+def _jacobians(
     link: Link,
     design: DesignMatrix,
     across: Array,
-    scores: Array,
     roots: Array,
     absorbed: list[Smooth] | None = None,
-) -> tuple[Equations, list[Smooth]]:
-    """Refitting the link would absorb the part of a Jacobian that is a function of z."""
-    gradients, absorbed = link.gradients(design), list(absorbed or ())
-    size = across.shape[1] * gradients.shape[2]
-    terms, information = np.zeros((len(across), size)), np.zeros((size, size))
+) -> tuple[list[Array], list[Smooth]]:
+    """Those of each function, weighted. Refitting would absorb the part that is a function of z."""
+    gradients, absorbed, jacobians = link.gradients(design), list(absorbed or ()), []
     for k, (ridge, choice) in enumerate(link.smoothers):
         J = jacobian(across, gradients[:, k])
         if k == len(absorbed):
             absorbed.append(ridge.refit(J, choice))
         J -= absorbed[k].values(design)
         J *= roots[:, k, None]
-        information += J.T @ J
-        J *= scores[:, k, None]
-        terms += J
-    return Equations(terms.sum(axis=0), information, terms.T @ terms), absorbed
+        jacobians.append(J)
+    return jacobians, absorbed
+
+
+def _of_rows(jacobians: list[Array], scores: Array) -> Equations:
+    """With the variance that the working model expects."""
+    score = np.sum([s @ J for J, s in zip(jacobians, scores.T, strict=True)], axis=0)
+    information = np.sum([J.T @ J for J in jacobians], axis=0)
+    return Equations(score, information, information)
+
+
+def _observed_variance(jacobians: list[Array], scores: Array, bread: Array) -> Array:
+    """The fit has taken up a row's leverage of its noise, which for a lone dummy is all of it."""
+    terms, taken_up = np.zeros_like(jacobians[0]), np.zeros_like(bread)
+    for J, s in zip(jacobians, scores.T, strict=True):
+        terms += J * s[:, None]
+        leverages = np.einsum("ij,ij->i", J @ bread, J).clip(max=1)
+        taken_up += (J.T * leverages) @ J
+    return terms.T @ terms + taken_up
 
 
 def _of_penalty(link: Link, absorbed: list[Smooth]) -> Equations:

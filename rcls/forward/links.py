@@ -22,7 +22,7 @@ SMALL_RESIDUAL = 0.1  # of the median. It is added to each, or the least would r
 LOG_SIZE_BIAS = 0.3  # by so much the mean of those logarithms falls short of log s
 LONGEST_ODDS_STEP = 4  # that a row may ask of its log odds, since Newton overshoots on rare events
 LEAST_CHANCE = 1e-6  # so that a row which is fitted surely keeps a finite working response
-FEWEST_ROWS = 20  # of a part of a `Hurdle`. With fewer, a curve would fit their noise.
+FEWEST_ROWS = 20  # for the means of a `Hurdle`. With fewer, a curve would fit their noise.
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Means(Link):
 
 @dataclass(frozen=True)
 class Odds(Link):
-    """The log odds of an event are smooth in z. Rows of NaN take no part."""
+    """The log odds of an event are smooth in z."""
 
     log_odds: Smooth
     leverage: Array
@@ -104,9 +104,8 @@ class Odds(Link):
     @classmethod
     def fit(cls, design: DesignMatrix, events: Array, previous: Any = None) -> "Odds":
         """One round of reweighted least squares. Firth's correction keeps the odds finite."""
-        is_known, events = ~np.isnan(events), np.nan_to_num(events)
         if previous is None:
-            share = (events.sum() + 1 / 2) / (is_known.sum() + 1)
+            share = (events.sum() + 1 / 2) / (len(events) + 1)
             eta, leverage = np.full(events.shape, logit(share)), np.zeros(events.shape)
         else:
             eta, leverage = previous.fitted, previous.leverage
@@ -114,11 +113,11 @@ class Odds(Link):
         residuals = events - p + leverage * (1 / 2 - p)
         weights = np.maximum(p * (1 - p) + LEAST_CHANCE, np.abs(residuals) / LONGEST_ODDS_STEP)
         working = eta + residuals / weights
-        ridge = Ridge(design.features, (is_known * weights)[:, 0])
+        ridge = Ridge(design.features, weights[:, 0])
         log_odds, choices = ridge.fit(working, ridge.strict_cost, is_noise_known=True)
         eta, leverage = log_odds.values(design), ridge.leverages(choices)
         left_out = (eta - leverage * working) / (1 - leverage)
-        losses = is_known * np.logaddexp(0, (1 - 2 * events) * left_out)
+        losses = np.logaddexp(0, (1 - 2 * events) * left_out)
         return cls([(ridge, choices[0])], losses[:, 0], log_odds, leverage, eta)
 
     @property
@@ -128,22 +127,21 @@ class Odds(Link):
     def scores(self, design: DesignMatrix, Y: Array, are_new: bool = False) -> tuple[Array, Array]:
         p = expit(self.log_odds.values(design))
         root = np.sqrt(p * (1 - p) + LEAST_CHANCE)
-        return np.nan_to_num(Y - p) / root, ~np.isnan(Y) * root
+        return (Y - p) / root, root
 
 
 @dataclass(frozen=True)
 class Hurdle(Link):
-    """y takes each of its frequent values with smooth odds, and otherwise has smooth means."""
+    """y takes one frequent value with smooth odds, and otherwise has smooth means."""
 
     parts: list[tuple[slice, Link]]  # each with its columns of Y
 
     @classmethod
-    def fit(cls, atoms: int, design: DesignMatrix, Y: Array, previous: Any = None) -> "Hurdle":
-        """The first columns of Y tell whether y takes each of those `atoms`."""
-        models: list[tuple[slice, Any]] = [(slice(k, k + 1), Odds) for k in range(atoms)]
-        models += [(slice(atoms, None), Means)] * (Y.shape[1] > atoms)
-        counts = np.sum(~np.isnan(Y), axis=0)
-        models = [one for one in models if counts[one[0].start] >= min(FEWEST_ROWS, len(Y))]
+    def fit(cls, design: DesignMatrix, Y: Array, previous: Any = None) -> "Hurdle":
+        """The first column of Y tells whether y takes that value."""
+        models: list[tuple[slice, Any]] = [(slice(0, 1), Odds)]
+        if np.sum(~np.isnan(Y[:, 1:2])) >= FEWEST_ROWS:
+            models.append((slice(1, None), Means))
         earlier = [link for _, link in previous.parts] if previous else [None] * len(models)
         parts = [
             (columns, model.fit(design, Y[:, columns], start))

@@ -74,8 +74,16 @@ class SmoothMean(RegressorMixin, BaseEstimator):
     def __init__(self, n_columns: int) -> None:
         self.n_columns = n_columns
 
-    def fit(self, z: Array, y: Array) -> Self:
-        """Copies count once in every choice, which leaves rows out, and fully in the fit."""
+    def fit(self, z: Array, y: Array, wild: Array | None = None) -> Self:
+        """Copies count once in every choice, which leaves rows out, and fully in the fit.
+
+        `wild` has the z of rows that defied the trend. Where they lie beyond z, the mean is level.
+        """
+        low, high, wild = z.min(axis=0), z.max(axis=0), z[:0] if wild is None else wild
+        self._reach = (
+            np.where((wild < low).any(axis=0), low, -np.inf),
+            np.where((wild > high).any(axis=0), high, np.inf),
+        )
         distinct, counts = distinct_rows(z, y)
         z, y = z[distinct], y[distinct]
         order = np.argsort(y, kind="stable")[spread_evenly(len(y), LINK_ROWS)]
@@ -94,6 +102,7 @@ class SmoothMean(RegressorMixin, BaseEstimator):
 
     def predict(self, z: Array) -> Array:
         """The mean at each row."""
+        z = np.clip(z, *self._reach)
         values = self._plane[0] + z @ self._plane[1:]
         if self._curve:
             for start in range(0, len(z), BLOCK_ROWS):
@@ -115,9 +124,10 @@ class MeanOnRequest:
 
     z: Array
     y: Array
+    wild: Array
     n_columns: int
 
     @cached_property
     def fitted(self) -> SmoothMean:
         """The mean of y given z."""
-        return SmoothMean(self.n_columns).fit(self.z, self.y)
+        return SmoothMean(self.n_columns).fit(self.z, self.y, self.wild)

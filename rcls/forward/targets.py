@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy.stats import rankdata
 
-from rcls.forward.links import Hurdle, Link, LocationScale, Means
+from rcls.forward.links import FEWEST_ROWS, Hurdle, Link, LocationScale, Means
 from rcls.forward.smoother import DesignMatrix
 from rcls.subspace import Array
 
@@ -69,20 +68,19 @@ def means_of(y: Array) -> Target:
 
 
 def likelihood_of(y: Array) -> Target:
-    """Student's law, unless some values of y are frequent."""
+    """Student's law, unless some value of y is frequent. Of several, the ranks tell more."""
     values, counts = np.unique(y, return_counts=True)
-    atoms = values[counts > ATOM * len(y)][: len(values) - 1]  # the last of all needs no odds
+    atoms = values[counts > ATOM * len(y)][: len(values) - 1]  # two values need one odds
     if not len(atoms):
         return Target("location-scale", LocationScale.fit, robustly_scaled(y)[:, None])
-    columns, is_left = [], np.ones(len(y), dtype=bool)
-    for atom in atoms:
-        columns.append(np.where(is_left, y == atom, np.nan))
-        is_left &= y != atom
-    if np.ptp(y[is_left]) > 0:
-        F = means_of(y[is_left]).values
-        columns.append(np.full((len(y), F.shape[1]), np.nan))
-        columns[-1][is_left] = F
-    return Target("hurdle", partial(Hurdle.fit, len(atoms)), np.column_stack(columns))
+    if len(atoms) > 1:
+        return means_of(y)
+    is_other, F = y != atoms[0], np.empty((len(y), 0))
+    if len(values) > 2 and is_other.sum() >= FEWEST_ROWS:
+        means = means_of(y[is_other]).values
+        F = np.full((len(y), means.shape[1]), np.nan)
+        F[is_other] = means
+    return Target("hurdle", Hurdle.fit, np.column_stack([~is_other, F]))
 
 
 def _standardised(F: Array) -> Array:

@@ -237,6 +237,11 @@ def _doubted(data: WhiteData, pvalues: Array) -> Array:
 def _require_smoothable(data: WhiteData, advice: str = "") -> None:
     if data.has_many_classes:
         raise ValueError("RefinedRCLS needs a numeric or binary y. SIR and SAVE take class labels.")
+    if (D := data.Z.shape[1]) > (most := RefinedRCLS.abilities.most_columns):
+        raise ValueError(
+            f"The tests of RefinedRCLS take at most {most} columns, and X has {D:,}."
+            f"{advice or ' Use those of SIR.'}"
+        )
     if len(data.Z) < (needed := rows_needed(data.Z.shape[1])):
         raise ValueError(
             f"The tests of RefinedRCLS need {needed} rows for {data.Z.shape[1]} columns, and there "

@@ -32,16 +32,12 @@ class Case:
     d: int
     mixing: Array
     seed: int
-    is_mirrored: bool = False  # each odd row is the one before, negated off the index
+    pairs: Array | None = None  # of rows that mirror each other, as the two columns of an array
 
     @property
     def truth(self) -> Array:
         """Rows that span the index space in the coordinates of X."""
         return np.linalg.pinv(self.mixing, rcond=0)[:, : self.d].T
-
-    def shuffled(self) -> "Case":
-        """With the rows in a random order."""
-        return _rows(self, np.random.default_rng(self.seed).permutation(len(self.y)))
 
     def sines(self, rows: Array) -> Array:
         """The sines of the principal angles from the span of `rows` to the truth, rising."""
@@ -61,14 +57,16 @@ def _mixed(mixing: Array, case: Case) -> Case:
 
 
 def _rows(case: Case, rows: Array | slice) -> Case:
-    return replace(case, X=case.X[rows], y=case.y[rows])
+    return replace(case, X=case.X[rows], y=case.y[rows], pairs=None)
 
 
 def _mirrored(case: Case) -> Case:
     """No sample moment then ties the rest of X to the index or to y, so a right fit is exact."""
-    case = _rows(case, np.arange(len(case.y) // 2).repeat(2))
-    case.X[1::2] *= np.where(np.less(COLUMNS, case.d), 1, -1)
-    return replace(case, is_mirrored=True)
+    n = len(case.y) // 2
+    order = np.random.default_rng(case.seed).permutation(2 * n)
+    case, pairs = _rows(case, order // 2), np.argsort(order).reshape(n, 2)
+    case.X[pairs[:, 1]] *= np.where(np.less(COLUMNS, case.d), 1, -1)
+    return replace(case, pairs=pairs)
 
 
 def _tied(case: Case) -> Case:
@@ -98,7 +96,8 @@ def _graded(shares: list[float], case: Case) -> Case:
 def _odd_size(offset: int, case: Case) -> Case:
     """Nearly every usual number of slices divides 120."""
     multiple = (len(case.y) - 1) // 120 * 120
-    return _rows(case, slice(multiple + offset if multiple else -1))
+    order = np.arange(len(case.y)) if case.pairs is None else case.pairs.ravel()
+    return _rows(case, np.sort(order[: multiple + offset if multiple else -1]))
 
 
 def _fewest_columns(case: Case) -> Case:
@@ -109,14 +108,14 @@ def _fewest_columns(case: Case) -> Case:
 def _widened(width: int, case: Case) -> Case:
     """Columns of noise go in front."""
     noise = np.random.default_rng(case.seed).standard_normal((len(case.y), width - D))
-    if case.is_mirrored:
-        noise[1::2] = -noise[::2]
+    if case.pairs is not None:
+        noise[case.pairs[:, 1]] = -noise[case.pairs[:, 0]]
     mixing = np.block([[np.zeros((D, width - D)), case.mixing], [np.eye(width - D, width)]])
     return replace(case, X=np.hstack([noise, case.X]), mixing=mixing)
 
 
 def _resampled(case: Case) -> Case:
-    units = np.arange(len(case.y)).reshape(-1, 1 + case.is_mirrored)
+    units = np.arange(len(case.y))[:, None] if case.pairs is None else case.pairs
     chosen = np.random.default_rng(case.seed).integers(len(units), size=len(units))
     return _rows(case, units[chosen].ravel())
 
@@ -196,14 +195,11 @@ TWINS = {
 }
 
 
-def _on_mirrored_rows(make: Callable[[Case], Case], case: Case) -> Case:
-    return make(_mirrored(case))
+def _mirrored_twin(plain: Twin) -> Twin:
+    return Twin(f"mirrored, {plain.wording}", lambda case: plain.make(_mirrored(case)))
 
 
-TWINS |= {
-    f"mirrored {name}": Twin(f"mirrored, {one.wording}", partial(_on_mirrored_rows, one.make))
-    for name, one in TWINS.items()
-}
+TWINS |= {f"mirrored {name}": _mirrored_twin(one) for name, one in TWINS.items()}
 
 
 def twin(sample: Sample, name: str) -> Case:

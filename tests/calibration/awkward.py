@@ -25,13 +25,15 @@ RESPONSES = {
     "lognormal": lambda z, e, rng: np.exp(2 * z + e),
     "faint": lambda z, e, rng: z / 5 + e,
     "noise": lambda z, e, rng: e,
-    # These, and the designs but the first, played no part in the making of the method.
+    # The method was made on those. Of these, the three of few values led to one change.
     "line": lambda z, e, rng: z + e,
     "proportions": lambda z, e, rng: rng.binomial(8, special.expit(z + 1)) / 8,
     "censored times": lambda z, e, rng: np.minimum(rng.exponential(np.exp(z / 2)), 1.5),
     "heaped": lambda z, e, rng: np.where(rng.random(len(z)) < 0.5, np.round(z + e), z + e),
     "cauchy": lambda z, e, rng: z + rng.standard_cauchy(len(z)),
     "two regimes": lambda z, e, rng: np.where(rng.random(len(z)) < special.expit(2 * z), 4, 0) + e,
+    "rounded": lambda z, e, rng: np.round(z),
+    "small counts": lambda z, e, rng: rng.poisson(np.exp(z / 2 - 1)),
     "staircase": lambda z, e, rng: np.floor(z) + e / 5,
 }
 DESIGNS = {

@@ -42,6 +42,29 @@ def test_a_far_row_stays_if_it_agrees_with_the_link(cls, regime):
     assert np.flatnonzero(cls().fit(*regime).outliers_).tolist() == [20, 21, 22]
 
 
+def test_a_noisy_regime_stays_whole_and_a_frequent_code_goes(rng):
+    X, e = rng.normal(size=(500, 5)), rng.normal(size=500)
+    X[:8, 0] += 40
+    y = X[:, 0] * (1 + e / 2) + X[:, 1]
+    X[10:40, 1] = -999
+    assert np.flatnonzero(RCLS().fit(X, y).outliers_).tolist() == list(range(10, 40))
+
+
+@pytest.mark.parametrize("cls", [RefinedRCLS, MultiIndexRegressor])
+def test_no_trend_is_followed_towards_rows_that_defy_it(cls, rng):
+    X = rng.normal(size=(500, 3))
+    X[:7, 0] += 40
+    fit = cls().fit(X, 3 * np.tanh(X[:, 0]) + rng.normal(size=500) / 3)
+    np.testing.assert_allclose(fit.predict(X[:7]), 3, atol=0.7)
+
+
+def test_a_lone_dummy_has_the_standard_error_of_one_row(rng):
+    X = np.c_[rng.normal(size=(400, 3)), np.arange(400) == 0]
+    X[0, 0], noise = 0, np.r_[0, rng.normal(size=399)]
+    fit = RefinedRCLS().fit(X, 3 * X[:, 0] + noise)
+    assert fit.standard_errors_[0, 3] == pytest.approx(1 / 3, rel=0.4)
+
+
 def test_the_published_methods_keep_every_row(regime):
     for estimator in RCLS(1, 5), RCLS(partition=[0.0]), SIR():
         assert not estimator.fit(*regime).outliers_.any()
@@ -85,6 +108,7 @@ def test_copies_are_grouped_and_coincidences_are_not(rng):
     np.testing.assert_array_equal(groups[:, None] == groups, rows[:, None] == rows)
     dummies = rng.random((2000, 4)) < 0.5
     assert copy_groups(dummies, dummies[:, 0] + rng.normal(size=2000) > 1).max() == 1999
+    assert copy_groups(dummies, dummies.sum(axis=1)).max() == 1999
 
 
 def test_copies_add_no_evidence(rng):

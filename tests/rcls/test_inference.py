@@ -108,6 +108,7 @@ def test_other_estimators_are_permuted_on_normal_x():
         (dimension_test, SAVE(), X**3, "Use RefinedRCLS"),
         (predictor_test, SAVE(), X**3, "classical=True"),
         (dimension_test, SAVE(), RNG.normal(size=(600, 61)), "at most 60 columns"),
+        (dimension_test, RefinedRCLS(), RNG.normal(size=(600, 301)), "at most 300 columns"),
         (dimension_test, KDR(), X, "keeps its level"),
         (predictor_test, SIR(), X[:, [0, 1, 1]], "collinear"),
         (dimension_test, RefinedRCLS(), X[:40], "need 60 rows"),

@@ -38,8 +38,6 @@ WIDE = "64-columns"  # too many for a few steps of a linear solver to be exact
 def _deviation(estimator: Estimator, name: str, sample: Sample) -> dict[str, Array]:
     """P̂ - P in the coordinates of X, as d rows that keep its norm."""
     case = twin(sample, name)
-    if case.is_mirrored:  # so that the first rows are no mirrored sample
-        case = case.shuffled()
     fitted, truth = orthonormal_rows(rows_of(estimator, case)), orthonormal_rows(case.truth)
     return {"deviation": np.sqrt(2) * (truth @ fitted.T @ fitted - truth).ravel()}
 
@@ -203,7 +201,7 @@ CHECKS = [
         demonstration="from dataclasses import replace\n"
         "for name in ('plain', 'rotated'):  # the two errors should be equal\n"
         "    case = draw(family, 300, name, 0, seed)\n"
-        "    faint = replace(case, y=case.y + 3 * case.shuffled().y)\n"
+        "    faint = replace(case, y=case.y + 3 * case.y[::-1])\n"
         "    print(case.error(fit(estimator, faint).T))",
         fits=30,
     ),

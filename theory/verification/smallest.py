@@ -2,7 +2,6 @@
 
 import io
 import tempfile
-from dataclasses import asdict
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -60,7 +59,7 @@ def load(file: str | PathLike[str] | io.BytesIO) -> Case:
 
 
 def _archive(case: Case) -> io.BytesIO:
-    np.savez(file := io.BytesIO(), **asdict(case))
+    np.savez(file := io.BytesIO(), X=case.X, y=case.y, d=case.d, mixing=case.mixing, seed=case.seed)
     file.seek(0)
     return file
 

@@ -17,7 +17,6 @@ from theory.verification.check import EstimatorCheck, described, error_is
 from theory.verification.look import (
     FALLING,
     FINEST,
-    SOLVED,
     EstimatorLook,
     is_solved,
     solved_families,
@@ -47,7 +46,7 @@ HARDER = {
 }
 MOST = 0.45  # of a sine, on any twin
 EXACT = 0.02  # a sine on a mirrored sample, with room for a row that has lost its mirror
-UNMOVED = 1.05  # times the sine on the same sample undisguised
+UNMOVED = 0.03  # the relative change of a sine that rounding and a solver's tolerance make
 COMFORTABLE = 0.7  # of the error allowed; above that, it gets another chance
 
 
@@ -59,25 +58,28 @@ def _allowed(name: str, usual: float) -> float:
 def _acquitted(
     name: str, reference: str, models: list[Model], n: int, look: EstimatorLook
 ) -> dict[str, Finding]:
-    """The findings on those families on which one mirrored sample shows that the twin is no harder.
+    """The findings on those families on which a fit or two show that the twin is no harder.
 
-    Nothing else follows from such a sample, since its paired rows may upset a right estimator.
+    The error on one draw must be just that of the same draw undisguised. Or else it is small, and
+    vanishes on a mirrored sample. Nothing else follows from that, as its pairs may upset a method.
     """
-    first, findings = replace(look.with_effort(1), profile="quick"), {}
+    once, findings = replace(look.with_effort(1), profile="quick"), {}
 
     def sines(twin: str, models: list[Model]) -> dict[str, float]:
-        records = first.fit_twin(f"mirrored {twin}", models, [n], 1).records
-        return {cell.model: record.values.get("worst", 1.0) for cell, record in records.items()}
+        records = once.fit_twin(twin, models, [n], 1).records if models else {}
+        found = {cell.model: record.values.get("worst", 1.0) for cell, record in records.items()}
+        return {model.name: max(found.get(model.name, 1.0), FINEST) for model in models}
 
-    errors = sines(name, models)
-    inexact = [model for model in models if EXACT < errors.get(model.name, 1) <= SOLVED]
-    usual = sines(reference, inexact) if inexact else {}
-    for family, error in errors.items():
-        if error <= max(EXACT, UNMOVED * (before := usual.get(family, 0))) and before <= SOLVED:
-            quantity = f"the error of one fit on {described(family, f'mirrored {name}', n)}"
-            where = {"model": family, "N": n, "twin": f"mirrored {name}"}
-            region = at_most(_allowed(name, max(before, FINEST)))
-            findings[family] = Finding(quantity, Estimate(error), region, where=where)
+    usual, errors = sines(reference, models), sines(name, models)
+    allowed = {family: _allowed(name, usual[family]) for family in usual}
+    small = [m for m in models if errors[m.name] <= allowed[m.name] and usual[m.name] <= MOST]
+    moved = [m for m in small if abs(errors[m.name] / usual[m.name] - 1) > UNMOVED]
+    mirrored = sines(f"mirrored {name}", moved)
+    for family in (model.name for model in small if mirrored.get(model.name, 0) <= EXACT):
+        why = "which is exact on a mirrored sample" if family in mirrored else "as if undisguised"
+        quantity = f"the error of one fit on {described(family, name, n)}, {why},"
+        estimate, where = Estimate(errors[family]), {"model": family, "N": n, "twin": name}
+        findings[family] = Finding(quantity, estimate, at_most(allowed[family]), where=where)
     return findings
 
 
