@@ -129,7 +129,8 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         reducer = RefinedRCLS() if self.reducer is None else clone(self.reducer)
         self.reducer_ = reducer.fit(rows[first], response[first])
         second = second[~self.outliers_[second]]
-        rows, response, wild = rows[second], response[second], rows[self.outliers_]
+        wild, wild_y = rows[self.outliers_], response[self.outliers_]
+        rows, response = rows[second], response[second]
 
         self.radius_ = np.inf
         if self.method == "polynomial" and self.subgaussian_norm is not None:
@@ -144,7 +145,8 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
             self._scaling = np.linalg.inv(np.linalg.qr(Z - Z.mean(axis=0), mode="r"))
             self._scaling *= np.sign(self._scaling.diagonal()) * sqrt(len(Z))
         self.link_ = self._make_link(*Z.shape)
-        others = [self._reduce(wild) @ self._scaling] if len(wild) and self._is_smooth else []
+        is_told = len(wild) and self._is_smooth
+        others = [(self._reduce(wild) @ self._scaling, wild_y)] if is_told else []
         self.link_.fit(Z[inside] @ self._scaling, response[inside], *others)
         return self
 

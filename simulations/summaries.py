@@ -73,9 +73,9 @@ class Proportion(Estimate):
 
     def interval(self, alpha: float) -> tuple[float, float]:
         """The interval that misses with probability at most `alpha`."""
-        from statsmodels.stats.proportion import proportion_confint  # workers never need it
-
-        low, high = proportion_confint(round(self.value * self.trials), self.trials, alpha, "beta")
+        hits, misses = (k := round(self.value * self.trials)), self.trials - k
+        low = special.betaincinv(hits, misses + 1, alpha / 2) if hits else 0
+        high = 1 - special.betaincinv(misses, hits + 1, alpha / 2) if misses else 1
         return float(low), float(high)
 
 

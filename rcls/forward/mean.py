@@ -74,16 +74,11 @@ class SmoothMean(RegressorMixin, BaseEstimator):
     def __init__(self, n_columns: int) -> None:
         self.n_columns = n_columns
 
-    def fit(self, z: Array, y: Array, wild: Array | None = None) -> Self:
+    def fit(self, z: Array, y: Array, wild: tuple[Array, Array] | None = None) -> Self:
         """Copies count once in every choice, which leaves rows out, and fully in the fit.
 
-        `wild` has the z of rows that defied the trend. Where they lie beyond z, the mean is level.
+        `wild` has the z and y of the rows that were left out.
         """
-        low, high, wild = z.min(axis=0), z.max(axis=0), z[:0] if wild is None else wild
-        self._reach = (
-            np.where((wild < low).any(axis=0), low, -np.inf),
-            np.where((wild > high).any(axis=0), high, np.inf),
-        )
         distinct, counts = distinct_rows(z, y)
         z, y = z[distinct], y[distinct]
         order = np.argsort(y, kind="stable")[spread_evenly(len(y), LINK_ROWS)]
@@ -94,6 +89,7 @@ class SmoothMean(RegressorMixin, BaseEstimator):
         self._plane = np.linalg.lstsq(
             np.c_[np.ones(len(z)), z] * np.sqrt(counts)[:, None], y * np.sqrt(counts)
         )[0]
+        self._reach = self._reach_of_the_trend(z, y, *wild or (z[:0], y[:0]))
         residuals = (y - self._plane[0] - z @ self._plane[1:])[order, None]
         self._unit, self._curve = float(residuals.std()), None
         if self._unit > 0:
@@ -110,6 +106,16 @@ class SmoothMean(RegressorMixin, BaseEstimator):
                 values[rows] += self._unit * self._curve.at(z[rows])
         return np.clip(values, *self._bounds)
 
+    def _reach_of_the_trend(self, z: Array, y: Array, far_z: Array, far_y: Array) -> list[Array]:
+        """Towards far rows that are nearer to the mean than to the plane, the mean stays level."""
+        on_the_plane = self._plane[0] + far_z @ self._plane[1:]
+        defiant = far_z[np.abs(far_y - y.mean()) < np.abs(far_y - on_the_plane)]
+        low, high = z.min(axis=0), z.max(axis=0)
+        return [
+            np.where((defiant < low).any(axis=0), low, -np.inf),
+            np.where((defiant > high).any(axis=0), high, np.inf),
+        ]
+
     def _best_curve(self, z: Array, residuals: Array, counts: Array) -> Curve:
         """A direction that was fitted to these rows bends to their noise, so each must pay."""
         n, d = z.shape
@@ -124,7 +130,7 @@ class MeanOnRequest:
 
     z: Array
     y: Array
-    wild: Array
+    wild: tuple[Array, Array]
     n_columns: int
 
     @cached_property

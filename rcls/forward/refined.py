@@ -99,8 +99,8 @@ class RefinedRCLS(Reducer):
 
         self._store_directions(fit.B @ by_importance(fit), whitening)
         self._origin, self._to_index = self.mean_, self.directions_.T
-        z, wild = self._index(kept_X), self._index(X[self.outliers_])
-        self._mean = MeanOnRequest(z, kept_y.copy(), wild, whitening.rank)
+        wild = self._index(X[self.outliers_]), y[self.outliers_]
+        self._mean = MeanOnRequest(self._index(kept_X), kept_y.copy(), wild, whitening.rank)
         if len(Z) < len(X):
             self._standardise(X)
         test = ScoreTest(Z, response, target, fit.B, fit.design.basis)

@@ -23,12 +23,14 @@ def map_summary(look: EstimatorLook) -> Summary:
     for model in (model for model in look.families if model.name in found.sines):
         sines, errors = found.sines[model.name], look.sines("plain", model, n, quantity="error")
         word = "solves" if is_solved(sines) else "blind" if typical(sines).value > BLIND else "weak"
-        bound = information_bound(model, n)
+        bound = None if look.is_smoke else information_bound(model, n)  # its integrals take time
         distance = root_mean_square(errors / bound) if bound else None
         rows.append([model.name, word, typical(sines), geometric_mean(errors), distance])
     rows += [[name, "failed", None, None, None] for name in found.failures]
     rows += [[name, "refused", None, None, None] for name in found.refusals]
     header = ["family", "sight", "sine of worst angle", "error", "ratio to bound"]
+    if look.is_smoke:
+        header, rows = header[:-1], [row[:-1] for row in rows]
     facts = {"n": n, "replicates": look.count(REPLICATES, []), "largest_n": look.largest_n}
     return Summary("map", [Table("What it sees", header, rows, name="map")], facts=facts)
 

@@ -1,9 +1,13 @@
 """What the method can see. Being blind to one family is information, and to all a fault."""
 
+from contextlib import suppress
+
+from simulations.models.families import FAMILIES
+from simulations.study import ReplicateFailedError
 from simulations.summaries import Estimate, least
 from simulations.user.failures import NO_BASIS
 from theory.evidence import Evidence, Finding, at_most
-from theory.verdicts import NotApplicableError
+from theory.verdicts import NotApplicableError, RefusalError
 from theory.verification.check import EstimatorCheck, described
 from theory.verification.look import SOLVED, EstimatorLook, survey, typical
 
@@ -53,7 +57,14 @@ def _several_directions(look: EstimatorLook) -> Evidence:
     if look.single_index:
         raise NotApplicableError("It is declared single-index.")
     # Eigenvectors of a zero eigenvalue favour the first axes, and so can be right by luck.
-    return Evidence([_best(2, twin, look) for twin in ("plain", "rotated")])
+    plain = _best(2, "plain", look)
+    model, n = FAMILIES[plain.where["model"]], plain.where["N"]
+    with suppress(ReplicateFailedError, RefusalError):
+        if (error := typical(look.sines("rotated", model, n))).value <= SOLVED:
+            label = f"the typical error on {described(model.name, 'rotated', n)}"
+            where = {**plain.where, "twin": "rotated"}
+            return Evidence([plain, Finding(label, error, at_most(SEEN), where=where)])
+    return Evidence([plain, _best(2, "rotated", look)])
 
 
 RUNS = EstimatorCheck(

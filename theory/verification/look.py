@@ -23,6 +23,7 @@ LARGEST_N = 128_000
 DECISIVE_N = 4000  # below this, a poor result may be the sample's fault, and convicts nobody
 SOLVED = 0.2  # the typical sine of the largest angle, up to which a family counts as solved
 REPLICATES = 16
+SLOW = 0.25  # seconds for a fit, at which N stops growing
 FINEST = 0.005  # a smaller sine counts as this, so that one exact draw cannot rule a typical error
 FALLING = -0.2  # a fixed bias drives a slope to 0, while the slow rate -0.3 stays below this
 MISSED = {"error": np.sqrt(2), "worst": 1.0}
@@ -130,9 +131,11 @@ def after_pilot_fits(look: EstimatorLook, may_shrink: bool) -> EstimatorLook:
             models = [model for model, hung in zip(models, halted, strict=True) if not hung]
             # The lesser of two times, since a worker's first fit pays for imports.
             seconds = max(min(record.seconds for record in run.records.values()) for run in runs)
-            if seconds > (0.25 if n >= DECISIVE_N else look.timeout / 5):
+            if seconds > (SLOW if n >= DECISIVE_N else look.timeout / 5):
                 return replace(look, largest_n=n)
-            n *= 2
+            n *= 4 if seconds < SLOW / 16 else 2  # so that a quadratic time cannot leap the limit
+            if n >= look.largest_n:
+                return look
     except (OutOfTimeError, ReplicateFailedError) as error:
         return replace(look, stopped_by=error)
 
