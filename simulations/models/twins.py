@@ -120,10 +120,6 @@ def _resampled(case: Case) -> Case:
     return _rows(case, units[chosen].ravel())
 
 
-def _wide_and_general(width: int, case: Case) -> Case:
-    return _mixed(rotation(width) @ correlation_root(width), _widened(width, case))
-
-
 def _general(case: Case) -> Case:
     case = _mixed(TURN @ correlation_root(D), case)
     return replace(case, X=case.X + MEANS)
@@ -177,8 +173,13 @@ TWINS = {
     "one-row-short": Twin("cut to one row short of a multiple of 120", partial(_odd_size, -1)),
     "fewest-columns": Twin("with only d + 1 columns", _fewest_columns),
     "13-columns": Twin("with 13 columns", partial(_widened, 13)),
-    "31-columns": Twin("with 31 rotated and correlated columns", partial(_wide_and_general, 31)),
-    "64-columns": Twin("with 64 rotated and correlated columns", partial(_wide_and_general, 64)),
+    "31-columns": Twin(
+        "with 31 rotated and correlated columns",
+        lambda c: _mixed(rotation(31) @ correlation_root(31), _widened(31, c)),
+    ),
+    "64-columns": Twin(  # not rotated, since a sparse method may need far more rows for that
+        "with 64 correlated columns", lambda c: _mixed(correlation_root(64), _widened(64, c))
+    ),
     "sorted-by-y": Twin("with rows sorted by y", lambda c: _rows(c, np.argsort(c.y))),
     "sorted-by-x": Twin("with rows sorted by a column", lambda c: _rows(c, np.argsort(c.X[:, 0]))),
     "resampled": Twin("with rows repeated, as in a bootstrap", _resampled),

@@ -81,13 +81,18 @@ class Errors:
     def finding(self, quantity: str, estimate: Estimate, region: Any) -> Finding:
         """With the place."""
         place = described(self.model.name, f"mirrored {self.name}", self.limit)
-        where = {"model": self.model.name, "N": self.limit, "twin": f"mirrored {self.name}"}
+        where: dict[str, Any] = {"model": self.model.name, "N": self.limit}
+        where["twin"] = f"mirrored {self.name}"
+        if estimate.value < region.low:  # a small data set must show an error of this size
+            look = self.look.with_effort(1)
+            where["size"] = float(np.median(look.sines(where["twin"], self.model, self.limit, 3)))
         return Finding(f"{quantity} on {place}", estimate, region, where=where)
 
     def fading(self, exponent: float) -> Finding:
         """The bias must fall at least as this power of N. Noise across it does not count."""
         way = self.bias / norm(self.bias)
-        early, late = (mean(self.at(n) @ way) for n in (self.limit // SPAN, self.limit))
+        early = mean(self.at(self.limit // SPAN, 32) @ way)  # these fits are noisy and cheap
+        late = mean(self.at(self.limit) @ way)
         factor = early.value / late.value
         error = np.hypot(early.standard_error, factor * late.standard_error) / late.value
         quantity = f"the factor by which {SPAN} times the rows shrink the bias of {late.value:.2g}"
@@ -187,8 +192,7 @@ CHECKS = [
         symptom="On mirrored samples, which leave no noise, it has an error that does not fade.",
         causes="a ridge, threshold or shrinkage that does not vanish with N; a fixed number of "
         "iterations, or a loose tolerance; a cap on the rows, the columns or the rank.",
-        # With too few rows, any estimator misses a direction.
-        assertion=error_is(f"not {FLOOR / 2:g} < error < {LOST}"),
+        assertion=error_is("not 1 / 2 < error / {size} < 2") + "  # the size at the largest N",
         fits=60,
     ),
     EstimatorCheck(

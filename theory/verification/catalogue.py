@@ -42,6 +42,8 @@ def _owner(result: Result, look: EstimatorLook) -> Check | None:
     elif failure or (result.id == links.RUNS.id and result.verdict is Verdict.VIOLATED):
         families = _families(result)
         alike = (c for c in _OF_THE_BASIS if families & _families(_evaluated(c, look)))
+    elif result.id == "map.several-directions" and result.verdict is Verdict.VIOLATED:
+        alike = (c for c in _OF_THE_BASIS if _families(_evaluated(c, look)))
     else:
         return None
     owner = next(alike, result.check)

@@ -16,7 +16,7 @@ _OUR_ERRORS = r"^simulations\.[\w.]+: "  # whose class names tell a user nothing
 
 
 def error_is(condition: str) -> str:
-    """An assertion on the error of one fit, in which {limit} stands for that of the finding."""
+    """An assertion on the error of one fit, into which the finding's {limit} or {size} goes."""
     return f"error = case.error(fit(estimator, case).T)\nassert {condition}, error"
 
 
@@ -55,14 +55,16 @@ class EstimatorCheck(Check):
         broken = [j.finding.where for j in outcome.findings if j.verdict is Verdict.VIOLATED]
         advice = self._advice([where.get("model", "monotone-1") for where in broken])
         message = (
-            f"{self.symptom} Expected at {limit}, but {finding.quantity} is {value:.3g}. "
+            f"{self.symptom} The run gives {value:.3g} for {finding.quantity}; expected at {limit}. "
             f"Usual causes: {self.causes}{advice}"
         )
         place = {"model": "monotone-1", "N": 1000, "twin": self._twin(look), "replicate": 0}
         place |= finding.where
         if not self.assertion:
             return message, _code(look, place, self.demonstration)
-        assertion = self.assertion.replace("{limit}", f"{region.high:.3g}")
+        assertion = self.assertion.format(
+            limit=f"{region.high:.3g}", size=f"{place.get('size', 1):.2g}"
+        )
         code = self._smallest(look, place, assertion, "AssertionError")
         return message, code or _code(look, place, assertion)
 

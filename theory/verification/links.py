@@ -71,7 +71,7 @@ RUNS = EstimatorCheck(
     "map.runs",
     "It returns a basis on every family",
     _runs,
-    symptom="On some links its answer holds NaN, or has the wrong shape or rank.",
+    symptom="On some links its answer holds NaN, or has the wrong shape.",
     causes="a division by a signal that is zero where the method is blind, or directions "
     "dropped for being weak.",
     demonstration="print(fit(estimator, case))",

@@ -16,7 +16,7 @@ from simulations.models.twins import TWINS, Case, twin
 from simulations.study import ReplicateFailedError, Results, Study
 from simulations.summaries import Estimate, geometric_mean
 from simulations.user.estimators import Estimator, call, checked_rows
-from simulations.user.failures import REFUSAL
+from simulations.user.failures import REFUSAL, BasisError
 from theory.verdicts import Look, NotApplicableError, RefusalError, UndecidableError, values_of
 
 LARGEST_N = 128_000
@@ -49,7 +49,11 @@ def rows_of(estimator: Estimator, case: Case) -> Array:
 def twin_errors(estimator: Estimator, name: str, sample: Sample) -> dict[str, float]:
     """Fit one twin of a sample. `error` is Frobenius; `worst` is the sine of the worst angle."""
     case = twin(sample, name)
-    sines = np.maximum(case.sines(rows_of(estimator, case)), 1e-12)
+    rows = rows_of(estimator, case)
+    try:
+        sines = np.maximum(case.sines(rows), 1e-12)
+    except BasisError:  # too low a rank, as when a lasso sees nothing and selects nothing
+        return dict(MISSED)
     return {"error": np.sqrt(2 * sines @ sines), "worst": sines[-1]}
 
 

@@ -32,7 +32,7 @@ TWOFOLD = {
     "mixed-units": "rotated",
     "extreme-units": "rotated",
     "31-columns": "general",
-    "64-columns": "general",
+    "64-columns": "correlated",
 }
 # Those that are harder in themselves may multiply the error by more, and one family suffices.
 HARDER = {
@@ -77,7 +77,7 @@ def _acquitted(
     mirrored = sines(f"mirrored {name}", moved)
     for family in (model.name for model in small if mirrored.get(model.name, 0) <= EXACT):
         why = "which is exact on a mirrored sample" if family in mirrored else "as if undisguised"
-        quantity = f"the error of one fit on {described(family, name, n)}, {why},"
+        quantity = f"the error of one fit on {described(family, name, n)}, {why}"
         estimate, where = Estimate(errors[family]), {"model": family, "N": n, "twin": name}
         findings[family] = Finding(quantity, estimate, at_most(allowed[family]), where=where)
     return findings
