@@ -55,3 +55,19 @@ def test_a_drive_letter_is_no_separator(tmp_path, monkeypatch):
     for spec in (r"C:\mine.py", r"C:\mine.R", "C:mine.py"):
         with pytest.raises(ValueError, match=r"Expected FILE\.py:NAME"):
             as_estimator(spec)
+
+
+@pytest.mark.monte_carlo
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a fork server")
+def test_a_long_tmpdir_works_and_the_users_own_pool_keeps_its_settings(tmp_path):
+    (folder := tmp_path / ("x" * 80)).mkdir()
+    code = (
+        "import multiprocessing, os\n"
+        "from simulations.execution.processes import Call, run_call\n"
+        "print(run_call(Call(os.getpid)) > 0)\n"
+        "with multiprocessing.get_context('forkserver').Pool(1) as pool:\n"
+        "    print(pool.apply(os.getenv, ['MKL_NUM_THREADS']))"
+    )
+    environment = {**os.environ, "TMPDIR": str(folder), "MKL_NUM_THREADS": "7"}
+    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True)
+    assert done.stdout.split() == [b"True", b"7"], done.stderr

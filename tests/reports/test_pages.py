@@ -105,6 +105,8 @@ def test_the_notebook(tmp_path):
 def test_the_page_on_pytest(tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/pytest.md").read_text("utf-8"), re.S)
     (tmp_path / "test_mine.py").write_text("\n".join(blocks), "utf-8")
-    command = [sys.executable, "-m", "pytest", "-q", "-k", "contract or not estimator"]
+    record = "from test_mine import *; record_accuracy(my_fit, 'accuracy.json')"
+    subprocess.run([sys.executable, "-c", record], cwd=tmp_path, check=True)
+    command = [sys.executable, "-m", "pytest", "-q"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, "7 passed" in done.stdout) == (0, True), done.stdout
+    assert (done.returncode, "29 passed" in done.stdout) == (0, True), done.stdout

@@ -132,3 +132,11 @@ def test_a_mistake_in_the_file_is_named(text, cause):
 def test_without_r_the_error_says_how_to_get_it(monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert "apt install r-base-core" in rcls(f"verify {EXAMPLE}:my_sir", status=2)
+
+
+@needs_r
+def test_an_accent_in_a_comment_needs_no_locale(monkeypatch, rng):
+    monkeypatch.setenv("LC_ALL", "C")
+    Path("accent.R").write_text("# café\nfit <- function(X, y, d) diag(ncol(X))[, 1]", "utf-8")
+    rows = as_estimator("accent.R:fit").rows(rng.normal(size=(9, 2)), np.arange(9.0), 1)
+    assert rows.tolist() == [[1, 0]]

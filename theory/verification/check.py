@@ -54,10 +54,8 @@ class EstimatorCheck(Check):
         limit = f"most {region.high:.3g}" if value > region.high else f"least {region.low:.3g}"
         broken = [j.finding.where for j in outcome.findings if j.verdict is Verdict.VIOLATED]
         advice = self._advice([where.get("model", "monotone-1") for where in broken])
-        message = (
-            f"{self.symptom} The run gives {value:.3g} for {finding.quantity}; expected at {limit}. "
-            f"Usual causes: {self.causes}{advice}"
-        )
+        numbers = f"The run gives {value:.3g} for {finding.quantity}; expected at {limit}."
+        message = f"{self.symptom} {numbers} Usual causes: {self.causes}{advice}"
         place = {"model": "monotone-1", "N": 1000, "twin": self._twin(look), "replicate": 0}
         place |= finding.where
         if not self.assertion:

@@ -22,7 +22,14 @@ from theory.needs import if_offered
 from theory.verdicts import NotApplicableError, RefusalError, UndecidableError
 from theory.verification import bias
 from theory.verification.check import EstimatorCheck
-from theory.verification.look import DECISIVE_N, FALLING, EstimatorLook, best_families, twin_errors
+from theory.verification.look import (
+    DECISIVE_N,
+    FALLING,
+    EstimatorLook,
+    affordable_families,
+    best_families,
+    twin_errors,
+)
 from theory.verification.twins import hardest_twin
 
 CLEARLY = 0.95  # of the least factor by which a bias must fade
@@ -53,7 +60,8 @@ def _rate_of(look: EstimatorLook) -> Rate:
     if _inexact(look) == []:  # large sizes show a bias or a cap on the rows, and it has neither
         sizes = rate_sizes(replace(look, largest_n=min(look.largest_n, bias.TOP)))
     error = Reading(partial(_on_a_twin, twin), "error", f"error ({TWINS[twin].wording})")
-    return Rate(error, best_families(look), "N", sizes, -0.5, replicates=48, floor=mirrors.FLOOR)
+    models = affordable_families(look)
+    return Rate(error, models, "N", sizes, -0.5, replicates=48, floor=mirrors.FLOOR)
 
 
 def _rate(look: EstimatorLook) -> Evidence:

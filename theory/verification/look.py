@@ -64,6 +64,7 @@ class EstimatorLook(Look):
     estimator: Estimator
     timeout: float
     is_smoke: bool = False
+    is_slow: bool = False  # its fits have limited N
     stopped_by: Exception | None = None  # what ended the pilot fits, and would end any other
     evaluated: dict[str, Any] = field(default_factory=dict)  # the result of each check so far
     runs: dict[Any, Results] = field(default_factory=dict)  # since many checks ask for the same
@@ -136,7 +137,7 @@ def after_pilot_fits(look: EstimatorLook, may_shrink: bool) -> EstimatorLook:
             # The lesser of two times, since a worker's first fit pays for imports.
             seconds = max(min(record.seconds for record in run.records.values()) for run in runs)
             if seconds > (SLOW if n >= DECISIVE_N else look.timeout / 5):
-                return replace(look, largest_n=n)
+                return replace(look, largest_n=n, is_slow=True)
             n *= 4 if seconds < SLOW / 16 else 2  # so that a quadratic time cannot leap the limit
             if n >= look.largest_n:
                 return look
@@ -183,6 +184,12 @@ def solved_families(look: EstimatorLook) -> tuple[list[Model], int]:
 def best_families(look: EstimatorLook) -> list[Model]:
     """For each d, the family with the least error, against which a fault stands out most."""
     return list({model.d: model for model in reversed(solved_families(look)[0])}.values())[::-1]
+
+
+def affordable_families(look: EstimatorLook) -> list[Model]:
+    """For a check that takes many fits: those, or for a slow estimator the one of least d."""
+    models = best_families(look)
+    return [min(models, key=lambda model: model.d)] if look.is_slow else models
 
 
 def clear_size(look: EstimatorLook, model: Model) -> int:

@@ -5,15 +5,15 @@ import numpy as np
 from simulations.summaries import proportion
 from theory.evidence import Evidence, Finding, at_most
 from theory.verification.check import EstimatorCheck, described
-from theory.verification.look import EstimatorLook, best_families, clear_size
+from theory.verification.look import EstimatorLook, affordable_families, clear_size
 
 FITS = 1400  # the fewest that show a share below 1% when none goes wrong
 GROSS = 0.5  # a sine, which must also be five times the median
 
 
 def _rarely_wrong(look: EstimatorLook) -> Evidence:
-    sizes = {model: clear_size(look, model) for model in best_families(look) if model.d <= 2}
-    first, *others = sorted(sizes, key=sizes.__getitem__) or best_families(look)
+    sizes = {model: clear_size(look, model) for model in affordable_families(look) if model.d <= 2}
+    first, *others = sorted(sizes, key=sizes.__getitem__) or affordable_families(look)
     findings = []
     for model in [first, *(one for one in others if sizes[one] <= 1000)]:
         n = clear_size(look, model)

@@ -96,8 +96,9 @@ def verify(
     warnings = _warnings_of(list(records))
     if max_n is None and look.largest_n < (bias.TOP if smoke else LARGEST_N):
         warnings.append(
-            f"Fits are slow, so the checks stop at N = {look.largest_n:,}. That limit depends on "
-            f"this machine's speed; --max-n {look.largest_n} repeats the run anywhere."
+            f"Fits are slow, so the checks stop at N = {look.largest_n:,}, and the longest take "
+            f"one family. That depends on this machine's speed; a run with "
+            f"--max-n {look.largest_n} does not, and takes all."
         )
     warnings += _out_of_time(look, results)
     with suppress(OutOfTimeError, ReplicateFailedError):  # the results have already said so
