@@ -1,5 +1,6 @@
 """The checks of `verify`, and claims, as cases of a pytest suite."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -92,6 +93,8 @@ def parametrize_with_checks(
     ... def test_estimator(estimator, check):
     ...     check(estimator)
     """
+    if jobs is None and "PYTEST_XDIST_WORKER" in os.environ:  # the cores are already shared out
+        jobs = 1
     listed = isinstance(estimators, Sequence) and not isinstance(estimators, str)
     cases = []
     for estimator in estimators if listed else [estimators]:

@@ -51,7 +51,8 @@ class Job:
     def setting(self) -> int:
         """Jobs share a worker only if this agrees, since a file's top level can change anything."""
         code = [one.fingerprint for one in self.codes], self.study.sources
-        return hash(repr([code, os.getcwd(), sys.path, os.environ]))
+        variables = {**os.environ, "PYTEST_CURRENT_TEST": ""}  # which every test would change
+        return hash(repr([code, os.getcwd(), sys.path, sorted(variables.items())]))
 
     def work(self, send: Callable[[Any], None], log: Any) -> Tasks:
         """In the worker: compute the cells, and return the records that were not sent."""

@@ -13,6 +13,7 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from rcls.validation import require_integer
+from simulations.execution.processes import start_fork_server
 from simulations.execution.runner import OutOfTimeError, Runner
 from simulations.models.families import FAMILIES
 from simulations.models.twins import Case
@@ -155,6 +156,7 @@ def look_at(
         raise ValueError(f"timeout must be above 0 and at most {LONGEST_TIMEOUT // 3:,} seconds.")
     if max_n is not None:
         require_integer("max_n", max_n, 50)
+    start_fork_server(__name__)  # or each worker would import the checks for itself
     untried = EstimatorLook(
         start.runner,
         start.profile,
