@@ -8,7 +8,6 @@ from scipy import special
 from scipy.spatial import KDTree
 
 from rcls.forward.descent import jacobian
-from rcls.forward.links import LEAST_SCALE
 from rcls.forward.search import LINK_ROWS, find_index, search_cost
 from rcls.forward.smoother import Basis, DesignMatrix, Ridge
 from rcls.forward.targets import Target, compressed, rank_functions, robustly_scaled
@@ -20,6 +19,7 @@ NO_VARIANCE = 1e-10  # an eigenvalue of the scores' correlation matrix that is r
 REDUNDANT = 0.1  # the same for a trend, which a straight link repeats. It would waste a degree.
 UNDERSMOOTH = 1.5  # times the degrees of freedom of the link, for the regression of X
 MOST_SPENT = 0.25  # of the rows, on those degrees of freedom
+ADDED_NOISE = 0.5  # to a variance of 1. Or on exact steps, a sliver of a better fit would decide.
 HOPELESS = 1e-30  # a p-value that no further rows are read for
 
 
@@ -72,7 +72,7 @@ class Conditioning:
     def losses(self, F: Array) -> Array:
         """The Gaussian loss of each left-out row on the columns of F."""
         squares = np.divide(*self.residuals(F)) ** 2
-        variances = squares.mean(axis=0) + LEAST_SCALE**2
+        variances = squares.mean(axis=0) + ADDED_NOISE
         return np.sum(np.log(variances) + squares / variances, axis=1) / 2
 
     def score(self, w: Array, across: Array, freedom: float) -> tuple[Array, Array]:
