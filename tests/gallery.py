@@ -97,6 +97,11 @@ def fading_ridge(X, y, d):
     return ridge_sir(X, y, d, len(y) ** -0.5)
 
 
+def thresholded(X, y, d):
+    B, scale = sir(X, y, d), np.asarray(X, dtype=float).std(axis=0)[:, None]
+    return B * (np.linalg.norm(B * scale, axis=1, keepdims=True) > len(y) ** -0.5)
+
+
 def power_sir(X, y, d, steps=500, tol=1e-9):
     Z, W = whiten(X)
     M, B = sir_matrix(Z, slices(y)), np.random.default_rng(0).normal(size=(len(W), d))

@@ -86,6 +86,10 @@ def test_a_broken_estimator_is_caught_for_the_right_reason(name, caught_by, pass
         exec(caught.reproduce, {name: estimator})
 
 
+def test_a_fading_bias_may_change_its_direction():
+    assert results(gallery.thresholded, "bias", single_index=True)[0].verdict == "holds"
+
+
 def test_a_right_estimator_passes_with_no_declaration():  # tests.calibration.right has more
     found = results(gallery.phd, *BY_ID, max_n=8000)
     assert [result.message for result in found if not result.as_expected] == []

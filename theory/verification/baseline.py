@@ -14,6 +14,7 @@ from rcls import subspace_distance
 from rcls.subspace import Array
 from simulations.summaries import geometric_mean
 from simulations.user.estimators import Estimator, as_estimator
+from simulations.user.failures import kind_of
 
 # These define format 1 of the file. Any change to them needs a new format.
 FORMAT, N, D, DRAWS = 1, 600, 20, 120
@@ -40,15 +41,19 @@ def _draw(link: str, number: int) -> tuple[Array, Array]:
 def _errors(estimator: Estimator, link: str, count: int) -> Iterator[float]:
     d = LINKS[link][0]
     for number in range(count):
-        rows = estimator.rows(*_draw(link, number), d, seed=number)
+        try:
+            rows = estimator.rows(*_draw(link, number), d, seed=number)
+        except Exception as error:
+            error.add_note(f"On draw {number} of the link “{link}”, with d = {d}.")
+            raise
         yield max(subspace_distance(rows, INDEX[:d]), EXACT)
 
 
 def _is_seen(estimator: Estimator, link: str) -> bool:
     try:
         return bool(np.median(list(_errors(estimator, link, PILOT))) < BLIND)
-    except ValueError:
-        if link == next(iter(LINKS)):
+    except Exception as error:
+        if not kind_of(error):
             raise
         return False  # it refuses a link that it cannot see, or a second direction
 
@@ -67,7 +72,7 @@ def record_accuracy(estimator: Any, file: str | PathLike[str]) -> None:
     """
     loaded = as_estimator(estimator)
     if not (links := [link for link in LINKS if _is_seen(loaded, link)]):
-        raise ValueError(f"{loaded.name} finds none of the links, so it has no accuracy to keep.")
+        raise ValueError(f"{loaded.name} finds none of the links. `verify` may say why.")
     errors = {link: [float(f"{e:.3g}") for e in _errors(loaded, link, DRAWS)] for link in links}
     about = f"The Frobenius errors of {loaded.name}, on fixed draws of N = {N} and D = {D}."
     fields = {"about": about, "format": FORMAT, **errors}

@@ -42,6 +42,13 @@ def _deviation(estimator: Estimator, name: str, sample: Sample) -> dict[str, Arr
     return {"deviation": np.sqrt(2) * (truth @ fitted.T @ fitted - truth).ravel()}
 
 
+def _size_of_the_mean(errors: Array) -> Estimate:
+    """Less what noise adds to a norm. To first order, only noise along the mean moves it."""
+    centre, noise = errors.mean(axis=0), errors.var(axis=0, ddof=1).sum() / len(errors)
+    size = float(np.sqrt(max(centre @ centre - noise, FLOOR**2)))
+    return replace(mean(errors @ centre / max(float(norm(centre)), FLOOR)), value=size)
+
+
 @dataclass(frozen=True)
 class Errors:
     """The errors on one twin of a family, up to N = `limit`. `bias` is their mean there."""
@@ -89,10 +96,9 @@ class Errors:
         return Finding(f"{quantity} on {place}", estimate, region, where=where)
 
     def fading(self, exponent: float) -> Finding:
-        """The bias must fall at least as this power of N. Noise across it does not count."""
-        way = self.bias / norm(self.bias)
-        early = mean(self.at(self.limit // SPAN, 32) @ way)  # these fits are noisy and cheap
-        late = mean(self.at(self.limit) @ way)
+        """The bias must fall at least as this power of N. Its direction may change with N."""
+        early = _size_of_the_mean(self.at(self.limit // SPAN, 32))  # these fits are noisy and cheap
+        late = _size_of_the_mean(self.at(self.limit))
         factor = early.value / late.value
         error = np.hypot(early.standard_error, factor * late.standard_error) / late.value
         quantity = f"the factor by which {SPAN} times the rows shrink the bias of {late.value:.2g}"
@@ -178,10 +184,10 @@ def _converges(look: EstimatorLook) -> Evidence:
 
     if np.median(moved(False, n, 3)[:3]) > SAME:
         raise NotApplicableError("Its answer does not turn with X even on clear data.")
-    distances = moved(True, FAINT_N, 40)
+    distances = moved(True, FAINT_N, 80)
     share = proportion((UNFINISHED[0] < distances) & (distances < UNFINISHED[1]))
     quantity = f"the share of faint samples of {model.name} on which a rotation moves its answer"
-    return Evidence([Finding(quantity, share, at_most(1 / 3), where={"model": model.name})])
+    return Evidence([Finding(quantity, share, at_most(1 / 5), where={"model": model.name})])
 
 
 CHECKS = [
@@ -192,7 +198,8 @@ CHECKS = [
         symptom="On mirrored samples, which leave no noise, it has an error that does not fade.",
         causes="a ridge, threshold or shrinkage that does not vanish with N; a fixed number of "
         "iterations, or a loose tolerance; a cap on the rows, the columns or the rank.",
-        assertion=error_is("not 1 / 2 < error / {size} < 2") + "  # the size at the largest N",
+        assertion=error_is("error < {size} / 2") + "  # a sine; it is {size} at the largest N",
+        sought=error_is("not 1 / 2 < error / {size} < 2"),
         fits=60,
     ),
     EstimatorCheck(
@@ -207,6 +214,6 @@ CHECKS = [
         "    case = draw(family, 300, name, 0, seed)\n"
         "    faint = replace(case, y=case.y + 3 * case.y[::-1])\n"
         "    print(case.error(fit(estimator, faint).T))",
-        fits=30,
+        fits=40,
     ),
 ]

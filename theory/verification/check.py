@@ -33,6 +33,7 @@ class EstimatorCheck(Check):
     causes: str = ""
     twin: str | Callable[[Any], str] = "plain"
     assertion: str = ""
+    sought: str = ""  # what a smaller data set must fail, if too few rows would fail `assertion`
     demonstration: str = (
         "print(case.error(fit(estimator, case).T))  # 0 is exact, 1 misses a direction"
     )
@@ -60,10 +61,9 @@ class EstimatorCheck(Check):
         place |= finding.where
         if not self.assertion:
             return message, _code(look, place, self.demonstration)
-        assertion = self.assertion.format(
-            limit=f"{region.high:.3g}", size=f"{place.get('size', 1):.2g}"
-        )
-        code = self._smallest(look, place, assertion, "AssertionError")
+        numbers_of = {"limit": f"{region.high:.3g}", "size": f"{place.get('size', 1):.2g}"}
+        assertion, sought = (one.format(**numbers_of) for one in (self.assertion, self.sought))
+        code = self._smallest(look, place, assertion, "AssertionError", sought)
         return message, code or _code(look, place, assertion)
 
     def _of_a_failure(self, cell: Cell, look: Any) -> tuple[str, str]:
@@ -87,12 +87,14 @@ class EstimatorCheck(Check):
             code = self._smallest(look, place | {"reference": "plain"}, ending, error)
         return message, code or _code(look, place, ending)
 
-    def _smallest(self, look: Any, place: dict[str, Any], assertion: str, error: str) -> str:
+    def _smallest(
+        self, look: Any, place: dict[str, Any], assertion: str, error: str, sought: str = ""
+    ) -> str:
         """Code on a saved data set. A twin is first tried on mirrored rows, where few suffice."""
         names = [place[key] for key in ("twin", "reference") if key in place]
         for prefix in ["mirrored ", ""] if "reference" in place else [""]:
             twins = [prefix + name for name in names]
-            if found := saved_failure(look, self.id, assertion, error, place, twins):
+            if found := saved_failure(look, self.id, sought or assertion, error, place, twins):
                 path, rows = found
                 return (
                     f"from theory.verification import fit, load\nestimator = {_name(look)}\n"

@@ -22,7 +22,7 @@ from simulations.study import LONGEST_TIMEOUT, Record, ReplicateFailedError, dra
 from simulations.user.estimators import as_estimator
 from simulations.user.models import as_models
 from theory.claim import Report, Result
-from theory.verdicts import OUT_OF_TIME, Look, NotApplicableError
+from theory.verdicts import OUT_OF_TIME, Look, NotApplicableError, Verdict
 from theory.verification import bias, offers
 from theory.verification.accuracy import comparisons, map_summary
 from theory.verification.assumptions import assumption_summary
@@ -119,7 +119,8 @@ def _out_of_time(look: EstimatorLook, results: list[Result]) -> list[str]:
     """One note for all that the time limit has left open."""
     if not (left := [result.check for result in results if result.message == OUT_OF_TIME]):
         return []
-    note = f"The time limit came with {len(results) - len(left)} of {len(results)} checks done."
+    asked = sum(result.verdict is not Verdict.NOT_RUN for result in results)
+    note = f"The time limit came with {asked - len(left)} of {asked} checks done."
     fits = [(cell.n, one.seconds) for cell, one in look.runner.records.items() if one.seconds]
     if fits := [fit for fit in fits if fit[0] <= look.map_n]:
         n = max(fits)[0]
