@@ -158,7 +158,7 @@ MUTANTS = {
         "fused-rcls",
     ),
     "halves not split": Mutant(
-        "regression.py", "        if self.split:", "        if False:", "knn.end-to-end"
+        "regression.py", "        if not self.split:", "        if True:", "knn.end-to-end"
     ),
     "ties split": Mutant(
         "_engine/partitions.py", "if len(steps) < n - 1:", "if False:", "proposition-3.exact"

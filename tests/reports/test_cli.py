@@ -234,5 +234,5 @@ def test_compare_names_no_winner_on_noise(copies, rng):
         "compare d.csv --target y --splits 8 --method phd --method sir --jobs 1 --out run"
     )
     assert "Nothing beats the mean" in output
-    assert "On 150 distinct rows, RefinedRCLS finds d = 0" in output
+    assert "On 150 independent rows, RefinedRCLS finds d = 0" in output
     assert not Path("run/directions.csv").exists()

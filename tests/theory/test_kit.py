@@ -83,6 +83,7 @@ def test_lines_on_the_same_axes_share_a_panel_unless_their_names_clash():
     ]
 
 
+@pytest.mark.monte_carlo
 def test_a_true_inequality_is_not_refuted():
     def weyl(A, B):
         return abs(np.linalg.eigvalsh(A) - np.linalg.eigvalsh(B)).max(), np.linalg.norm(A - B, 2)
