@@ -49,7 +49,7 @@ TAIL = claim(
 
 
 def pvalue(sample):
-    return dimension_test(SIR(), sample.X, sample.y).pvalues[1]
+    return dimension_test(SIR(), sample.X, sample.y, classical=True).pvalues[1]
 
 
 LEVEL = claim(

@@ -89,8 +89,9 @@ def select_dimension(
     Examples
     --------
     >>> from rcls import RCLS
-    >>> X = np.random.default_rng(0).normal(size=(2000, 5))
-    >>> select_dimension(RCLS(), X, X[:, 0] + np.exp(X[:, 1])).dimension
+    >>> X = np.random.default_rng(0).normal(size=(600, 5))
+    >>> y = X[:, 0] + np.exp(X[:, 1]) + np.random.default_rng(1).normal(size=600) / 10
+    >>> select_dimension(RCLS(), X, y).dimension
     2
     """
     require_integer("n_permutations", n_permutations, 1)

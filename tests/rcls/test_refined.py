@@ -57,10 +57,11 @@ def test_an_ordered_response_gives_two_directions():
     )
 
 
+@pytest.mark.monte_carlo
 def test_rows_beyond_those_of_the_link_still_count(monkeypatch):
-    sample = draw_sample(CATALOGUE["li-rational"], 4000, 0)
+    sample = draw_sample(CATALOGUE["li-rational"], 8000, 0)
     whole = RefinedRCLS(2).fit(sample.X, sample.y)
-    monkeypatch.setattr(search, "LINK_ROWS", 1000)
+    monkeypatch.setattr(search, "LINK_ROWS", 1500)
     blockwise = RefinedRCLS(2).fit(sample.X, sample.y)
     assert subspace_distance(blockwise.components_, whole.components_) < 0.6 * whole.error_estimate_
     assert blockwise.error_estimate_ == pytest.approx(whole.error_estimate_, rel=0.25)

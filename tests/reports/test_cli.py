@@ -57,7 +57,7 @@ def test_check_writes_its_folder_from_beside_clashing_modules():
     )
     page = (folder / "index.html").read_text("utf-8")
     assert not re.search(r"<script|<link|(src|href)=\"http", page)
-    assert page.count("<figure>") == 2
+    assert page.count("<figure>") == 1  # the search among matrices has none
 
 
 def test_list_names_the_claims_and_runs_none():

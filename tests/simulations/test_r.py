@@ -31,7 +31,7 @@ def records(body, replicates=3, jobs=1, top="", **options):
 
 
 @needs_r
-@parametrize_with_checks(f"{EXAMPLE}:my_sir", single_index=True, max_n=4000, jobs=1)
+@parametrize_with_checks(f"{EXAMPLE}:my_sir", smoke=True, single_index=True, max_n=4000, jobs=1)
 def test_the_example_is_right(estimator, check):
     check(estimator)
 

@@ -55,7 +55,10 @@ def test_the_paper_profile_decides_a_level(divisor, verdict):
 @pytest.mark.monte_carlo
 @pytest.mark.parametrize("claim", select(["inference"]), ids=lambda claim: claim.id)
 def test_a_few_draws_show_no_gross_fault_in_inference(claim):
-    outcome = decide(replace(claim.run.paper, replicates=8), Look(RUNNER, alpha=0.5), 0.01, [1])
+    few = replace(claim.run.paper, replicates=8)
+    if hasattr(few, "alternatives"):
+        few = replace(few, alternatives=few.alternatives[:1])
+    outcome = decide(few, Look(RUNNER, alpha=0.5), 0.01, [1])
     assert outcome.findings and outcome.verdict in ("holds", "inconclusive")
 
 

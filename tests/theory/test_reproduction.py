@@ -16,6 +16,8 @@ class FewReplicates(Runner):
     def run(self, study):
         if {"RefinedRCLS", "MAVE"} & set(study.methods):  # the slow ones
             return super().run(replace(study, replicates=2, sizes=study.sizes[:1]))
+        if study.name == "kit":  # its experiments ask for each size
+            return super().run(replace(study, replicates=2))
         return super().run(replace(study, replicates=3, sizes=study.sizes[:2]))
 
 

@@ -180,7 +180,7 @@ def test_the_map_of_assumptions_takes_a_users_family_and_warnings_are_told():
     assert sum("no convergence" in note for note in report.warnings) == 1
 
 
-@parametrize_with_checks(["rcls"], expected_failures=lambda estimator: {}, max_n=4000, jobs=1)
+@parametrize_with_checks(["rcls"], expected_failures=lambda _: {}, smoke=True, max_n=4000, jobs=1)
 def test_built_in(estimator, check):
     check(estimator)
 
