@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.stats import rankdata
 
-from rcls.forward.links import FEWEST_ROWS, Hurdle, Link, LocationScale, Means
+from rcls.forward.links import Hurdle, Link, LocationScale, Means
 from rcls.forward.smoother import DesignMatrix
 from rcls.subspace import Array
 
@@ -76,7 +76,7 @@ def likelihood_of(y: Array) -> Target:
     if len(atoms) > 1:
         return means_of(y)
     is_other, F = y != atoms[0], np.empty((len(y), 0))
-    if len(values) > 2 and is_other.sum() >= FEWEST_ROWS:
+    if len(values) > 2:
         means = means_of(y[is_other]).values
         F = np.full((len(y), means.shape[1]), np.nan)
         F[is_other] = means

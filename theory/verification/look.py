@@ -93,10 +93,10 @@ class EstimatorLook(Look):
 
     def run(self, study: Study) -> Results:
         """As `Look.run`. The code cannot change within a verification, so names are enough."""
-        labels = (model.label for model in study.models)
-        key = study.name, *study.methods, *labels, *study.sizes, study.replicates
         if self.stopped_by:
             raise self.stopped_by
+        labels = (model.label for model in study.models)
+        key = study.name, *study.methods, *labels, *study.sizes, study.replicates
         if key not in self.runs:
             self.runs[key] = super().run(study)
         return self.runs[key]
