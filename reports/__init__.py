@@ -4,9 +4,9 @@ from typing import Any
 
 
 def __getattr__(name: str) -> Any:
-    """`reports.study`, which is loaded on demand so that `rcls --help` stays quick."""
-    if name != "study":
+    """`reports.study` and `reports.rates`, loaded on demand so that `rcls --help` stays quick."""
+    if name not in ("study", "rates"):
         raise AttributeError(f"module 'reports' has no attribute {name!r}")
-    from reports.notebook import study
+    from reports.notebook import rates, study
 
-    return study
+    return study if name == "study" else rates

@@ -50,11 +50,17 @@ Models = Annotated[
     list[str] | None,
     typer.Option(
         "--model",
-        help="A name from `rcls study --list` or FILE.py:NAME, with factors in brackets; "
-        "repeatable.",
+        help="A name from `rcls study --list` or FILE.py:NAME, with factors in brackets, "
+        "and ' as LABEL' if you like; repeatable.",
     ),
 ]
-Sizes = Annotated[list[str] | None, typer.Option(help="Sample sizes, such as 200,400.")]
+Sizes = Annotated[
+    list[str] | None,
+    typer.Option(help="Sample sizes: 200,400, or '40*D,160*D', or '100[D=5]' for one D."),
+]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="List the grid, estimate its time, and stop.")
+]
 Replicates = Annotated[
     int | None, typer.Option(min=2, help="Draws of each scenario; by default 100.")
 ]
@@ -65,6 +71,7 @@ SingleIndex = Annotated[
     bool, typer.Option("--single-index", help="The estimator is meant to find one direction only.")
 ]
 ESTIMATOR_HELP = "A built-in name such as rcls or sir, FILE.py:NAME, FILE.R:NAME or MODULE:NAME."
+SETTINGS_HELP = "Settings go in brackets, and a label last: 'sir[n_slices=[5,10]] as Li (1991)'."
 
 
 def _run(command: str, *common: Any, **arguments: Any) -> NoReturn:
@@ -157,10 +164,30 @@ def verify(
 
 @app.command()
 def rates(
-    estimators: Annotated[list[str], typer.Argument(help=ESTIMATOR_HELP)],
+    estimators: Annotated[list[str], typer.Argument(help=f"{ESTIMATOR_HELP} {SETTINGS_HELP}")],
     models: Models = None,
     sizes: Sizes = None,
     replicates: Replicates = None,
+    claims: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--claim",
+            metavar="FACTOR=EXPONENT",
+            help="An exponent to judge, such as D=1/2; repeatable. By default N=-1/2.",
+        ),
+    ] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FORMULA",
+            help="Plot against this too, such as 's*log(D)/N', and judge if the curves collapse.",
+        ),
+    ] = None,
+    target: Annotated[
+        float | None,
+        typer.Option(metavar="ERROR", help="Give the N that reaches it, and the chance to do so."),
+    ] = None,
+    dry_run: DryRun = False,
     timeout: Timeout = None,
     width: Width = 6.0,
     style: Style = None,
@@ -171,17 +198,19 @@ def rates(
     resume: Resume = False,
     scheduler: Scheduler = None,
 ) -> None:
-    """Measure how fast estimators converge, in N or in D. By default on ratio, from N = 1000."""
+    """Measure how fast estimators converge, in N and in any factor. By default on ratio."""
     common = seed, jobs, out, resume, scheduler, profile
-    grid = {"models": models, "sizes": sizes, "replicates": replicates}
-    _run("rates", *common, estimators=estimators, timeout=timeout, width=width, style=style, **grid)
+    grid = {"estimators": estimators, "models": models, "sizes": sizes}
+    effort = {"replicates": replicates, "timeout": timeout, "dry_run": dry_run}
+    questions = {"claims": claims, "against": against, "target": target}
+    _run("rates", *common, width=width, style=style, **grid, **effort, **questions)
 
 
 @app.command()
 def study(
     estimators: Annotated[
         list[str] | None,
-        typer.Argument(help=f"{ESTIMATOR_HELP} Settings go in brackets: 'sir[n_slices=[5,10]]'."),
+        typer.Argument(help=f"{ESTIMATOR_HELP} {SETTINGS_HELP}"),
     ] = None,
     list_only: Annotated[
         bool, typer.Option("--list", help="Name the models, with their formulas, and stop.")
@@ -200,6 +229,7 @@ def study(
     precision: Annotated[
         float | None, typer.Option(help="Add replicates until no standard error is larger.")
     ] = None,
+    dry_run: DryRun = False,
     timeout: Timeout = None,
     width: Width = 6.0,
     style: Style = None,
@@ -216,7 +246,12 @@ def study(
         raise typer.Exit(list_catalogue())
     common = seed, jobs, out, resume, scheduler, Effort.quick
     grid = {"estimators": estimators, "suite": suite, "models": models, "sizes": sizes}
-    effort = {"replicates": replicates, "precision": precision, "timeout": timeout}
+    effort = {
+        "replicates": replicates,
+        "precision": precision,
+        "timeout": timeout,
+        "dry_run": dry_run,
+    }
     _run("study", *common, measures=measures, width=width, style=style, **grid, **effort)
 
 

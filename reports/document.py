@@ -31,6 +31,7 @@ def as_document(report: Report, plan: Plan, settings: Document) -> Document:
             "plots": s.summary.plots,
         }
         | ({"headline": s.headline} if s.headline else {})
+        | ({"is_filed": True} if s.is_filed else {})
         for s in sections
     ]
     return plain(
@@ -38,7 +39,7 @@ def as_document(report: Report, plan: Plan, settings: Document) -> Document:
             "format": FORMAT,
             **settings,
             **({PRINT_OPTIONS: plan.print_options} if plan.print_options else {}),
-            "versions": versions(),
+            "versions": settings.get("versions", versions()),
             "title": report.title,
             "budget": ERROR_BUDGET,
         }

@@ -10,11 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from jinja2 import UndefinedError
+
 from reports.document import FORMAT, PRINT_OPTIONS, Document
 from reports.migration import OLD_PAGE, from_format_1
 from reports.render import tables
 from reports.render.figures import figure_files, formula_svg, panels_of
-from reports.render.latex_tables import table_latex, whole_document
+from reports.render.latex_document import whole_document
+from reports.render.latex_tables import table_latex
 from reports.render.page import render_page
 from reports.render.tables import file_name
 from reports.views.plan import versions
@@ -85,8 +88,10 @@ def load(folder: Path) -> Document:
     try:
         document = json.loads((folder / RESULTS).read_bytes())
         if document["format"] <= FORMAT:
-            return document if document["format"] > 1 else from_format_1(document, folder)
-    except (ValueError, KeyError, TypeError) as error:
+            document = document if document["format"] > 1 else from_format_1(document, folder)
+            render_page(document, {}, {}), drawings(document)  # which read every part of it
+            return document
+    except (ValueError, LookupError, TypeError, AttributeError, UndefinedError) as error:
         raise ValueError(f"{folder / RESULTS} is damaged, or not of a run: {error!r}.") from None
     raise ValueError(f"{folder} has format {document['format']}, which needs a later rcls.")
 

@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from joblib import parallel_config
+from joblib import effective_n_jobs, parallel_config
 
 from reports import migration
 from reports.document import Document, as_document
@@ -29,17 +29,19 @@ from reports.folder import (
 from reports.render import formatting, terminal
 from reports.views import check
 from reports.views.design import appendix
-from reports.views.plan import Plan
+from reports.views.plan import Plan, software_of
 from simulations.execution.dispatch import dask_client, in_background
 from simulations.execution.journal import Journal, RefusedError, StorageError
 from simulations.execution.memory import require_memory
 from simulations.execution.replay import replay
 from simulations.execution.runner import Runner
+from simulations.grid import expected_seconds
 from simulations.measures import MEASURES
 from simulations.models import CATALOGUE
 from simulations.models.factors import FACTORS, definition
 from simulations.study import LONGEST_TIMEOUT
 from simulations.user.estimators import BUILT_IN
+from simulations.user.specs import without_label
 from theory import Report, Result
 from theory.checking import select
 
@@ -69,9 +71,13 @@ def _with_earlier(command: str, arguments: dict[str, Any], folder: Path | None) 
         with closing(Journal(folder / JOURNAL)) as journal:
             if (manifest := journal.manifest()).get("command") == command:
                 earlier = migration.current_arguments(command, manifest["arguments"])
-    for key in earlier.keys() & {"estimators", "models", "sizes", "measures"}:
-        arguments[key] = list(dict.fromkeys([*earlier[key], *(arguments[key] or ())]))
-    arguments["replicates"] = arguments["replicates"] or earlier.get("replicates")
+    for key in earlier.keys() & {"estimators", "models", "sizes", "measures", "claims"}:
+        new = arguments[key] or ()
+        labelled = {name: one for one in new if (name := without_label(one)[0]) != one}
+        old = (labelled.get(without_label(one)[0], one) for one in earlier[key] or ())
+        arguments[key] = list(dict.fromkeys([*old, *new]))
+    for key in earlier.keys() & {"replicates", "against", "target"}:
+        arguments[key] = earlier[key] if arguments[key] is None else arguments[key]
     return import_module(f"reports.views.{command}").with_defaults(arguments)
 
 
@@ -86,6 +92,7 @@ def run_command(
     scheduler: str | None,
     profile: str,
     every_row: bool = False,
+    dry_run: bool = False,
     **arguments: Any,
 ) -> int:
     """Run a command that simulates, and return its exit status.
@@ -106,6 +113,10 @@ def run_command(
     with _cluster(scheduler) if scheduler else nullcontext():
         if plan.largest:
             require_memory(plan.largest, jobs or -1)
+        if plan.largest and dry_run:
+            seconds = expected_seconds(plan.largest, Runner(seed, jobs=1))
+            terminal.show_grid(plan.largest, seconds, effective_n_jobs(jobs or -1))
+            return 0
         folder = make_folder(out, resume, command)
         with closing(Journal(folder / JOURNAL)) as journal:
             journal.agree(
@@ -140,7 +151,7 @@ def _carry_out(plan: Plan, runner: Runner, folder: Path, stated: Document) -> Do
         runner.on_progress("writing the report", 0, 1)
         if not plan.print_options:  # a study states them in its own paragraph
             stated = stated | appendix(runner.models.values(), plan.methods)
-        document = as_document(report, plan, stated)
+        document = as_document(report, plan, stated | {"versions": software_of(runner)})
         store(folder, document, runner.records)
         render(folder, document, jobs, started)
     return document
@@ -218,7 +229,9 @@ def replay_command(folder: Path, name: str | None) -> int:
         with closing(Journal(Path(copy, JOURNAL))) as journal:
             manifest, stored = journal.manifest(), journal.load()
     cells = sorted(
-        c for c, record in stored.items() if (str(c) == name if name else record.failure)
+        c
+        for c, record in stored.items()
+        if (str(c) == name if name else record.failure or record.faults)
     )
     if not cells:
         raise ValueError(
@@ -239,4 +252,6 @@ def replay_command(folder: Path, name: str | None) -> int:
         print("The run's command no longer leads to this replicate. This is its stored result.")
     print(f"Replicate {cell}, root seed {seed}:")
     print(record.failure or "\n".join(f"{name} = {value}" for name, value in record.values.items()))
-    return 1 if record.failure else 0
+    for measure, fault in record.faults.items():
+        print(f"The measure {measure} failed:\n{fault}")
+    return 1 if record.failure or record.faults else 0

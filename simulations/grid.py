@@ -4,6 +4,7 @@
 """
 
 import math
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -24,27 +25,36 @@ SCENARIO = ["model", "N"]
 MOST_REPLICATES = 10_000  # that a precision may ask for
 LARGEST_GROWTH = 4  # of the replicates in one step, since an early standard error is rough
 SURPLUS = 1.1  # of replicates, so that a step seldom falls just short
+PROBES = 5  # scenarios that a dry run times
+SHORTEST_TIMING, SLOW_DRAW = 0.2, 2  # seconds; after a slow draw, no larger one is tried
 
 
 def grid_study(
     name: str,
     estimators: Sequence[Estimator],
     models: Sequence[Scenario],
-    sizes: Sequence[int],
+    sizes: Sequence[Any],
     replicates: int,
     measures: Mapping[str, NamedMeasure],
     timeout: float | None = None,
 ) -> Study:
-    """Every estimator on every model and size."""
+    """Every estimator on every model, at each of its sizes."""
     is_ours = all(e.is_built_in for e in estimators) and not any(
         isinstance(m, UserModel) for m in models
     )
     functions = {key: measure.function for key, measure in measures.items() if key != TIME}
-    study = Study(
-        name, models, sorted(set(sizes)), replicates, {e.name: e for e in estimators}, functions
-    )
+    methods = {estimator.name: estimator for estimator in estimators}
+    study = Study(name, models, list(map(str, sizes)), replicates, methods, functions)
     distinct = list({model.label: model for model in study.models}.values())
-    return replace(study, models=distinct, isolated=not is_ours, timeout=timeout)
+    titles = [model.title for model in distinct]
+    if len(set(titles)) < len(titles):
+        raise ValueError(f"Two models have the label {max(titles, key=titles.count)!r}.")
+    study = replace(study, models=distinct, isolated=not is_ours, timeout=timeout)
+    try:
+        study.sizes_of  # noqa: B018
+    except ValueError as error:
+        raise ValueError(f"--sizes: {error}") from None
+    return study
 
 
 def run_to_precision(study: Study, runner: Runner, precision: float | None = None) -> Results:
@@ -59,6 +69,32 @@ def run_to_precision(study: Study, runner: Runner, precision: float | None = Non
         study = replace(study, replicates=min(needed, MOST_REPLICATES))
         results = runner.run(study)
     return results
+
+
+def expected_seconds(study: Study, runner: Runner) -> float:
+    """Roughly, on one worker. A few scenarios are timed, and the rest follow by their N·D."""
+    scenarios = sorted(study.scenarios, key=lambda one: one[0].dimension * one[1])
+    entries = np.array([model.dimension * n for model, n in scenarios], dtype=float)
+    timed: dict[float, float] = {}
+    for i in np.unique(np.linspace(0, len(scenarios) - 1, PROBES).round().astype(int)):
+        model, n = scenarios[i]
+        timed[entries[i]] = _seconds_per_draw(replace(study, models=[model], sizes=[n]), runner)
+        if timed[entries[i]] > SLOW_DRAW:
+            break
+    per_entry = [seconds / count for count, seconds in timed.items()]
+    logs = np.interp(np.log(entries), np.log(list(timed)), np.log(per_entry))
+    return float(study.replicates * entries @ np.exp(logs))
+
+
+def _seconds_per_draw(study: Study, runner: Runner) -> float:
+    """The first draw is not timed, since it starts a worker."""
+    runner.run(replace(study, replicates=1))
+    count, seconds = 1, 0.0
+    while seconds < SHORTEST_TIMING:
+        start = time.perf_counter()
+        runner.run(replace(study, replicates=2 * count))
+        count, seconds = 2 * count, time.perf_counter() - start
+    return seconds / (count / 2)
 
 
 def largest_standard_error(results: Results) -> float:

@@ -1,5 +1,6 @@
 """Measures: each maps a fitted basis, as rows, and the draw with its truth to a number."""
 
+import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,15 +9,17 @@ from typing import Any
 import numpy as np
 from sklearn.preprocessing import FunctionTransformer
 
-from rcls import MultiIndexRegressor, subspace_distance
+from rcls import MultiIndexRegressor, dimension_test, predictor_test, subspace_distance
 from rcls.subspace import Array, orthonormal_rows
 from simulations.models.model import Sample
-from simulations.user.estimators import name_of
+from simulations.user.estimators import Estimator, call, configured, name_of
+from simulations.user.failures import REFUSAL, kind_of
 from simulations.user.fingerprint import UserCode
 from simulations.user.live import capture
 from simulations.user.loading import is_from_file, load_named
 
-Measure = Callable[[Array, Sample], float]
+Measure = Callable[[Any, Sample], Any]  # NotImplemented means that it does not apply
+LEVEL = 0.05  # of the tests and regions that are measured
 TIME = "time"  # is recorded with every fit, and so has no function
 
 
@@ -54,13 +57,59 @@ def _share_selected(among_active: bool, basis: Array, truth: Sample) -> float:
 
 
 @dataclass(frozen=True)
+class OfFit:
+    """A measure of what a fit offers beside its basis. It takes the method, and fits it again.
+
+    Our estimators have their tests as a function, `ours`, in place of an attribute.
+    """
+
+    attribute: str
+    read: Callable[[Any, Sample], Any]
+    ours: Callable[..., Any] | None = None
+
+    def __call__(self, method: Estimator, truth: Sample) -> Any:
+        X, y = truth.X.copy(), truth.y.copy()
+        d: Any = "auto" if method.chooses_d else len(truth.basis)
+        try:
+            with method.opened() as thing:
+                fitted = call(thing, X, y, d, truth.seed).fitted
+                if hasattr(fitted, self.attribute):
+                    return self.read(getattr(fitted, self.attribute), truth)
+                if self.ours and hasattr(fitted, "abilities"):
+                    unfitted = configured(thing, d, truth.seed)
+                    test = self.ours(unfitted, X, y, random_state=truth.seed)
+                    return self.read(test.pvalues, truth)
+        except ValueError as error:
+            if kind_of(error) != REFUSAL:
+                raise
+        return NotImplemented
+
+
+def _covers(region: Callable[[float], Any], truth: Sample) -> bool:
+    return bool(region(1 - LEVEL).contains(truth.basis))
+
+
+def _share_rejected(pvalues: Any, are_true: Array) -> Any:
+    """Among the hypotheses that are true."""
+    pvalues = np.ravel(pvalues)
+    if not are_true.size or are_true.max() >= len(pvalues):
+        return NotImplemented
+    return np.mean(np.heaviside(LEVEL - pvalues[are_true], 1))  # which keeps a NaN
+
+
+@dataclass(frozen=True)
 class NamedMeasure:
-    """A measure with its heading, and the `definition` that completes "Mean of ..."."""
+    """A measure with its heading, and the `definition` that completes "Mean of ...".
+
+    One with a `nominal` value ranks no methods. A distance has its `worst` value, given d.
+    """
 
     title: str
     definition: str
     function: Any
     higher_is_better: bool = False
+    nominal: float | None = None
+    worst: Callable[[int], float] | None = None
 
 
 MEASURES = {
@@ -69,17 +118,20 @@ MEASURES = {
         "the Frobenius norm of the difference between the projections onto the estimated and the "
         "true space",
         frobenius,
+        worst=lambda d: np.sqrt(2 * d),
     ),
     "spectral": NamedMeasure(
         "Spectral distance",
         "the spectral norm of the difference between the projections onto the estimated and the "
         "true space",
         spectral,
+        worst=lambda d: 1,
     ),
     "angle": NamedMeasure(
         "Largest angle",
         "the largest principal angle, in degrees, between the estimated and the true space",
         lambda basis, truth: np.degrees(np.arcsin(min(spectral(basis, truth), 1))),
+        worst=lambda d: 90,
     ),
     "trace-correlation": NamedMeasure(
         "Trace correlation",
@@ -117,6 +169,32 @@ MEASURES = {
         "False positive rate",
         "the share of the inactive columns that have a loading other than zero",
         partial(_share_selected, False),
+    ),
+    "coverage": NamedMeasure(
+        "Coverage",
+        "the indicator that the method's 95% confidence region holds the true space",
+        OfFit("confidence_region", _covers),
+        nominal=1 - LEVEL,
+    ),
+    "dimension-level": NamedMeasure(
+        "Level of the test of d",
+        "the indicator that the method's test rejects the true d at 5%",
+        OfFit(
+            "dimension_pvalues_",
+            lambda pvalues, truth: _share_rejected(pvalues, np.array([len(truth.basis)])),
+            dimension_test,
+        ),
+        nominal=LEVEL,
+    ),
+    "predictor-level": NamedMeasure(
+        "Level of the test of a predictor",
+        "the share of the inactive columns that the method's test rejects at 5%",
+        OfFit(
+            "predictor_pvalues_",
+            lambda pvalues, truth: _share_rejected(pvalues, np.flatnonzero(~truth.basis.any(0))),
+            predictor_test,
+        ),
+        nominal=LEVEL,
     ),
     TIME: NamedMeasure("Time", "the seconds that one fit takes on one thread", None),
 }
@@ -162,4 +240,7 @@ def as_measures(measures: Sequence[Any]) -> dict[str, NamedMeasure]:
 
 def _users(code: UserCode, basis: Array, truth: Sample) -> float:
     with code.opened() as measure:
-        return float(measure(basis.T, truth.basis.T.copy()))
+        value = measure(basis.T, truth.basis.T.copy())
+    if np.size(value) != 1 or np.asarray(value).dtype.kind not in "biuf":
+        raise TypeError(f"A measure must return one number, and not {reprlib.repr(value)}.")
+    return float(np.asarray(value).item())

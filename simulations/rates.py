@@ -1,4 +1,4 @@
-"""How the errors of a study compare, and their slopes in N or in D - d."""
+"""How the errors of a study compare, and the slopes of its single curves."""
 
 from collections.abc import Iterator
 
@@ -8,10 +8,9 @@ import pandas as pd
 from simulations.exact.information import information_bound
 from simulations.grid import SCENARIO, grouped, summarise
 from simulations.models.model import Scenario
-from simulations.study import Study, draw_sample
+from simulations.study import Study
 from simulations.summaries import fit_rate, geometric_mean, mean, root_mean_square
 from simulations.user.models import known_model
-from simulations.user.specs import with_parameters
 
 CODIMENSION = "D - d"
 ROUNDING = 1e-17  # an error below it counts as equal to any other such
@@ -56,10 +55,9 @@ def families_in_dimension(errors: pd.DataFrame, study: Study) -> Iterator[tuple[
     """Each set of models that differ in nothing but D, with D - d as a level in their place."""
     families: dict[str, list[Scenario]] = {}
     for model in sorted(study.models, key=lambda model: model.dimension):
-        others = {name: value for name, value in model.factors.items() if name != "D"}
-        families.setdefault(with_parameters(model.name, others), []).append(model)
+        families.setdefault(model.title_without("D"), []).append(model)
     for title, models in sorted(families.items()):
         if models[0].dimension < models[-1].dimension:
-            keys = [m.dimension - len(draw_sample(m, study.sizes[0], 0).basis) for m in models]
+            keys = [model.dimension - model.parameters["d"] for model in models]
             parts = [errors.loc[model.label] for model in models]
             yield title, pd.concat(parts, keys=keys, names=[CODIMENSION])

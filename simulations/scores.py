@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from rcls.subspace import Array
 from simulations.grid import SCENARIO, grouped, summarise
 from simulations.summaries import FLOOR, mean
 
@@ -10,7 +11,7 @@ LEVEL = 0.05  # of the tests for ties, shared among the rivals
 
 
 def scores(draws: pd.DataFrame, higher_is_better: bool = False) -> pd.DataFrame:
-    """For each row, its mean, whether that is best in its scenario or tied, and its failures."""
+    """For each row, its mean, whether that is best in its scenario or tied, and its gaps."""
     means = summarise(mean, draws)
     # A method with a failure is never best, since its failures may be the hard draws.
     losses = (-draws if higher_is_better else draws).dropna()
@@ -33,11 +34,17 @@ def _tied_with_best(losses: pd.DataFrame) -> pd.Index:
     return losses.index[[mean(row - best).interval(alpha)[0] <= 0 for row in rows]]
 
 
-def league(distances: pd.DataFrame, seconds: pd.DataFrame) -> pd.DataFrame:
-    """The methods by their mean distance over the best one's, in geometric mean over scenarios."""
+def league(distances: pd.DataFrame, seconds: pd.DataFrame, worst: Array) -> pd.DataFrame:
+    """The methods by their mean distance over the best one's, in geometric mean over scenarios.
+
+    A failure counts as the `worst` distance of its row, so that it never improves a rank.
+    """
     cells = scores(distances)
-    means = np.ascontiguousarray(cells.value.unstack("method")).clip(FLOOR)
-    ratios = means / np.fmin.reduce(means, axis=1, keepdims=True)
+    # A method that chooses too many directions can pass the worst of the true d.
+    worst = np.fmax(worst, grouped(distances.max(axis=1), SCENARIO).transform("max"))
+    charged = distances.mask(distances.isna(), pd.Series(worst, distances.index), axis=0)
+    means = np.ascontiguousarray(charged.mean(axis=1).unstack("method")).clip(FLOOR)
+    ratios = means / means.min(axis=1, keepdims=True)
     table = grouped(cells[["is_best", "failed"]], "method").sum()
     table.insert(0, "ratio", np.exp(np.log(ratios).mean(axis=0)))
     table["seconds"] = summarise(np.median, seconds.unstack(SCENARIO)).astype(float)

@@ -15,6 +15,7 @@ import numpy as np
 from rcls.subspace import Array
 from simulations.measures import Measure, frobenius
 from simulations.models.model import Sample, Scenario
+from simulations.sizes import sizes_by_model
 from simulations.user.fingerprint import contents
 from simulations.user.models import as_model, as_models
 
@@ -46,14 +47,26 @@ class Record:
     kind: str = ""  # of the failure, if it is a refusal or an answer that is no basis
     basis: Any = None  # as rows
     warnings: Sequence[str] = ()
+    faults: Mapping[str, str] = field(default_factory=dict)  # tracebacks, by the measure at fault
     made_by: str = ""  # the fingerprint of the seed, scenario and method
     measured_by: str = ""  # that of the measures and the time limit
 
     @property
+    def makers(self) -> dict[str, str]:
+        """The fingerprint of each thing that its numbers depend on."""
+        _, model, method = (self.made_by or "--").split("-")
+        return {"method": method, "model": model, "measure": self.measured_by}
+
+    @property
     def cause(self) -> str:
-        """The type and message of the error: all that follows the traceback's last frame."""
-        message = re.split(r'^  File ".*\n(?:  .*\n)*', self.failure, flags=re.M)[-1]
-        return textwrap.shorten(message, 300, placeholder=" …") if message else ""
+        """Of its failure, if it has one."""
+        return cause_of(self.failure) if self.failure else ""
+
+
+def cause_of(traceback: str) -> str:
+    """The type and message of an error: all that follows the traceback's last frame."""
+    message = re.split(r'^  File ".*\n(?:  .*\n)*', traceback, flags=re.M)[-1]
+    return textwrap.shorten(message, 300, placeholder=" …")
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,13 +78,14 @@ class Study:
     name : str
     models : sequence
         Each is a `Model`, a name from the catalogue, or a function ``f(n, rng)``.
-    sizes : sequence of int
+    sizes : sequence of int or str
+        Text may be a formula in a model's parameters, such as ``"40*D"``.
     replicates : int
     methods : mapping of str to callable
         Each maps a `Sample` to a basis, as rows, or else straight to named numbers.
     measures : mapping of str to callable, default: the Frobenius distance, as "error"
         Each maps a basis and the `Sample` to a number. Bases are stored, so a new measure
-        needs no refit.
+        needs no refit. One that fails is left without a value, and costs no other result.
     isolated : bool, default=False
         Never run in the calling process: the code is a user's, and may crash it.
     timeout : float, optional
@@ -84,7 +98,7 @@ class Study:
 
     name: str
     models: Sequence[Scenario]
-    sizes: Sequence[int]
+    sizes: Sequence[Any]
     replicates: int
     methods: Mapping[str, Method]
     measures: Mapping[str, Measure] = field(default_factory=lambda: {"error": frobenius})
@@ -112,11 +126,24 @@ class Study:
                     "factors that differ."
                 )
 
+    @cached_property
+    def sizes_of(self) -> dict[str, list[int]]:
+        """The sizes of each model, by its label."""
+        if any(isinstance(size, str) for size in self.sizes):
+            return sizes_by_model(self.sizes, self.models)
+        return {model.label: list(map(int, self.sizes)) for model in self.models}
+
+    @property
+    def scenarios(self) -> list[tuple[Scenario, int]]:
+        """Each model with each of its sizes."""
+        models = {model.label: model for model in self.models}
+        return [(models[label], n) for label, sizes in self.sizes_of.items() for n in sizes]
+
     def cells(self) -> Iterator[Cell]:
         """All the cells, with those of one draw together."""
-        labels = dict.fromkeys(model.label for model in self.models)
-        for r, n, label, name in product(range(self.replicates), self.sizes, labels, self.methods):
-            yield Cell(self.name, label, int(n), r, name)
+        places = [(label, n) for label, sizes in self.sizes_of.items() for n in sizes]
+        for r, (label, n), name in product(range(self.replicates), places, self.methods):
+            yield Cell(self.name, label, n, r, name)
 
 
 class ReplicateFailedError(Exception):
@@ -161,7 +188,11 @@ class Results:
         factors = {}
         for model in self.study.models:
             own = {f"factor_{k}" if k in self.fits else k: v for k, v in model.factors.items()}
-            factors[model.label] = {"model": model.name, **own, "D": model.dimension}
+            factors[model.label] = {
+                "model": model.alias.name or model.name,
+                **own,
+                "D": model.dimension,
+            }
         scenarios = pd.DataFrame.from_dict(factors, orient="index")
         rows = scenarios.loc[[cell.model for cell in self.records]].reset_index(drop=True)
         return pd.DataFrame({**rows, **self.fits.drop(columns="model")})
@@ -179,18 +210,18 @@ class Results:
             known = [cell for cell, record in self.records.items() if record.halted]
         if failed := [cell for cell in known if self.records[cell].failure]:
             raise ReplicateFailedError(failed[0], self.records[failed[0]], len(failed))
-        return self._by_size([self.records[cell].values[quantity] for cell in cells])
+        if failed := [cell for cell in cells if quantity in self.records[cell].faults]:
+            record = Record(failure=self.records[failed[0]].faults[quantity])
+            raise ReplicateFailedError(failed[0], record, len(failed))
+        flat = np.array([self.records[cell].values[quantity] for cell in cells])
+        return flat.reshape(self.study.replicates, -1, *flat.shape[1:])
 
     def _cells(self, method: str | None, model: Scenario | None) -> Iterator[Cell]:
         study = self.study
         method = method or next(iter(study.methods))
         label = as_model(model or study.models[0]).label
-        for r, n in product(range(study.replicates), study.sizes):
-            yield Cell(study.name, label, int(n), r, method)
-
-    def _by_size(self, values: list[Any]) -> Array:
-        flat = np.array(values)
-        return flat.reshape(self.study.replicates, len(self.study.sizes), *flat.shape[1:])
+        for r, n in product(range(study.replicates), study.sizes_of[label]):
+            yield Cell(study.name, label, n, r, method)
 
 
 def generator(seed: int, name: str, *counters: int) -> np.random.Generator:

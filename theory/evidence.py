@@ -25,6 +25,7 @@ Role = Literal[
     "quantiles",
     "ratios",  # x holds the names of rows, and band the ends of their intervals
     "heat",
+    "chances",  # a row of a phase diagram
 ]
 ERROR = r"$\|\hat P-P\|_F$"
 
@@ -91,13 +92,17 @@ class Plot:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of text, numbers and estimates. One with a `name` is also saved as CSV and LaTeX."""
+    """Rows of text, numbers and estimates. One with a `name` is also saved as CSV and LaTeX.
+
+    `tidy` holds the header and rows for the CSV file, if those differ from what is shown.
+    """
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
     note: str = ""
     name: str = ""
+    tidy: Sequence[Sequence[Any]] = ()
 
 
 @dataclass(frozen=True)

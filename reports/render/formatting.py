@@ -22,6 +22,8 @@ def cell(value: Any) -> str:
     """A table entry. An estimate has its Monte Carlo standard error in brackets."""
     if isinstance(value, dict) and "decimals" in value:
         return " ".join(score(value)).strip()
+    if isinstance(value, dict) and "interval" in value:
+        return " ".join(judged(value))
     if isinstance(value, dict):
         error = f" ({number(value['standard_error'], 2)})" if value["standard_error"] else ""
         return cell(value["value"]) + error
@@ -33,9 +35,22 @@ def cell(value: Any) -> str:
 def score(value: Document) -> tuple[str, str]:
     """A mean with fixed decimals, marked if fits failed, and its standard error in brackets."""
     if value["value"] is None:
-        return "failed", ""
+        return "none" if value.get("is_missing") else "failed", ""
     mean, error = (f"{value[key]:.{value['decimals']}f}" for key in ("value", "standard_error"))
     return mean + ("†" if value["failed"] else ""), f"({error})"
+
+
+def judged(value: Document) -> list[str]:
+    """A value with its interval, and then the words on it. Either may be missing."""
+    numbers = ""
+    if value["value"] is not None:
+        numbers = "{} [{}, {}]".format(*map(signed, [value["value"], *value["interval"]]))
+    return list(filter(None, [numbers, value["words"]]))
+
+
+def signed(value: float | None) -> str:
+    """To two decimals, with a minus sign that is no hyphen."""
+    return "∞" if value is None else f"{value:z.2f}".replace("-", "−")
 
 
 def is_best(value: Any) -> bool:
@@ -150,6 +165,11 @@ def status(document: Document) -> int:
 def opening(document: Document) -> list[Document]:
     """The exhibits that come before the verdicts."""
     return [exhibit for exhibit in document["exhibits"] if exhibit.get("headline")]
+
+
+def shown(document: Document) -> list[Document]:
+    """The exhibits, less those that are only saved as files."""
+    return [exhibit for exhibit in document["exhibits"] if not exhibit.get("is_filed")]
 
 
 def tally(document: Document) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import groupby
 
 from reports.render.formatting import FORMULA_MARKS
 
@@ -11,6 +12,7 @@ LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
     | {"[": "{[}", "*": "{*}", "\n": " ", "\r": " "}  # after \\, the first two would be options
 )
+LONG_WORD = 30  # characters
 GREEK = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi mathrm{o} pi rho "
     "varsigma sigma tau upsilon varphi chi psi omega"
@@ -29,7 +31,7 @@ SYMBOLS = (
     }
     | {character: f"_{digit}" for digit, character in enumerate("₀₁₂₃₄₅₆₇₈₉")}
     | {character: f"^{digit}" for digit, character in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
-    | {"−": "-", "ᵀ": r"^\top", "½": r"\frac{1}{2}", "†": r"^\dagger"}
+    | {"−": "-", "ᵀ": r"^\top", "½": r"\frac{1}{2}", "†": r"^\dagger", "⋯": r"\cdots"}
 )
 ACCENTS = dict(
     zip(
@@ -44,7 +46,7 @@ def latex_text(text: str) -> str:
     """Any text as input that pdfLaTeX compiles. A letter that it lacks becomes its code point."""
     opening, closing = list(FORMULA_MARKS)
     parts = re.split(f"{opening}(.*?){closing}", unicodedata.normalize("NFC", text))
-    parts[::2] = ["".join(map(_latex_character, part)) for part in parts[::2]]
+    parts[::2] = map(_latex_prose, parts[::2])
     parts[1::2] = map(_latex_formula, parts[1::2])
     return "".join(parts)
 
@@ -54,16 +56,30 @@ def as_formula(text: str) -> str:
     return text.join(FORMULA_MARKS)
 
 
+def _latex_prose(text: str) -> str:
+    """A word that is longer than a narrow line may break."""
+    pieces = re.sub(rf"(\S{{{LONG_WORD}}})(?=\S)", "\\1\0", text.replace("\0", " ")).split("\0")
+    return r"\allowbreak{}".join("".join(map(_latex_character, piece)) for piece in pieces)
+
+
 def _latex_formula(text: str) -> str:
     if not all(c in SYMBOLS or re.fullmatch(r"[A-Za-z0-9 ()+\-/|=.,]", c) for c in text):
-        return "".join(map(_latex_character, text))  # a user's text stays text
+        return _latex_prose(text)  # a user's text stays text
     text = re.sub(r"(sign|tanh|sin|cos|exp|log|max)", r"\\mathop{\\mathrm{\1}}\\nolimits ", text)
-    return "$" + "".join(_in_math(character) for character in text) + "$"
-
-
-def _in_math(character: str) -> str:
-    symbol = SYMBOLS.get(character, character)
-    return f"{symbol} " if symbol[0] == "\\" and len(symbol) > 1 else symbol
+    symbols = []
+    scripts: set[str | bool] = set()
+    for script, run in groupby(
+        (SYMBOLS.get(c, c) for c in text), lambda one: one[0] in "_^" and one[0]
+    ):
+        if not script:
+            symbols += [f"{one} " if one[0] == "\\" and len(one) > 1 else one for one in run]
+            scripts = set()
+            continue
+        first, *others = (one[1:] for one in run)
+        inside = "{" + " ".join([first, *others]) + "}" if others else first
+        symbols.append("{}" * (script in scripts) + script + inside + " " * inside[-1].isalpha())
+        scripts.add(script)  # TeX allows one of each kind on a letter
+    return f"${''.join(symbols)}$"
 
 
 def _latex_character(character: str) -> str:

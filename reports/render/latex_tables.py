@@ -1,4 +1,4 @@
-"""Tables, and a whole document, as LaTeX that needs only booktabs and graphicx."""
+"""Tables as LaTeX that needs only booktabs and graphicx."""
 
 import re
 import string
@@ -10,18 +10,22 @@ from typing import Any
 from reports.document import Document
 from reports.render import formatting
 from reports.render.latex import latex_text
-from reports.render.tables import file_name
 
 LINE_WIDTH = 340  # points; the article class has 345
 GAP, LINES = 7, 36  # points between columns, and lines in one table
+PAGE_LINES = 56  # of text, after which a table by model goes on in another part
+NAMES_WIDTH = 96  # characters for a method's name, which every further column takes from
+SHRUNK = r"\ifdim\width>\linewidth\linewidth\else\width\fi"
 MOST_KEYS = 3  # a model, a method and N
 PREAMBLE = r"% Needs \usepackage{booktabs}. Monte Carlo standard errors are in brackets."
+SHRINKING = r"% Needs \usepackage{booktabs,graphicx}. Brackets hold 95% intervals."
 
 
 def table_latex(table: Document) -> str:
     """A study's scores as captioned floats; any other table as tabulars. Each fits the line."""
-    parts = _floats(table) if formatting.has_scores(table) else _tabulars(table)
-    return "\n".join([PREAMBLE, *parts, ""])
+    layout = _by_model if table.get("tidy") else _tabulars
+    parts = _floats(table) if formatting.has_scores(table) else layout(table)
+    return "\n".join([SHRINKING if table.get("tidy") else PREAMBLE, *parts, ""])
 
 
 def _width(text: str) -> float:
@@ -43,6 +47,8 @@ def _width(text: str) -> float:
 def _lines(value: Any, width: int) -> list[str]:
     if isinstance(value, dict) and "decimals" in value:
         return list(formatting.score(value))
+    if isinstance(value, dict) and "interval" in value:
+        return formatting.judged(value) or [""]
     if not isinstance(value, str):
         return [formatting.cell(value)]
     lines = textwrap.wrap(value.replace(" = ", "\0=\0"), width)
@@ -78,13 +84,15 @@ def _chunks(table: Document, repeated: list[int], others: range) -> Iterator[lis
             return
 
 
-def _tabular(table: Document, columns: list[int], body: list[str]) -> str:
-    sides = ["l" if isinstance(table["rows"][0][i], str) else "r" for i in columns]
+def _tabular(
+    table: Document, columns: list[int], body: list[str], sides: str = "", room: int = 13
+) -> str:
+    sides = sides or "".join("l" if isinstance(table["rows"][0][i], str) else "r" for i in columns)
     header = " & ".join(
-        _entry(table["header"][i], 13, s) for i, s in zip(columns, sides, strict=True)
+        _entry(table["header"][i], room, s) for i, s in zip(columns, sides, strict=True)
     )
     opening = rf"{{\footnotesize\setlength{{\tabcolsep}}{{{GAP / 2}pt}}"
-    opening += rf"\begin{{tabular}}{{{''.join(sides)}}}"
+    opening += rf"\begin{{tabular}}{{{sides}}}"
     return "\n".join(
         [
             opening,
@@ -112,6 +120,33 @@ def _tabulars(table: Document) -> Iterator[str]:
                 + _tabular(table, columns, rows[start : start + LINES])
                 + r"\par\medskip"
             )
+
+
+def _by_model(table: Document) -> Iterator[str]:
+    """All columns stay together, and shrink if they must. Models head their groups of rows."""
+    columns = list(range(1, len(table["header"])))
+    room = max(NAMES_WIDTH // len(columns), 24)
+    lines, body, model = 0, [], None
+    for position, row in enumerate(table["rows"], start=1):
+        if row[0] != model:
+            model, title = row[0], _stacked(_lines(row[0], 56))
+            body.append(rf"\addlinespace\multicolumn{{{len(columns)}}}{{l}}{{\itshape {title}}} \\")
+            lines += 1
+        values = [_lines(value, 56) for value in row[2:]]
+        cells = [_lines(row[1], room), *(values if len(values) > 1 else [[" ".join(*values)]])]
+        body.append(" & ".join(map(_stacked, cells)) + r" \\")
+        lines += max(map(len, cells))
+        if lines >= PAGE_LINES or position == len(table["rows"]):
+            tabular = _tabular(table, columns, body, sides="l" * len(columns), room=24)
+            yield rf"\noindent\resizebox{{{SHRUNK}}}{{!}}{{{tabular}}}\par\medskip"
+            lines, body, model = 0, [], None
+
+
+def _stacked(lines: list[str]) -> str:
+    """Lines in one cell, of which the first is level with its row."""
+    first, *others = map(latex_text, lines)
+    stack = r"\\".join([first, *others])
+    return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{stack}\end{{tabular}}" if others else first
 
 
 def _floats(table: Document) -> Iterator[str]:
@@ -145,38 +180,3 @@ def _floats(table: Document) -> Iterator[str]:
 def _score(value: Document) -> tuple[str, str]:
     mean, error = (latex_text(text).replace("-", "$-$") for text in formatting.score(value))
     return rf"\textbf{{{mean}}}" if value["is_best"] else mean, rf"{{\scriptsize {error}}}"
-
-
-def whole_document(document: Document) -> dict[str, str]:
-    """By file name: the paragraph, and a document that puts it before every table and figure."""
-    lines = [
-        r"\documentclass{article}",
-        r"\usepackage{booktabs,graphicx}",
-        r"\begin{document}",
-        r"\sloppy\input{design}",
-        "",
-    ]
-    for exhibit in document["exhibits"]:
-        for table in exhibit["tables"]:
-            included = rf"\input{{{file_name(table['name'])}.tex}}"
-            if formatting.has_scores(table):
-                lines += [included, r"\clearpage"]
-            else:
-                title, note = latex_text(table["title"]), latex_text(table["note"])
-                lines += [rf"\paragraph{{{title}.}} {note}\par\medskip", included]
-        if exhibit["plots"]:
-            size = r"width=\linewidth,height=0.85\textheight,keepaspectratio"
-            image = rf"\includegraphics[{size}]{{{{figures/{file_name(exhibit['id'])}}}.pdf}}"
-            lines += [
-                r"\begin{figure}[htbp]\centering",
-                image,
-                rf"\caption{{{latex_text(exhibit['text'])}}}",
-                r"\end{figure}",
-            ]
-    design = textwrap.fill(
-        latex_text(document["exhibits"][0]["text"]),
-        100,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-    return {"design.tex": design + "\n", "report.tex": "\n".join([*lines, r"\end{document}", ""])}

@@ -19,6 +19,7 @@ MARKERS = [(shape, fill) for fill in ("full", "none") for shape in "osD^vP<X>*"]
 GUIDES = ("theory", "bound")
 GUIDE: Any = {"color": "0.15", "linewidth": 1, "marker": "", "zorder": 3}
 MOST_MARKERS = 14  # on one line
+MOST_NUMBERED = 8  # tiles in a row of a phase diagram
 Handles = dict[str, Any]  # what a legend shows, by label
 
 
@@ -34,7 +35,7 @@ def _role(plot: Plot) -> str:
 
 def row_names(plot: Plot) -> list[str]:
     """From the top down, if the panel has rows in place of a y axis."""
-    if _role(plot) == "quantiles":
+    if _role(plot) in ("quantiles", "chances"):
         return [curve.label for curve in _marks(plot)]
     return list(_marks(plot)[0].x) if _role(plot) in ("ratios", "heat") else []
 
@@ -61,7 +62,8 @@ def draw(axes: Axes, plot: Plot, from_zero: bool) -> Handles:
         guide.label: axes.axvline(guide.y[0], linestyle=dashes, **GUIDE)
         for guide, dashes in zip(guides, cycle([":", "--", "-."]))
     }
-    {"quantiles": _boxes, "ratios": _forest, "heat": _heat_map}[_role(plot)](axes, plot)
+    kinds = {"quantiles": _boxes, "ratios": _forest, "heat": _heat_map, "chances": _phases}
+    kinds[_role(plot)](axes, plot)
     axes.set_ylim(len(names) - 0.25, -0.75)
     return handles
 
@@ -148,6 +150,20 @@ def _heat_map(axes: Axes, plot: Plot) -> None:
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.spines[:].set_visible(False)
     axes.axvline(0.5, color="k", linewidth=1.5)
+
+
+def _phases(axes: Axes, plot: Plot) -> None:
+    """A tile for each size of each row, which reaches half way to its neighbours."""
+    for row, curve in enumerate(plot.curves):
+        x = np.log(curve.x)
+        half_steps = np.diff(x) / 2 if len(x) > 1 else np.array([0.2])
+        edges = np.exp(np.r_[x[0] - half_steps[0], (x[1:] + x[:-1]) / 2, x[-1] + half_steps[-1]])
+        tiles: Any = {"cmap": "Blues", "vmin": 0, "vmax": 1, "edgecolors": "0.7", "lw": 0.4}
+        axes.pcolormesh(edges, [row - 0.5, row + 0.5], [curve.y], **tiles)
+        for n, chance in zip(curve.x, curve.y, strict=True) if len(x) <= MOST_NUMBERED else ():
+            place: Any = {"ha": "center", "va": "center_baseline", "fontsize": "x-small"}
+            axes.text(n, row, f"{100 * chance:.0f}", color="w" if chance > 0.6 else "k", **place)
+    _logarithmic(axes, "x")
 
 
 def _logarithmic(axes: Any, name: str) -> None:

@@ -39,6 +39,8 @@ def replicates_csv(records: Mapping[Cell, Record]) -> str:
 
 def table_csv(table: dict[str, Any]) -> str:
     """A table with a column of its own for each standard error."""
+    if tidy := table.get("tidy"):
+        table = {"header": tidy[0], "rows": tidy[1:]}
     columns = []
     for position, name in enumerate(table["header"]):
         values = [row[position] for row in table["rows"]]

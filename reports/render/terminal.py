@@ -1,5 +1,6 @@
 """Progress bars and tables in the terminal."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -13,6 +14,7 @@ from rich.text import Text
 
 from reports.document import Document
 from reports.render import formatting
+from simulations import Study
 from theory import Result
 from theory.verdicts import OUT_OF_TIME
 
@@ -24,6 +26,7 @@ SIGHTS = {
     "failed": "It fails on",
     "refused": "It refuses",
 }
+UNITS = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 Grid = partial(Table, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
 
 
@@ -50,6 +53,31 @@ def progress(
             bars.update(study, description=name, completed=done, total=total)
 
         yield on_progress, lambda result: bars.advance(results)
+
+
+def show_grid(study: Study, seconds: float, workers: int) -> None:
+    """Print what a study would run, and how long that would take."""
+    console = Console(markup=False, highlight=False, emoji=False)
+    grid = Grid(*(Column(name, overflow="fold") for name in ("model", "D", "sizes")))
+    for model in study.models:
+        sizes = "  ".join(f"{n:,}" for n in study.sizes_of[model.label])
+        grid.add_row(model.title, f"{model.dimension:,}", sizes)
+    console.print(grid)
+    counts = len(study.scenarios), len(study.methods), study.replicates
+    console.print(f"Methods: {', '.join(study.methods)}.")
+    console.print(
+        "{:,} scenarios × {:,} methods × {:,} replicates".format(*counts),
+        f"= {math.prod(counts):,} fits.",
+    )
+    console.print(
+        f"They would take about {_duration(seconds / workers)} with --jobs {workers}, judging by a "
+        "few trial fits. Nothing was saved."
+    )
+
+
+def _duration(seconds: float) -> str:
+    unit, length = next(one for one in UNITS.items() if seconds >= 2 * one[1] or one[1] == 1)
+    return f"{formatting.number(seconds / length, 2)} {unit}"
 
 
 def show(document: Document, folder: Path, every_row: bool = False) -> None:
@@ -123,14 +151,18 @@ def _of_an_estimator(console: Console, document: Document) -> None:
 
 
 def _in_full(console: Console, document: Document) -> None:
-    for exhibit in document["exhibits"]:
+    for exhibit in formatting.shown(document):
         if exhibit["tables"]:
             console.print(exhibit["title"], style="bold")
-            console.print(formatting.prose(exhibit["text"]) + "\n")
+            if exhibit["text"]:
+                console.print(formatting.prose(exhibit["text"]) + "\n")
         for table in exhibit["tables"]:
-            console.print(table["title"])
+            if table["title"] != exhibit["title"]:
+                console.print(table["title"])
             for grid in _grids(table, console.width):
                 console.print(grid)
+            if table.get("tidy"):
+                console.print(table["note"] + "\n")
     if document["results"]:
         console.print(_verdicts(document["results"], with_evidence=console.width >= 120))
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reports.views.design import incident_notes
+from reports.views.incidents import incident_notes
 from reports.views.plan import Plan, captioned, code_of
 from simulations import Runner
 from simulations.data.comparison import Comparison, Directions, ranking
@@ -56,7 +56,7 @@ def _report(comparison: Comparison, runner: Runner) -> Report:
     results = runner.run(comparison.study)
     ranked = ranking(results)
     summaries = [] if ranked.empty else [_prediction(comparison, ranked)]
-    notes = [*table.notes, *incident_notes(results, runner.seed)]
+    notes = [*table.notes, *incident_notes(results, runner)]
     if wild := comparison.outliers.sum():
         notes.append(
             f"Outliers make up {wild:,} of the rows: far out in some column, with a target that "

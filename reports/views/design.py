@@ -1,15 +1,22 @@
-"""The words that say exactly what a study simulated, and what went wrong."""
+"""The words that say exactly what a study simulated."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from reports.render.latex import as_formula
+from reports.views.plan import software_of
+from simulations import Runner, Study
 from simulations.data.prediction import Splits
+from simulations.families import families
 from simulations.models.model import Scenario
 from simulations.study import Results
 from simulations.user.models import described_model, model_definition
-from simulations.user.specs import expand
+from simulations.user.specs import expand, split_at_commas
+from theory.evidence import Summary
+
+DESIGN = "design"  # the id of its exhibit
+FEW_MODELS = 6
 
 _RANDOM = (
     "Y is a sum of 2d tanh units of a random index space, scaled to deviation 1, plus normal noise "
@@ -44,7 +51,8 @@ def label_of(estimator: Any) -> str:
     return f"{name} ({settings})" if settings else name
 
 
-def _listed(items: Any) -> str:
+def listed(items: Any) -> str:
+    """As "a, b and c"."""
     *rest, last = map(str, items)
     return f"{', '.join(rest)} and {last}" if rest else last
 
@@ -52,6 +60,8 @@ def _listed(items: Any) -> str:
 def described_method(estimator: Any) -> str:
     """Its label, with all its settings if it is ours."""
     label = label_of(estimator)
+    if not estimator.stem and estimator.spec not in ("", label):  # the label is the user's own
+        label += f" ({estimator.spec})"
     settings = estimator.load().get_params() if estimator.is_built_in else {}
     shown = ", ".join(
         f"{key} = {value}" for key, value in settings.items() if key != "n_components"
@@ -78,18 +88,18 @@ def appendix(models: Iterable[Scenario], methods: Sequence[Any]) -> dict[str, li
     }
 
 
-def paragraph(results: Results, seed: int, versions: dict[str, str]) -> str:
+def design(results: Results, runner: Runner) -> Summary:
     """A sentence a line, with its formulas marked for `reports.render.latex`."""
     study, records = results.study, results.records
     methods: dict[str, Any] = dict(study.methods)
     choosing = [label_of(one) for one in methods.values() if one.chooses_d]
     sentences = [
-        f"We drew {study.replicates:,} independent samples of size "
-        f"{_listed(f'{n:,}' for n in study.sizes)} from each model.",
-        *(described_model(model, as_formula) for model in study.models),
-        f"The methods are {_listed(map(described_method, methods.values()))}.",
+        f"We drew {study.replicates:,} independent samples of size {_sizes(study)} "
+        "from each model.",
+        *_models(study),
+        f"The methods are {listed(map(described_method, methods.values()))}.",
         "All saw the same samples and were given the true "
-        f"dimension{f', but for {_listed(choosing)}' if choosing else ''}.",
+        f"dimension{f', but for {listed(choosing)}' if choosing else ''}.",
     ]
     for field, verb, none in [
         ("failure", "failed", "No fit failed."),
@@ -98,26 +108,33 @@ def paragraph(results: Results, seed: int, versions: dict[str, str]) -> str:
         counts = Counter(cell.method for cell, record in records.items() if getattr(record, field))
         parts = [f"{label_of(methods[name])} {verb} on {count:,}" for name, count in counts.items()]
         sentences.append(
-            f"Of {len(records) // len(methods):,} samples, {_listed(parts)}." if parts else none
+            f"Of {len(records) // len(methods):,} samples, {listed(parts)}." if parts else none
         )
-    software = _listed(f"{name} {version}" for name, version in versions.items())
-    return "\n".join([*sentences, f"The root seed is {seed}, and the software is {software}."])
+    software = listed(f"{name} {version}" for name, version in software_of(runner).items())
+    sentences.append(f"The root seed is {runner.seed}, and the software is {software}.")
+    facts = {"title": "What was simulated", "text": "\n".join(sentences), "results": results}
+    return Summary(DESIGN, facts=facts)
 
 
-def incident_notes(results: Results, seed: int) -> list[str]:
-    """One sentence for each method that failed on some draw, and for each that warned."""
-    notes, records = [], results.records
-    incidents = [cell for cell, record in records.items() if record.failure or record.warnings]
-    for name in results.study.methods:
-        cells = [cell for cell in incidents if cell.method == name]
-        if failed := [cell for cell in cells if records[cell].failure]:
-            notes.append(
-                f"{name} failed on {len(failed)} of the draws, which its summaries leave out. "
-                f"The first is {failed[0]} (root seed {seed}): {records[failed[0]].cause}"
-            )
-        if warned := [cell for cell in cells if records[cell].warnings]:
-            notes.append(
-                f"{name} warned on {len(warned)} of the draws, first with "
-                f"{records[warned[0]].warnings[0]}"
-            )
-    return notes
+def _sizes(study: Study) -> str:
+    """The numbers if all models share them, and otherwise the formulas."""
+    first, *others = study.sizes_of.values()
+    if all(sizes == first for sizes in others):
+        return listed(f"{n:,}" for n in first)
+    return listed(dict.fromkeys(one for text in study.sizes for one in split_at_commas(text, text)))
+
+
+def _models(study: Study) -> Iterator[str]:
+    """Each in full, or of a large grid the first of each family."""
+    if len(study.models) <= FEW_MODELS:
+        yield from (described_model(model, as_formula) for model in study.models)
+        return
+    for family in families(study):
+        yield described_model(family.models[0], as_formula)
+        ranges = [
+            f"{name} = {', '.join(f'{value:g}' for value in family.points[name].unique())}"
+            for name in family.factors
+            if name != "N"
+        ]
+        if ranges:
+            yield f"Its {len(family.models) - 1} variants differ in {'; '.join(ranges)}."

@@ -24,6 +24,7 @@ class Section:
     title: str
     text: str
     headline: str = ""  # with one, the report opens on this section
+    is_filed: bool = False  # its tables are saved as files, and not shown
 
 
 def section(summary: Summary, title: str, text: str, *notes: str) -> Section:
@@ -33,14 +34,21 @@ def section(summary: Summary, title: str, text: str, *notes: str) -> Section:
 
 
 def captioned(
-    id: str, title: str, text: str = "", tables: Sequence[Table] = (), plots: Sequence[Plot] = ()
+    id: str,
+    title: str,
+    text: str = "",
+    tables: Sequence[Table] = (),
+    plots: Sequence[Plot] = (),
+    **placing: Any,
 ) -> Summary:
     """A summary that a view has made itself, and so comes with its words."""
-    return Summary(id, tables, plots, {"title": title, "text": text})
+    return Summary(id, tables, plots, {"title": title, "text": text, **placing})
 
 
 def _own_caption(summary: Summary) -> Section:
-    return Section(summary, summary.facts.get("title", summary.id), summary.facts.get("text", ""))
+    facts = summary.facts
+    words = facts.get("title", summary.id), facts.get("text", ""), facts.get("headline", "")
+    return Section(summary, *words, is_filed=facts.get("is_filed", False))
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,12 @@ class Plan:
 def code_of(estimators: Sequence[Estimator]) -> dict[str, Any]:
     """The hashes of the estimators' files, which may not change on resuming."""
     return {f"code of the estimator {e.name}": e.code.file_hashes for e in estimators}
+
+
+def software_of(runner: Runner) -> dict[str, str]:
+    """The versions of ours, and of what the users' code imports, in Python or R."""
+    theirs = (code.versions() for code in runner.codes.values())
+    return versions() | {name: number for one in theirs for name, number in one.items()}
 
 
 @cache

@@ -8,9 +8,10 @@ import pandas as pd
 
 from rcls.validation import require_integer, require_positive
 from reports.render.styles import print_options
-from reports.views.design import incident_notes, label_of, paragraph
-from reports.views.plan import Plan, captioned, versions
-from reports.views.study_plots import DISTANCES, MeasurePlots
+from reports.views.design import design, label_of
+from reports.views.incidents import incident_notes
+from reports.views.plan import Plan, captioned
+from reports.views.study_plots import MeasurePlots, figures
 from simulations import Runner
 from simulations.grid import (
     draws_of,
@@ -25,25 +26,10 @@ from simulations.study import Results
 from simulations.user.estimators import BUILT_IN, as_estimators
 from simulations.user.models import as_models
 from theory import Report
-from theory.evidence import Plot, Summary, Table
+from theory.evidence import Summary, Table
 
 # Algorithm 1 is RCLS without its safeguards, and cannot be fitted on some of the suite's draws.
 STANDARD = [name for name in BUILT_IN if name != "algorithm-1"]
-PANELS = 6  # in one figure, so that it fits a page
-
-
-def parse_sizes(texts: Sequence[Any]) -> list[int]:
-    """Each item is a size, or several with commas between."""
-    try:
-        sizes = [float(size) for text in texts for size in str(text).split(",") if size.strip()]
-    except ValueError:
-        sizes = []
-    if not sizes or not all(3 <= n < 1e15 and n.is_integer() for n in sizes):
-        shown = ",".join(map(str, texts))
-        raise ValueError(
-            f"--sizes takes whole numbers from 3 on, such as 1000,4000, not {shown!r}."
-        )
-    return [int(n) for n in sizes]
 
 
 def with_defaults(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -62,7 +48,7 @@ def with_defaults(arguments: dict[str, Any]) -> dict[str, Any]:
 
 def plan(
     estimators: Any,
-    models: Sequence[Any],
+    models: Any,
     sizes: Sequence[Any],
     replicates: int,
     measures: Sequence[Any],
@@ -80,7 +66,7 @@ def plan(
         "study",
         as_estimators(estimators),
         as_models(models),
-        parse_sizes(sizes),
+        sizes,
         replicates,
         named,
         timeout,
@@ -94,7 +80,8 @@ def plan(
                 f"After {results.study.replicates:,} replicates, the limit, a standard error is "
                 f"still {worst:.2g}."
             )
-        return grid_report("Simulation study", results, runner, _summaries(results, named), notes)
+        summaries = [design(results, runner), *_summaries(results, named)]
+        return grid_report("Simulation study", results, runner, summaries, notes)
 
     return Plan(run, largest=study, print_options=print_options(width, style))
 
@@ -106,13 +93,10 @@ def grid_report(
     summaries: Iterable[Summary],
     notes: Sequence[str] = (),
 ) -> Report:
-    """Put the paragraph in front, and count what went wrong."""
-    text = paragraph(results, runner.seed, versions())
-    facts = {"title": "What was simulated", "text": text, "results": results}
-    design = Summary("design", facts=facts)
-    failures = sum(bool(record.failure) for record in results.records.values())
-    warnings = [*notes, *incident_notes(results, runner.seed)]
-    return Report(title, runner.seed, (), [design, *summaries], warnings, failures)
+    """With what went wrong, counted and in words."""
+    failures = sum(bool(record.failure or record.faults) for record in results.records.values())
+    warnings = [*notes, *incident_notes(results, runner)]
+    return Report(title, runner.seed, (), list(summaries), warnings, failures)
 
 
 def _summaries(results: Results, measures: Mapping[str, NamedMeasure]) -> Iterator[Summary]:
@@ -120,25 +104,32 @@ def _summaries(results: Results, measures: Mapping[str, NamedMeasure]) -> Iterat
     models = {model.label: model for model in study.models}
     labels = {name: label_of(one) for name, one in study.methods.items()}
     seconds = draws_of(results, TIME)
-    distance = next((key for key in measures if key in DISTANCES), None)
-    if distance and len(study.models) * len(study.sizes) > 1:
-        ranking = league(draws_of(results, distance), seconds)
-        yield _league(ranking, measures[distance], labels)
+    key = next((key for key, measure in measures.items() if measure.worst), None)
+    if key and len(study.scenarios) > 1:
+        worst: Any = measures[key].worst
+        d = {label: model.parameters["d"] for label, model in models.items()}
+        ceilings = np.array([worst(d[label]) for label, _, _ in seconds.index])
+        yield _league(league(draws_of(results, key), seconds, ceilings), measures[key], labels)
     for key, measure in measures.items():
-        view = MeasurePlots(key, measure.title, draws_of(results, key), models, labels)
-        yield captioned(f"table-{key}", measure.title, tables=[_score_table(view, measure)])
-        boxes = view.boxes()
-        text = f"over {study.replicates:,} replicates. "
+        view = MeasurePlots(key, measure, draws_of(results, key), models, labels)
+        table = _score_table(view, failures=seconds.isna().any(axis=1))
+        yield captioned(f"table-{key}", measure.title, tables=[table])
+        if view.draws.notna().any(axis=None):
+            yield from _figures(view, seconds)
+
+
+def _figures(view: MeasurePlots, seconds: pd.DataFrame) -> Iterator[Summary]:
+    key, title, is_ranked = view.key, view.measure.title, view.measure.nominal is None
+    if is_ranked:
+        text = f"{title} over {view.draws.shape[1]:,} replicates. "
         text += "Boxes span the quartiles, and whiskers the central 95%."
-        if any(curve.role == "bound" for plot in boxes for curve in plot.curves):
-            text += " A dotted line is the information bound."
-        yield from _figures(view, "boxes", boxes, text)
-        if key != TIME and len(study.sizes) > 1:
-            text = "against N: means, with pointwise 95% intervals."
-            yield from _figures(view, "rates", view.rates(), text)
-        if key != TIME:
-            text = "against the typical time of a fit, at the largest N."
-            yield from _figures(view, "time", view.times(seconds), text)
+        yield from figures(f"boxes-{key}", f"{title}: boxes", text, view.boxes())
+    if key != TIME and len(view.draws) > len(view.models) * len(view.labels):
+        text = f"{title} against N: means, with pointwise 95% intervals."
+        yield from figures(f"rates-{key}", f"{title}: rates", text, view.rates())
+    if key != TIME and is_ranked:
+        text = f"{title} against the typical time of a fit, at the largest N."
+        yield from figures(f"time-{key}", f"{title}: time", text, view.times(seconds))
 
 
 def _league(ranking: pd.DataFrame, measure: NamedMeasure, labels: Mapping[str, str]) -> Summary:
@@ -151,35 +142,40 @@ def _league(ranking: pd.DataFrame, measure: NamedMeasure, labels: Mapping[str, s
         f"Mean {measure.title} over that of the best method, as a geometric mean over the "
         "scenarios; the number of scenarios in which it is best or tied; and the median time."
     )
+    if ranking.failed.any():
+        note += " A failed fit counts as the largest possible error."
     table = Table("League table", header, rows, note, name="league")
     return captioned("league", "Overall", tables=[table])
 
 
-def _score_table(view: MeasurePlots, measure: NamedMeasure) -> Table:
+def _score_table(view: MeasurePlots, failures: pd.Series) -> Table:
     """Methods as columns and scenarios as rows, with one number of decimals throughout."""
+    measure = view.measure
     cells = scores(view.draws, measure.higher_is_better)
     cells["decimals"] = _decimals(cells.standard_error[cells.standard_error > 0])
-    table = pd.Series(cells.to_dict("records"), cells.index).unstack("method")
-    rows = [[view.models[model].title, n, *row] for (model, n), *row in table.itertuples()]
+    cells["is_missing"] = cells.value.isna() & ~failures
     note = (
         f"{measure.title}: the mean over {view.draws.shape[1]:,} replicates of "
         f"{measure.definition}, with its Monte Carlo standard error in brackets. "
-        f"{'Higher' if measure.higher_is_better else 'Lower'} is better. Bold marks the best "
-        "method and those that a paired t test at 5%, with Bonferroni's correction, cannot "
-        "tell from it."
     )
-    if cells.failed.any():
-        note += " A dagger marks a mean that leaves out failed fits, and cannot be bold."
+    if measure.nominal is None:
+        note += (
+            f"{'Higher' if measure.higher_is_better else 'Lower'} is better. Bold marks the best "
+            "method and those that a paired t test at 5%, with Bonferroni's correction, cannot "
+            "tell from it."
+        )
+    else:
+        cells["is_best"] = False
+        note += f"It should be {measure.nominal:g}."
+    if cells.failed[cells.value.notna()].any():
+        note += " A dagger marks a mean that leaves out draws with no value, and cannot be bold."
+    if cells.is_missing.any():
+        note += " Where it says none, the method gave a basis, but the measure no value."
+    table = pd.Series(cells.to_dict("records"), cells.index).unstack("method")
+    rows = [[view.models[model].title, n, *row] for (model, n), *row in table.itertuples()]
     return Table(measure.title, ["model", "N", *view.labels.values()], rows, note, name=view.key)
 
 
 def _decimals(errors: pd.Series) -> int:
     """Enough for the first digit of nine standard errors in ten."""
     return 2 if errors.empty else int(np.clip(-np.floor(np.log10(errors.quantile(0.1))), 1, 5))
-
-
-def _figures(view: MeasurePlots, kind: str, plots: list[Plot], text: str) -> Iterator[Summary]:
-    for start in range(0, len(plots), PANELS):
-        id = f"{kind}-{view.key}" + (f"-{start // PANELS + 1}" if start else "")
-        panels = plots[start : start + PANELS]
-        yield captioned(id, f"{view.title}: {kind}", f"{view.title} {text}", plots=panels)

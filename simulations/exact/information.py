@@ -27,7 +27,7 @@ def information_bound(model: Any, n: float) -> float | None:
     -------
     float or None
         None unless X is elliptical, the noise is Gaussian, d ≤ 3, and the link has no jump and
-        varies in all d directions.
+        varies in all d directions. None too for a sparse model.
 
     Examples
     --------
@@ -35,7 +35,7 @@ def information_bound(model: Any, n: float) -> float | None:
     >>> round(information_bound(LINEAR, 200), 6)  # √(2 · 4 · 0.25 / 200)
     0.1
     """
-    constant = _constant(model) if isinstance(model, Model) else None
+    constant = _constant(model) if isinstance(model, Model) and not model.is_sparse else None
     return None if constant is None else float(np.sqrt(constant / n))
 
 

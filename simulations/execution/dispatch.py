@@ -24,6 +24,7 @@ from simulations.user.live import capture
 CHUNK_ROWS = 750_000  # a fraction of a second of work, so that workers finish together
 CELL_ROWS = 5000  # the fixed cost of a cell, in rows
 MANY = 20_000  # cells
+LATE_WORKERS = 32  # work for a cluster is dealt for at least so many, since more may yet join
 Codes = Mapping[str, tuple[UserCode, ...]]  # for each method, the users' code that its cells call
 
 
@@ -37,7 +38,7 @@ def one_round(
 ) -> Iterator[dict[Cell, Record]]:
     """Records, as they come. Some cells may be left for another round."""
     client, is_local = dask_client(), isinstance(get_active_backend()[0], LokyBackend)
-    workers = max(sum(client.nthreads().values()), 1) if client else effective_n_jobs(jobs)
+    workers = max(_threads(client), LATE_WORKERS) if client else effective_n_jobs(jobs)
     is_watched, has_halted = study.isolated or study.timeout is not None, False
 
     def chunks() -> Iterator[Tasks]:
@@ -57,7 +58,7 @@ def one_round(
             Job(parcel, codes[next(iter(chunk)).method], chunk, seed, study.timeout, is_watched)
             for chunk in chunks()
         )
-        results = _on_dask(client, work, 2 * workers) if client else _in_workers(work, workers)
+        results = _on_dask(client, work) if client else _in_workers(work, workers)
     for records in results:
         has_halted |= any(record.halted for record in records.values())
         yield records
@@ -93,7 +94,7 @@ def call_all(functions: Sequence[Callable[[], Any]], jobs: int) -> list[Any]:
 def _in_workers(work: Iterator[Job], workers: int) -> Iterator[Tasks]:
     with _supervisors(workers) as (threads, cancelled):
         yield from _as_completed(
-            lambda job: threads.submit(run_job, job, cancelled), work, workers + 1
+            lambda job: threads.submit(run_job, job, cancelled), work, lambda: workers + 1
         )
 
 
@@ -109,12 +110,17 @@ def _supervisors(count: int) -> Iterator[tuple[ThreadPoolExecutor, threading.Eve
             threads.shutdown(cancel_futures=True)
 
 
-def _on_dask(client: Any, work: Iterator[Job], at_once: int) -> Iterator[Tasks]:
+def _threads(client: Any) -> int:
+    return max(sum(client.nthreads().values()), 1)
+
+
+def _on_dask(client: Any, work: Iterator[Job]) -> Iterator[Tasks]:
     """Dask's own futures report a lost task, which joblib's backend would wait for."""
     executor = client.get_executor(pure=False)
     try:
         submit = partial(executor.submit, _run_pickled)
-        yield from map(pickle.loads, _as_completed(submit, map(pickle.dumps, work), at_once))
+        results = _as_completed(submit, map(pickle.dumps, work), lambda: 2 * _threads(client))
+        yield from map(pickle.loads, results)
     except Exception as error:
         raise OSError(f"The cluster lost work ({error!r}). Mend it, then --resume.") from None
     finally:
@@ -127,9 +133,12 @@ def _run_pickled(job: bytes) -> bytes:
     return pickle.dumps(run_job(pickle.loads(job)))
 
 
-def _as_completed(submit: Callable[[Any], Any], work: Iterator[Any], at_once: int) -> Any:
+def _as_completed(
+    submit: Callable[[Any], Any], work: Iterator[Any], at_once: Callable[[], int]
+) -> Any:
+    """`at_once` is asked again and again, since a cluster grows and shrinks."""
     running: set[Future[Tasks]] = set()
-    while running := running | set(map(submit, islice(work, at_once - len(running)))):
+    while running := running | set(map(submit, islice(work, max(at_once() - len(running), 0)))):
         finished, running = wait(running, 1, FIRST_COMPLETED)  # on Windows, Ctrl-C needs a limit
         yield from (future.result() for future in finished)
 

@@ -20,11 +20,11 @@ MEMBERSHIP, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 def require_memory(study: Study, jobs: int) -> None:
     """Refuse a study whose estimated peak memory exceeds what is free."""
-    draws = len(study.models) * len(study.sizes) * study.replicates
+    draws = len(study.scenarios) * study.replicates
     records, one_job, at_once = RECORD_BYTES * draws * len(study.methods), 0, 0
     if not dask_client():
-        D = max(model.dimension for model in study.models) + 1
-        one_job = 8 * COPIES_OF_X * D * (max(study.sizes) + 10 * D)
+        shapes = ((n, model.dimension + 1) for model, n in study.scenarios)
+        one_job = max(8 * COPIES_OF_X * D * (n + 10 * min(n, D)) for n, D in shapes)
         at_once = min(effective_n_jobs(jobs), draws)
     shared = min(psutil.virtual_memory().available, *_limits_of_groups(), _limit_of_slurm())
     for needed, free, whose in [

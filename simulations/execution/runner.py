@@ -14,7 +14,7 @@ from simulations.execution.memory import require_memory
 from simulations.execution.worker import Tasks
 from simulations.models.model import Scenario
 from simulations.study import Cell, Record, Results, Study
-from simulations.user.fingerprint import contents
+from simulations.user.fingerprint import UserCode, contents
 
 TRIALS = 5  # if so many first replicates all hang or crash their process, the rest are not tried
 
@@ -56,6 +56,8 @@ class Runner:
         self.jobs = jobs or get_active_backend()[1] or -1
         self.records: dict[Cell, Record] = {}
         self.models: dict[str, Scenario] = {}  # by label, all that it has drawn from
+        self.codes: dict[str, UserCode] = {}  # the users' code that it has called
+        self.earlier: dict[Cell, Record] = {}  # stored by an earlier attempt, for other code
         # A failure may have been the machine's doing, such as a lack of memory, so it is retried.
         stored = journal.load() if journal else {}
         self._stored = {cell: record for cell, record in stored.items() if not record.failure}
@@ -121,6 +123,7 @@ class Runner:
             for model, a in zip(study.models, models, strict=True)
             for name, b in zip(study.methods, methods, strict=True)
         }
+        self.codes |= {c.fingerprint: c for one in (measures, *others) for c in one.codes}
         shared = [code for one in (measures, *models) for code in one.codes]
         codes = {
             name: tuple(code for code in (*shared, *one.codes) if code.needs_own_process)
@@ -131,6 +134,7 @@ class Runner:
     def _adopt_stored(self, study: Study, blanks: Tasks, codes: Codes) -> None:
         """Trust an earlier attempt's records of the same code, once one of each kind replays."""
         stored = {cell: self._stored.pop(cell) for cell in blanks if cell in self._stored}
+        self.earlier |= {c: one for c, one in stored.items() if one.makers != blanks[c].makers}
         stored = {c: record for c, record in stored.items() if record.made_by == blanks[c].made_by}
         probes = {}
         for cell in stored:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from simulations.measures import OfFit
 from simulations.models.model import Sample
 from simulations.study import Cell, Record, Study, draw_sample
 from simulations.user.failures import kind_of
@@ -51,7 +52,7 @@ def each_record(
                     if record.basis is None:
                         caught.clear()
                         record = _fit(study.methods[cell.method], sample, record, caught)
-                    _measure(study, sample, record)
+                    record = _measured(study, cell, sample, record)
                 except (Exception, SystemExit) as error:
                     halted = isinstance(error, MemoryError | ChildProcessError)
                     failure, kind = traceback.format_exc(), kind_of(error)
@@ -83,11 +84,22 @@ def _fit(method: Any, sample: Sample, blank: Record, caught: list[Any]) -> Recor
     )
 
 
-def _measure(study: Study, sample: Sample, record: Record) -> None:
-    """Fill in the values of a record that has a basis."""
-    if record.basis is not None:
-        values = {name: f(np.array(record.basis), sample) for name, f in study.measures.items()}
-        record.values.update(_finite(values))
+def _measured(study: Study, cell: Cell, sample: Sample, record: Record) -> Record:
+    """With the value of each measure, or else its traceback."""
+    if record.basis is None:
+        return record
+    values: dict[str, Any] = {}
+    faults = {}
+    for name, measure in study.measures.items():
+        asked = study.methods[cell.method] if isinstance(measure, OfFit) else np.array(record.basis)
+        try:
+            if (value := measure(asked, sample)) is not NotImplemented:
+                values |= _finite({name: value})
+        except (Exception, SystemExit):
+            faults[name] = traceback.format_exc()
+    if faults:
+        sample.error(record.basis)  # raises if the fault lies in the method's answer
+    return replace(record, values=values, faults=faults)
 
 
 @cache

@@ -170,6 +170,6 @@ CATALOGUE = {
         *UNTUNED,
         *(replace(model, name=name) for name, model in _KDR.items()),
         *BENCHMARKS,
-        *SPARSE,
+        *(replace(model, is_sparse=True) for model in SPARSE),
     ]
 }

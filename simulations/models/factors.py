@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import block_diag
 
+from rcls.subspace import Array
 from rcls.validation import require_integer
 from simulations.models import LINKS, ball_model, designs, noise
 from simulations.models.model import Model
@@ -32,20 +33,27 @@ NOISES = {
 }
 FACTORS = (
     "D; design: gaussian, ar(RHO), t(DF), uniform, ball, skewed, mixture, dummies; "
-    "noise: gaussian, t(DF), laplace, skewed, contaminated; sigma, the noise level"
+    "noise: gaussian, t(DF), laplace, skewed, contaminated; sigma, the noise level; "
+    "s, the active columns of a sparse model"
 )
+MOST_COLUMNS, MOST_SPARSE_COLUMNS = 5000, 100_000  # the first may need a D×D matrix
+MOST_TERMS = 8  # of an index, that are written out
 
 
 def vary(model: Model, factors: Mapping[str, Any]) -> Model:
-    """The model with other values of D, design, noise and sigma."""
-    if unknown := set(factors) - {"D", "design", "noise", "sigma"}:
+    """The model with other values of D, design, noise, sigma and s."""
+    known = {"D", "design", "noise", "sigma"} | ({"s"} if model.is_sparse else set())
+    if unknown := set(factors) - known:
         raise ValueError(
             f"{model.name} has no factor {unknown.pop()!r}. The factors are: {FACTORS}."
         )
     varied, sigma, law = model, factors.get("sigma"), factors.get("noise")
     if isinstance(law, Real):  # a number can only mean the level
         sigma, law = law, None
-    if "D" in factors:
+    if "s" in factors:
+        varied = _with_dimension(replace(varied, beta=None), factors.get("D", model.dimension))
+        varied = replace(varied, beta=_stretched(model.basis, factors["s"], varied.dimension))
+    elif "D" in factors:
         varied = _with_dimension(varied, factors["D"])
     if "design" in factors:
         varied = _with_design(varied, *_word(factors["design"], DESIGNS))
@@ -69,8 +77,19 @@ def _word(text: Any, known: Mapping[str, Any]) -> tuple[str, float | None]:
     return found[1], number
 
 
+def _stretched(basis: Array, s: Any, D: int) -> Array:
+    """s loadings of equal size, dealt out to the rows, whose signs alternate if they did."""
+    require_integer("s", s, len(basis), maximum=D)
+    rows = np.zeros((len(basis), s))
+    for row, old, columns in zip(rows, basis, np.array_split(range(s), len(basis)), strict=True):
+        signs = np.sign(old[old != 0][:2])
+        row[columns] = np.resize(signs, len(columns)) / np.sqrt(len(columns))
+    return rows
+
+
 def _with_dimension(model: Model, D: Any) -> Model:
-    require_integer("D", D, max(model.d + 1, 2), maximum=5000)
+    most = MOST_SPARSE_COLUMNS if model.is_sparse else MOST_COLUMNS
+    require_integer("D", D, max(model.d + 1, 2), maximum=most)
     if model.name in LINKS and model is ball_model(model.name):
         return replace(ball_model(model.name, D), factors={})  # its noise follows the link
     extra, mixing = D - model.dimension, model.mixing
@@ -87,6 +106,8 @@ def _with_dimension(model: Model, D: Any) -> Model:
 def _with_design(model: Model, name: str, number: float | None) -> Model:
     D, beta = model.dimension, None if model.mixing is None and model.beta is None else model.basis
     design = designs.StudentT(D, number or 5) if name == "t" else DESIGNS[name](D)
+    if name == "ar":
+        require_integer("With design=ar, D", D, 1, maximum=MOST_COLUMNS)
     covariance = (
         designs.autoregressive(D, 0.5 if number is None else number)
         if name == "ar"
@@ -139,4 +160,6 @@ def _combination(row: Any) -> str:
         for j, b in enumerate(row)
         if b
     ]
+    if len(terms) > MOST_TERMS and len(set(abs(row[row != 0]))) == 1:
+        terms[3:-1] = ["⋯"]
     return " ".join(terms).removeprefix("+ ")

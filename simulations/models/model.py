@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,11 +41,19 @@ class Sample:
         return replace(self, X=self.X[: round(n)], y=self.y[: round(n)])
 
 
+class Alias(NamedTuple):
+    """What a user calls a model in reports. It stands for the name and the `covered` factors."""
+
+    name: str = ""
+    covered: tuple[str, ...] = ()
+
+
 class Scenario:
     """Whatever a study can draw from: a name, and the factors that set it apart from its kin."""
 
     name: str
     factors: Mapping[str, Any] = MappingProxyType({})
+    alias: Alias = Alias()
 
     @property
     def label(self) -> str:
@@ -56,7 +64,18 @@ class Scenario:
     @property
     def title(self) -> str:
         """As a user would write it, such as ``linear[D=9]``."""
-        return with_parameters(self.name, self.factors)
+        return self.title_without()
+
+    def title_without(self, *names: str) -> str:
+        """The title that it shares with models that differ in these factors alone."""
+        left_out = *names, *self.alias.covered
+        shown = {name: value for name, value in self.factors.items() if name not in left_out}
+        return with_parameters(self.alias.name or self.name, shown)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """What a formula may mention: its factors, and what else is known of it."""
+        return {"D": self.dimension, **self.factors}
 
     @property
     def dimension(self) -> int:
@@ -92,6 +111,9 @@ class Model(Scenario):
         X is U times its root, and z is βX or else the first d columns of X.
     formula : str, optional
         Y in terms of z₁, z₂, σ and ε, for reports.
+    is_sparse : bool, default=False
+        It is meant for estimators that select columns, to which the information bound does not
+        apply. The number s of its active columns is then a factor.
 
     Examples
     --------
@@ -113,6 +135,8 @@ class Model(Scenario):
     beta: Any = None
     covariance: Any = None
     formula: str = ""
+    is_sparse: bool = field(default=False, kw_only=True)
+    alias: Alias = field(default_factory=Alias, kw_only=True)
 
     def __post_init__(self) -> None:
         D = self.dimension
@@ -138,6 +162,10 @@ class Model(Scenario):
     @property
     def dimension(self) -> int:
         return self.design.dimension
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {**sizes_of(self.basis), "sigma": self.sigma, **self.factors}
 
     @property
     def basis(self) -> Array:
@@ -201,6 +229,11 @@ class Model(Scenario):
             beta = self.basis @ np.linalg.inv(mixing).T
             shift -= shift @ np.linalg.pinv(beta) @ beta
         return replace(self, name=f"{self.name}-correlated", mixing=mixing, shift=shift, beta=beta)
+
+
+def sizes_of(basis: Array) -> dict[str, int]:
+    """D, d and the number s of active columns."""
+    return {"D": basis.shape[1], "d": len(basis), "s": int(basis.any(axis=0).sum())}
 
 
 @lru_cache(maxsize=64)

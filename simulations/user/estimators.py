@@ -20,7 +20,7 @@ from simulations.user.failures import BasisError
 from simulations.user.fingerprint import UserCode
 from simulations.user.live import capture
 from simulations.user.loading import is_from_file, load_named
-from simulations.user.specs import expand, with_parameters
+from simulations.user.specs import expand, varying, with_parameters, without_label
 from simulations.user.state import seeded
 
 BUILT_IN: dict[str, Any] = {
@@ -138,7 +138,7 @@ def as_estimators(estimators: Sequence[Any] | Mapping[str, Any]) -> list[Estimat
             found.setdefault(one.name, one) is not one
             and not found[one.name].spec == one.spec != ""
         ):
-            raise ValueError(f"Two estimators are called {one.name!r}. Rename one.")
+            raise ValueError(f"Two estimators are called {one.name!r}. Add ' as LABEL' to one.")
     return list(found.values())
 
 
@@ -147,6 +147,7 @@ def _variants(estimator: Any) -> list[Estimator]:
         return [estimator]
     if not isinstance(estimator, str):
         return [_checked(Estimator(name_of(estimator), capture(estimator, name_of(estimator))))]
+    estimator, label = without_label(estimator)
     combinations = expand(estimator)
     spec = combinations[0][0]
     code: UserCode
@@ -163,7 +164,11 @@ def _variants(estimator: Any) -> list[Estimator]:
     variants = []
     for _, settings in combinations:
         full_name, full_spec = (with_parameters(text, settings) for text in (name, spec))
-        variants.append(Estimator(full_name, code, full_spec, settings, is_built_in, stem=name))
+        variant = Estimator(full_name, code, full_spec, settings, is_built_in, stem=name)
+        if label:
+            own = {key: settings[key] for key in varying(combinations)}
+            variant = replace(variant, name=with_parameters(label, own), stem="")
+        variants.append(variant)
     return list(map(_checked, variants))
 
 

@@ -77,6 +77,12 @@ def with_imports(files: list[Path]) -> Sources:
     return found
 
 
+def imported_packages(sources: Sources) -> set[str]:
+    """The top-level names that some files import."""
+    imports = (one for source in sources.values() for one in _imports(source))
+    return {name.lstrip(".").partition(".")[0] for level, name in imports if not level}
+
+
 @cache
 def _imports(source: bytes) -> list[tuple[int, str]]:
     """The leading dots and the dotted name of each thing that is imported."""

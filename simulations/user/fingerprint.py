@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -15,13 +16,18 @@ from typing import Any
 import cloudpickle
 
 from simulations.user.files import (
+    PACKAGES,
     Sources,
+    imported_packages,
     is_users,
     module_files,
     user_modules,
     users_folders,
     with_imports,
 )
+
+# Every report states these, and to look a package up takes a moment.
+OURS = {*PACKAGES, "numpy", "scipy", "sklearn", "statsmodels", "cloudpickle", "__main__"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +37,13 @@ class UserCode:
     fingerprint: str
     sources: Sources = field(repr=False)  # of the user's files that it needs
     folder: str
+    libraries: frozenset[str] = field(default=frozenset(), kw_only=True)  # the names it imports
+
+    def versions(self) -> dict[str, str]:
+        """Those of the installed packages that it uses."""
+        names = {*self.libraries, *imported_packages(self.sources)} - OURS - sys.stdlib_module_names
+        packages = packages_distributions() if names else {}
+        return {one: version(one) for name in sorted(names) for one in packages.get(name, ())}
 
     def opened(self) -> Any:
         """A context that gives the object, with no state left from earlier calls."""
@@ -62,6 +75,7 @@ class Content:
     digest: str
     codes: tuple[UserCode, ...] = ()
     files: tuple[Path, ...] = ()
+    libraries: frozenset[str] = frozenset()
     is_readable: bool = True  # if not, the hash is random, so that nothing is reused for it
 
 
@@ -73,6 +87,7 @@ class _Fingerprinter(cloudpickle.Pickler):
         self.codes: list[UserCode] = []
         self.files: list[Path] = []  # in which its parts are defined
         self.late: list[Path] = []  # that are imported inside functions
+        self.modules: set[str] = set()  # that it refers to
         self.dump(thing)
         buffer.write(b"".join(with_imports(self.late).values()) if self.late else b"")
         self.digest = hashlib.sha256(buffer.getbuffer()).hexdigest()[:20]
@@ -85,9 +100,12 @@ class _Fingerprinter(cloudpickle.Pickler):
         if isinstance(obj, UserCode):
             self.codes.append(obj)
             return str, (obj.fingerprint,)
+        if isinstance(obj, ModuleType | type | FunctionType):
+            self.modules.add(obj.__name__ if isinstance(obj, ModuleType) else str(obj.__module__))
         if isinstance(obj, CodeType):
             self.files.append(Path(obj.co_filename))
             for name in _imported_names(obj):
+                self.modules.add(name)
                 self.late += [f for folder in users_folders() for f in module_files(folder, name)]
             # The order of a constant set changes from one process to the next.
             constants = [sorted(map(repr, c)) if type(c) is frozenset else c for c in obj.co_consts]
@@ -141,7 +159,8 @@ def contents(*things: Any, modules: Iterable[str] | None = None) -> list[Content
             try:
                 read = _Fingerprinter(thing)
                 files = (f for f in dict.fromkeys(read.files + read.late) if is_users(str(f)))
-                found.append(Content(read.digest, tuple(read.codes), tuple(files)))
+                libraries = frozenset(name.partition(".")[0] for name in read.modules)
+                found.append(Content(read.digest, tuple(read.codes), tuple(files), libraries))
             except Exception:
                 found.append(Content(uuid.uuid4().hex, is_readable=False))
     return found

@@ -100,4 +100,14 @@ def capture(thing: Any, name: str) -> LiveCode:
     is_plain = named == copy and not sources
     folders = () if is_plain else tuple(map(str, users_folders()))
     (process,) = _made_here
-    return LiveCode(content.digest, sources, "", named, copy, folders, content.is_readable, process)
+    return LiveCode(
+        content.digest,
+        sources,
+        "",
+        named,
+        copy,
+        folders,
+        content.is_readable,
+        process,
+        libraries=content.libraries,
+    )

@@ -83,7 +83,8 @@ def _load_python(where: str, name: str, folder: Path) -> FileCode:
     ]
     fingerprint = digest(content.digest if content.is_readable else name, *filter(None, parts))
     _imports[where, fingerprint] = imports
-    return FileCode(fingerprint, sources, str(folder), where, name)
+    libraries = content.libraries
+    return FileCode(fingerprint, sources, str(folder), where, name, libraries=libraries)
 
 
 def _home(thing: Any) -> str:

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from rcls.validation import require_integer
 from simulations.models import CATALOGUE
-from simulations.models.factors import definition, vary
-from simulations.models.model import Model, Sample, Scenario
+from simulations.models.factors import MOST_COLUMNS, definition, vary
+from simulations.models.model import Alias, Model, Sample, Scenario, sizes_of
 from simulations.user.estimators import name_of
 from simulations.user.fingerprint import UserCode
 from simulations.user.live import capture
 from simulations.user.loading import is_from_file, load_named
-from simulations.user.specs import expand
+from simulations.user.specs import expand, varying, without_label
 from simulations.user.state import seeded
 
 
@@ -24,8 +25,17 @@ class UserModel(Scenario):
 
     name: str
     code: UserCode
-    dimension: int = 0
     factors: Mapping[str, Any] = field(default_factory=dict)
+    known: Mapping[str, Any] = field(default_factory=dict)  # the parameters of a trial draw
+    alias: Alias = field(default_factory=Alias)
+
+    @property
+    def dimension(self) -> int:
+        return self.known["D"]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {**self.known, **self.factors}
 
     def load(self) -> Any:
         """The model, to be looked at."""
@@ -60,17 +70,28 @@ class UserModel(Scenario):
         return Sample(X, y, A.T, self)
 
 
-def as_models(models: Sequence[Any]) -> list[Scenario]:
-    """Accept names and ``FILE.py:NAME``, with factors in brackets, and models and functions."""
-    found: list[Scenario] = []
-    for model in models:
-        if isinstance(model, Scenario):
-            found.append(model)
-        elif isinstance(model, str):
-            found += [_named(name, factors) for name, factors in expand(model)]
-        else:
-            found.append(_users(name_of(model), capture(model, name_of(model)), {}))
-    return found
+def as_models(models: Sequence[Any] | Mapping[str, Any]) -> list[Scenario]:
+    """Accept names and ``FILE.py:NAME``, with factors in brackets, and models and functions.
+
+    The keys of a mapping are labels.
+    """
+    labelled = models.items() if isinstance(models, Mapping) else [("", one) for one in models]
+    return [one for label, model in labelled for one in _variants(model, label)]
+
+
+def _variants(model: Any, label: str) -> list[Scenario]:
+    found: list[Any]
+    listed = []
+    if isinstance(model, str):
+        spec, own_label = without_label(model)
+        combinations, label = expand(spec), label or own_label
+        found, listed = [_named(*one) for one in combinations], varying(combinations)
+    elif isinstance(model, Scenario):
+        found = [model]
+    else:
+        found = [_users(name_of(model), capture(model, name_of(model)), {})]
+    alias = Alias(label, tuple(name for name in found[0].factors if name not in listed))
+    return [replace(one, alias=alias) for one in found] if label else found
 
 
 def as_model(model: Any) -> Scenario:
@@ -112,6 +133,8 @@ def _named(spec: str, factors: dict[str, Any]) -> Scenario:
     model = vary(CATALOGUE[name], factors) if factors else CATALOGUE[name]
     if name != spec.lower() and model.covariance is not None:
         raise ValueError(f"{spec} has a correlation of its own, so its design cannot be ar.")
+    if name != spec.lower():
+        require_integer("With -correlated, D", model.dimension, 1, maximum=MOST_COLUMNS)
     return model if name == spec.lower() else model.correlated()
 
 
@@ -122,4 +145,6 @@ def _users(name: str, code: UserCode, factors: dict[str, Any]) -> UserModel:
         trial.error(trial.basis)
     except Exception as error:
         raise ValueError(f"The model {model.title}, called as f(n, rng), failed: {error}") from None
-    return replace(model, dimension=trial.X.shape[1])
+    thing = model.load()
+    known = thing.parameters if isinstance(thing, Model) else sizes_of(trial.basis)
+    return replace(model, known=known)

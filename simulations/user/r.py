@@ -8,7 +8,7 @@ import tempfile
 import warnings
 import weakref
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -103,6 +103,10 @@ class RCode(UserCode):
 
     file: str
     name: str
+    packages: Mapping[str, str]  # their versions, and that of R
+
+    def versions(self) -> dict[str, str]:
+        return dict(self.packages)
 
     @contextmanager
     def opened(self) -> Iterator[Any]:
@@ -164,10 +168,11 @@ def load_r(file: Path, name: str) -> RCode:
     sources = _with_sourced(file)
     try:
         session = _Session(file)
-        ((_, content),) = session.ask(f"describe({_literal(name)})")
+        (_, content), *packages = session.ask(f"describe({_literal(name)})")
     except (RError, RStopError, ChildProcessError) as error:
         raise ValueError(f"Cannot use {file.name}: {error}") from None
     fingerprint = digest(content, *list(sources.values())[1:])
     _sessions.clear()
     _sessions[str(file), fingerprint] = session
-    return RCode(fingerprint, sources, str(file.parent), str(file), name)
+    versions = {package: number for _, package, number in packages}
+    return RCode(fingerprint, sources, str(file.parent), str(file), name, versions)

@@ -46,10 +46,18 @@ local(envir = new.env(parent = baseenv()), {
       if (length(more) == 0) break
       used <- c(used, more)
     }
-    versions <- sapply(sort(loadedNamespaces()), getNamespaceVersion)
+    # A package that is named inside a function is not loaded before the first fit.
+    code <- paste(code, collapse = " ")
+    call <- "(library|require|requireNamespace)\\(\"?\\K[[:alnum:].]+|[[:alnum:].]+(?=::)"
+    named <- regmatches(code, gregexpr(call, code, perl = TRUE))[[1]]
+    packages <- sort(union(loadedNamespaces(), intersect(named, .packages(all.available = TRUE))))
+    own <- !sapply(packages, utils::packageDescription, fields = "Priority") %in% "base"
+    versions <- sapply(packages[own], utils::packageDescription, fields = "Version")
+    versions <- c(as.character(getRversion()), unlist(versions))
     writeBin(serialize(list(fresh[used], effects, versions), NULL), path <- tempfile())
     say("hash", tools::md5sum(path))
     unlink(path)
+    Map(say, "version", c("R", sprintf("R's %s", packages[own])), versions)
   }
 
   read_numbers <- function(count, mode) {

@@ -2,9 +2,19 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
+
+
+def without_label(spec: str) -> tuple[str, str]:
+    """Split ``sir[n_slices=5] as Five slices``. An " as " in a path or in brackets is no label."""
+    for found in re.finditer(r"\s+as\s+", spec):
+        name, label = spec[: found.start()], spec[found.end() :].strip()
+        is_path = re.search(r"\.(py|r):\w", label, re.I)
+        if label and not is_path and name.count("[") == name.count("]"):
+            return name, label
+    return spec, ""
 
 
 def expand(spec: str) -> list[tuple[str, dict[str, Any]]]:
@@ -17,9 +27,9 @@ def expand(spec: str) -> list[tuple[str, dict[str, Any]]]:
             )
         return [(spec, {})]
     choices: dict[str, list[Any]] = {}
-    for item in _split(found[2], spec):
+    for item in split_at_commas(found[2], spec):
         key, equals, text = map(str.strip, item.partition("="))
-        texts = _split(text[1:-1], spec) if text[:1] + text[-1:] == "[]" else [text]
+        texts = split_at_commas(text[1:-1], spec) if text[:1] + text[-1:] == "[]" else [text]
         if not (key.isidentifier() and equals and texts and text) or key in choices:
             raise ValueError(f"In {spec!r}, {item!r} is no KEY=VALUE with a key of its own.")
         choices[key] = list(map(_value, texts))
@@ -28,14 +38,20 @@ def expand(spec: str) -> list[tuple[str, dict[str, Any]]]:
     ]
 
 
+def varying(combinations: Sequence[tuple[str, Mapping[str, Any]]]) -> list[str]:
+    """The parameters for which `expand` found several values."""
+    first = combinations[0][1]
+    return [key for key in first if any(one[key] != first[key] for _, one in combinations)]
+
+
 def with_parameters(name: str, parameters: Mapping[str, Any]) -> str:
     """What `expand` would read as this one combination."""
     inside = ",".join(f"{key}={value}" for key, value in parameters.items())
     return f"{name}[{inside}]" if inside else name
 
 
-def _split(text: str, spec: str) -> list[str]:
-    """At the commas that are in no brackets."""
+def split_at_commas(text: str, spec: str) -> list[str]:
+    """At those that are in no brackets. An error names the whole `spec`."""
     parts, depth = [""], 0
     for character in text:
         depth += (character in "[(") - (character in "])")
@@ -54,3 +70,5 @@ def _value(text: str) -> Any:
         return ast.literal_eval({"true": "True", "false": "False", "none": "None"}.get(text, text))
     except (ValueError, SyntaxError):
         return text
+    except (TypeError, MemoryError, RecursionError):
+        raise ValueError(f"{text!r} is neither a word nor a value that Python can read.") from None

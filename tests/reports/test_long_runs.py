@@ -199,6 +199,34 @@ def test_a_cluster_that_lacks_the_file_and_loses_a_worker(project, tmp_path_fact
     assert table("run") == table("unbroken")
 
 
+def test_workers_that_join_late_are_used(tmp_path):
+    """No fit ends before four run at once, which the first worker cannot do alone."""
+    distributed = pytest.importorskip("distributed")
+
+    def method(sample):
+        (tmp_path / str(os.getpid())).touch()
+        deadline = time.monotonic() + 30
+        while len(list(tmp_path.iterdir())) < 4 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return {"in_time": time.monotonic() < deadline}
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "processes": False}
+    with (
+        distributed.LocalCluster(
+            n_workers=1, threads_per_worker=1, protocol="tcp", **options
+        ) as cluster,
+        distributed.Client(cluster),
+        parallel_config(backend="dask"),
+    ):
+        joiner = threading.Thread(
+            target=lambda: (wait_for(lambda: any(tmp_path.iterdir())), cluster.scale(4))
+        )
+        joiner.start()
+        results = Runner().run(Study("s", [LINEAR], [10], 16, {"m": method}))
+        joiner.join()
+    assert results.values("in_time").all()
+
+
 def test_a_worker_that_holds_the_gil_ends_with_the_command(tmp_path):
     log = tmp_path / "log"
     (tmp_path / "stuck.py").write_text(

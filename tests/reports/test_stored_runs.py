@@ -8,6 +8,7 @@ import json
 import re
 import shutil
 import tarfile
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -70,7 +71,12 @@ def test_a_folder_of_format_1_opens_whole(folder, status, monkeypatch):
 def test_a_folder_of_format_2_opens_whole(folder, status, monkeypatch):
     before, after = reopened(folder, status, monkeypatch)
     old, new = (one.pop("index.html").decode().partition("<body>")[2] for one in (before, after))
-    assert all(after[name] == before[name] for name in before if not name.startswith("figures"))
+    kept = (name for name in before if not name.startswith(("figures", "report.tex")))
+    assert all(after[name] == before[name] for name in kept)
+    included = partial(re.findall, rb"\\input{.*?}|figures/.*?}")
+    assert set(included(before.get("report.tex", b""))) == set(
+        included(after.get("report.tex", b""))
+    )
     assert new.count("<img") == old.count("<img")
     for text in map("".join, re.findall(r">([^<]+)<|alt=\"([^\"]+)", old)):
         # The sentence on a finding has its words in another order today.
@@ -114,7 +120,13 @@ def test_results_json_is_enough_to_render_everything(command, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(None, "not finished"), ("{", "damaged"), ('{"format": 9}', "later")]
+    ("content", "cause"),
+    [
+        (None, "not finished"),
+        ("{", "damaged"),
+        ('{"format": 9}', "later"),
+        ('{"format": 2, "results": []}', "damaged"),
+    ],
 )
 def test_a_folder_that_cannot_be_rendered_is_explained(content, cause):
     path = Path("rates/results.json")

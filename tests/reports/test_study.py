@@ -2,13 +2,17 @@ import json
 import re
 import shutil
 import subprocess
+from importlib.metadata import version
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from reports import study
+from reports.render.latex import as_formula, latex_text
+from simulations import draw_sample
 from simulations.user.files import ROOT
 from tests.commands import rcls
 
@@ -84,7 +88,9 @@ def test_a_resumed_study_computes_only_what_is_new_and_drops_nothing(tmp_path):
     assert "second warned on 6 of the draws, first with UserWarning: did not converge" in output
     assert fits("--measure angle --replicates 2")[0] == [1, 1]
     before = pd.read_csv("run/angle.csv")
-    assert fits("", power=5)[0] == [1, 6]
+    counts, output = fits("", power=5)
+    assert counts == [1, 6] and "The method second has changed" in output
+    assert "method first" not in output
     after = pd.read_csv("run/angle.csv")
     assert (after["first"] == before["first"]).all() and (after.second != before.second).all()
     assert len(pd.read_csv("run/replicates.csv")) == 12
@@ -111,6 +117,63 @@ def test_the_python_call_gives_a_frame_that_shows_its_report():
     assert frame.first_loading.min() > 0.7
     assert all(text in frame._repr_html_() for text in ["SIR (J = 3)", "image/svg"])
     assert "<table" in frame.head()._repr_html_()
+
+
+@pytest.mark.parametrize("body", ["estmate", "{'a': 1}", "float('nan')", "'1'", "exit()"])
+def test_a_faulty_measure_is_blamed_and_costs_nothing_else(body):
+    measure = eval(f"lambda estimate, truth: {body}")
+    with pytest.warns(UserWarning, match="The measure <lambda> failed on 3") as caught:
+        frame = study("sir", "linear", 50, 3, [measure, "frobenius"], jobs=1)
+    assert len(caught) == 1 and frame.frobenius.notna().all() and not any(frame.failure)
+
+
+def test_dependent_directions_are_the_fault_of_the_method():
+    with pytest.warns(UserWarning, match="<lambda> failed on 3 of the draws"):
+        study(lambda X, y, d: np.ones((4, d)), "even", 50, 3, jobs=1)
+
+
+class Planted:
+    """Its region and tests err exactly when the first entry of X is positive."""
+
+    def fit(self, X, y):
+        self.components_, self.is_wrong = X.T @ y, X[0, 0] > 0
+        self.predictor_pvalues_ = [0, 1, 1, 1, 0.5 - self.is_wrong / 2]
+        self.dimension_pvalues_ = [0, 0.5 - self.is_wrong / 2]
+
+    def confidence_region(self, level):
+        return SimpleNamespace(contains=lambda rows: level == 0.95 and not self.is_wrong)
+
+
+@pytest.mark.monte_carlo
+def test_coverage_and_levels_are_measures():
+    measures = ["coverage", "dimension-level", "predictor-level"]
+    frame = study([Planted, "sir"], "linear", 100, 12, measures, jobs=1)
+    wrong = pd.Series([draw_sample("linear", 100, r).X[0, 0] > 0 for r in range(12)])
+    for name, expected in zip(measures, (1 - wrong, 1 * wrong, wrong / 4), strict=True):
+        row = frame.tables[name].iloc[0]
+        assert row["Planted"] == pytest.approx(expected.mean())
+        assert row["Planted standard error"] == pytest.approx(expected.sem())
+    ours = frame.query("method == 'sir'")
+    assert ours.coverage.isna().all() and 0 <= ours["predictor-level"].mean() < 0.2
+
+
+@needs_latex
+def test_a_formula_may_have_scripts_of_several_digits():
+    formula = latex_text(as_formula("(x₁ + x₁₀)³ + z₁¹⁰ + x²₁³ + βᵀ² + σε"))
+    assert formula.replace(" ", "").startswith("$(x_1+x_{10})^3+z_1^{10}+x^2_1{}^3")
+    Path("one.tex").write_text(
+        rf"\documentclass{{article}}\begin{{document}}{formula}\end{{document}}"
+    )
+    assert_compiles_and_fits(".", "one.tex")
+
+
+def test_the_packages_of_a_method_are_recorded():
+    def fit(X, y, d):
+        import psutil
+
+        return X.T @ y * psutil.cpu_count()
+
+    assert f"psutil {version('psutil')}" in study(fit, "linear", 50, 2, jobs=1)._repr_html_()
 
 
 def test_a_factor_may_have_the_name_of_a_column():

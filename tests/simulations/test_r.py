@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +86,15 @@ def test_a_failure_in_r_is_recorded(body, cause, kind):
     (record,) = records(body, 1, timeout=1)
     assert cause in record.cause
     assert record.kind == kind
+
+
+@needs_r
+def test_the_versions_of_r_and_its_packages_are_recorded():
+    Path("mine.R").write_text("fit <- function(X, y, d) MASS::ginv(X) %*% y")
+    script = "cat(format(getRversion()), packageDescription('MASS')$Version)"
+    found = subprocess.run(["Rscript", "-e", script], capture_output=True, text=True).stdout.split()
+    versions = as_estimator("mine.R:fit").code.versions()
+    assert versions == dict(zip(["R", "R's MASS"], found, strict=False))
 
 
 @needs_r

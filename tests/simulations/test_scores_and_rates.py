@@ -32,10 +32,21 @@ def test_ties_are_decided_by_a_paired_test(rng):
 def test_the_league_is_a_geometric_mean_of_ratios_to_the_best():
     means = {("m", 50, "a"): 8, ("m", 50, "b"): 1, ("n", 50, "a"): 1, ("n", 50, "b"): 2}
     frame = draws({key: [value, value] for key, value in means.items()})
-    table = league(frame, seconds=frame)
+    table = league(frame, seconds=frame, worst=np.full(4, 9))
     assert table.ratio.to_dict() == pytest.approx({"b": 2**0.5, "a": 8**0.5})
     assert table.index.tolist() == ["b", "a"]
     assert table.seconds.tolist() == [1.5, 4.5]
+
+
+def test_a_failure_never_improves_a_rank(rng):
+    errors = rng.uniform(0.1, 1, 50)
+    picky = np.where(errors > 0.5, np.nan, errors)
+    frame = draws({("m", 50, "picky"): picky, ("m", 50, "honest"): errors})
+    table = league(frame, seconds=frame, worst=np.full(2, 2**0.5))
+    assert table.index.tolist() == ["honest", "picky"]
+    assert table.ratio["picky"] == pytest.approx(
+        np.nan_to_num(picky, nan=2**0.5).mean() / errors.mean()
+    )
 
 
 def test_a_slope_uses_the_replicates_that_finished_at_every_size():

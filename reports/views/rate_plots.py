@@ -1,0 +1,94 @@
+"""The log-log figures of a rate report: the error along each factor, and against an abscissa."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from reports.views.design import listed
+from reports.views.exponents import Row, grouped_by
+from reports.views.study_plots import figures
+from simulations.power_law import beside
+from simulations.summaries import geometric_mean
+from simulations.user.models import known_model
+from theory.evidence import Curve, Plot, Summary, bound_guide, curve, slope_guide
+
+TEXT = "The Frobenius distance between projections: geometric means, with pointwise 95% intervals."
+ERROR = "error"
+MOST_NAMED = 8  # curves of one method that get colours of their own
+ROUNDING = 1e-17  # where an exact 0 is drawn
+
+
+def summaries(rows: Sequence[Row], claimed: Mapping[str, float]) -> Iterator[Summary]:
+    """A panel for each family and factor, and then one for each family against the abscissa."""
+    kin = grouped_by(rows, lambda row: id(row.family))
+    panels = [
+        partial(_along, own, factor, claimed)
+        for own in kin
+        for factor in own[0].family.factors or ["N"]
+    ]
+    text = TEXT
+    if any(len(own[0].family.factors) > 1 for own in kin):
+        text += " A panel shows one factor, with the fitted powers of the others divided out."
+    yield from figures("rates", "The errors", text, panels)
+    if abscissa := rows[0].family.abscissa:
+        panels = [partial(_against, own, claimed) for own in kin]
+        text = f"The same errors against {abscissa}, as measured, with a line for each curve."
+        yield from figures("against", f"Against {abscissa}", text, panels)
+
+
+def _along(rows: Sequence[Row], factor: str, claimed: Mapping[str, float]) -> Plot:
+    family, curves = rows[0].family, []
+    for row in rows:
+        if not row.law.has_data:  # an empty curve, so that the others keep their looks
+            curves.append(Curve(row.label, [], []))
+            continue
+        x, logs = row.law.points[factor].to_numpy(), np.log(row.law.along(factor) + ROUNDING)
+        means = (geometric_mean(np.exp(logs[:, x == one].mean(axis=1))) for one in np.unique(x))
+        curves.append(curve(row.label, np.unique(x).tolist(), means))
+    curves += _guide(curves, factor, claimed)
+    if len(family.models) == 1:
+        curves += bound_guide(known_model(family.models[0]), family.points.N.tolist())
+    centres = [
+        f"{name} = {np.exp(np.log(family.points[name].astype(float)).mean()):,.4g}"
+        for name in beside(family, factor)
+        if rows[0].judgements[name].estimate
+    ]
+    title = f"{family.title}, at {listed(centres)}" if centres else family.title
+    return Plot(factor, ERROR, curves, title=title, math=False)
+
+
+def _against(rows: Sequence[Row], claimed: Mapping[str, float]) -> Plot:
+    family = rows[0].family
+    lines = [_lines(row) for row in rows]
+    curves = lines[0]
+    if len(rows) > 1 or not 0 < len(curves) <= MOST_NAMED:
+        curves = [_joined(row.label, own) for row, own in zip(rows, lines, strict=True)]
+    guide = _guide([one for own in lines for one in own], family.abscissa, claimed)
+    return Plot(family.abscissa, ERROR, [*curves, *guide], title=family.title, math=False)
+
+
+def _lines(row: Row) -> list[Curve]:
+    law, family, lines = row.law, row.family, []
+    for columns in law.curves() if law.has_data else ():
+        points = law.points.iloc[columns]
+        fixed = [f"{name} = {points[name].iloc[0]:g}" for name in family.fixed_along_a_curve]
+        means = map(geometric_mean, law.errors[:, columns].T + ROUNDING)
+        lines.append(curve(", ".join(fixed) or row.label, points[family.abscissa], means))
+    return lines
+
+
+def _joined(label: str, lines: Sequence[Curve]) -> Curve:
+    """As one curve, in which NaN lifts the pen."""
+    x = [value for line in lines for value in (*line.x, line.x[-1])]
+    return Curve(label, x, [value for line in lines for value in (*line.y, np.nan)])
+
+
+def _guide(curves: Sequence[Curve], factor: str, claimed: Mapping[str, float]) -> list[Curve]:
+    """The claimed slope, through the first curve that has points."""
+    drawn = [one for one in curves if one.x]
+    if factor not in claimed or not drawn:
+        return []
+    guide = slope_guide(drawn[0], claimed[factor])
+    return [guide if len(claimed) == 1 else replace(guide, label="claimed slope")]
