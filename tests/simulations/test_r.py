@@ -89,12 +89,17 @@ def test_a_failure_in_r_is_recorded(body, cause, kind):
 
 
 @needs_r
-def test_the_versions_of_r_and_its_packages_are_recorded():
-    Path("mine.R").write_text("fit <- function(X, y, d) MASS::ginv(X) %*% y")
-    script = "cat(format(getRversion()), packageDescription('MASS')$Version)"
-    found = subprocess.run(["Rscript", "-e", script], capture_output=True, text=True).stdout.split()
+def test_the_versions_of_r_and_its_packages_are_recorded(monkeypatch):
+    for folder in ("tiny", "library"):
+        Path(folder).mkdir()
+    Path("tiny/DESCRIPTION").write_text("Package: tiny\nVersion: 3.1-4\n")
+    Path("tiny/NAMESPACE").touch()
+    subprocess.run(["R", "CMD", "INSTALL", "--no-test-load", "-l", "library", "tiny"], check=True)
+    monkeypatch.setenv("R_LIBS", str(Path("library").resolve()))
+    Path("mine.R").write_text("fit <- function(X, y, d) tiny::slope(X, stats::median(y))")
     versions = as_estimator("mine.R:fit").code.versions()
-    assert versions == dict(zip(["R", "R's MASS"], found, strict=False))
+    assert versions.pop("R") in subprocess.check_output(["R", "--version"], text=True)
+    assert versions == {"R's tiny": "3.1-4"}
 
 
 @needs_r
