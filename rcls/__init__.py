@@ -14,6 +14,8 @@ from rcls.least_squares import RCLS
 from rcls.metrics import subspace_distance
 from rcls.polynomial import PiecewisePolynomial
 from rcls.regression import MultiIndexRegressor
+from rcls.sparse.estimator import SparseRCLS
+from rcls.sparse.lasso_sir import LassoSIR
 from rcls.unsliced import CUME, SCR
 
 __all__ = [
@@ -31,10 +33,12 @@ __all__ = [
     "SIRII",
     "DimensionSelection",
     "FusedRCLS",
+    "LassoSIR",
     "MultiIndexRegressor",
     "PiecewisePolynomial",
     "RefinedRCLS",
     "Slices",
+    "SparseRCLS",
     "dimension_test",
     "fit_path",
     "fit_paths",

@@ -14,6 +14,11 @@ from rcls._engine.whitening import Whitening
 from rcls.subspace import Array, orthonormal_rows, spectrum
 from rcls.validation import TooManyComponentsError, encode_response, require_integer
 
+AFTER_SELECTION = (
+    "Tests and regions on the rows that chose the columns would be far too confident. Select on "
+    "one half of the rows, and apply RefinedRCLS to the columns in support_ on the other half."
+)
+
 
 @dataclass(frozen=True)
 class Abilities:
@@ -24,6 +29,7 @@ class Abilities:
     candidate: bool = True  # its directions are the leading eigenvectors of a matrix
     nested: bool = True  # that matrix does not depend on d, so one fit gives every d
     sliced: bool = False  # it is tuned by n_slices, which `fit_path` can vary
+    sparse: bool = False  # it selects columns, and takes more of them than rows
     largest_d: float = np.inf  # the largest that is worth trying in a search
     largest_n: float = np.inf  # the most rows that it takes, if its time is quadratic
     most_columns: float = np.inf  # that it takes, if its time or memory is quadratic in them
@@ -33,6 +39,12 @@ class Abilities:
 def abilities_of(estimator: Any) -> Abilities:
     """Those of any estimator. One that declares none is taken to have a candidate matrix."""
     return getattr(estimator, "abilities", Abilities())
+
+
+def require_no_selection(estimator: Any) -> None:
+    """Refuse to test with an estimator that selects columns."""
+    if abilities_of(estimator).sparse:
+        raise ValueError(f"{type(estimator).__name__} has no tests. {AFTER_SELECTION}")
 
 
 class on_request(cached_property):
@@ -111,7 +123,7 @@ class PlainReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             raise ValueError(
                 f"{type(self).__name__} takes at most {self.abilities.most_columns} columns, since "
                 f"its cost is quadratic in them, and X has {rows.shape[1]:,}. RCLS, FusedRCLS and "
-                "SIR take any number."
+                "SIR take nearly as many as there are rows, and SparseRCLS and LassoSIR any number."
             )
         self.outliers_ = np.zeros(len(rows), dtype=bool)
         response, is_labels = encode_response(y, len(rows), vector=self.abilities.vectors)

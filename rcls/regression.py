@@ -139,12 +139,12 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         if not inside.any():
             raise ValueError(f"No row lies within R = {self.radius_:.3g}: raise subgaussian_norm.")
         Z = self._reduce(rows)
-        self._scaling = np.eye(Z.shape[1])
+        self._scaling = np.eye(Z.shape[1])[:, np.ptp(Z, axis=0) > 0]  # a sparse fit may lack some
         if self.standardize:
             # Triangular, so that the first coordinate stays the leading direction.
-            self._scaling = np.linalg.inv(np.linalg.qr(Z - Z.mean(axis=0), mode="r"))
-            self._scaling *= np.sign(self._scaling.diagonal()) * sqrt(len(Z))
-        self.link_ = self._make_link(*Z.shape)
+            inverse = np.linalg.inv(np.linalg.qr((Z - Z.mean(axis=0)) @ self._scaling, mode="r"))
+            self._scaling = self._scaling @ inverse * np.sign(inverse.diagonal()) * sqrt(len(Z))
+        self.link_ = self._make_link(len(Z), self._scaling.shape[1])
         is_told = len(wild) and self._is_smooth
         others = [(self._reduce(wild) @ self._scaling, wild_y)] if is_told else []
         self.link_.fit(Z[inside] @ self._scaling, response[inside], *others)
@@ -166,7 +166,7 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         Z = self._reduce(rows) @ self._scaling
         step = 1 + NEIGHBOURS_AT_ONCE // getattr(self.link_, "n_neighbors", 1)
         values = np.hstack([self.link_.predict(Z[i : i + step]) for i in range(0, len(Z), step)])
-        if self.method == "polynomial":
+        if self.method == "polynomial" and Z.size:
             values[~self._inside(rows)] = self.link_.fill_
         return values
 
@@ -211,7 +211,7 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         return self.method == "smooth" or (self.method == "auto" and is_tuned)
 
     def _make_link(self, n: int, d: int) -> Any:
-        if self._is_smooth:
+        if self._is_smooth or not d:
             return SmoothMean(self.n_features_in_)
         if self.method != "polynomial":
             s = min(self.smoothness, 1)

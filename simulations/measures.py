@@ -25,17 +25,18 @@ TIME = "time"  # is recorded with every fit, and so has no function
 
 def frobenius(basis: Array, truth: Sample) -> float:
     """‖P̂ - P‖_F."""
-    return subspace_distance(basis, truth.basis)
+    return truth.error(basis)
 
 
 def spectral(basis: Array, truth: Sample) -> float:
     """‖P̂ - P‖."""
-    return subspace_distance(basis, truth.basis, "spectral")
+    return subspace_distance(*truth.beside(basis), "spectral")
 
 
 def _cosines(basis: Array, truth: Sample) -> Array:
     """Of the principal angles, with a 0 for each direction too many or too few."""
-    cosines = np.linalg.svd(orthonormal_rows(basis) @ orthonormal_rows(truth.basis).T)[1]
+    ours, true = map(orthonormal_rows, truth.beside(basis))
+    cosines = np.linalg.svd(ours @ true.T)[1]
     return np.pad(cosines, (0, abs(len(basis) - len(truth.basis))))
 
 
@@ -49,7 +50,8 @@ def _prediction_error(basis: Array, truth: Sample) -> float:
 
 def _share_selected(among_active: bool, basis: Array, truth: Sample) -> float:
     def used(rows: Array) -> Array:
-        loadings = np.linalg.norm(orthonormal_rows(rows * truth.X.std(axis=0)), axis=0)
+        scaled = rows[rows.any(axis=1)] * truth.X.std(axis=0)
+        loadings = np.linalg.norm(orthonormal_rows(scaled), axis=0)
         return loadings > 1e-8
 
     columns = used(truth.basis) == among_active

@@ -103,8 +103,9 @@ def require_rows(n_rows: int, whitening: Whitening) -> None:
     if n_rows < whitening.rank + 2:
         raise ValueError(
             f"Too few rows: n_samples={n_rows} for {len(whitening.mean)} columns. Whitening and "
-            "least squares need at least two more rows than independent columns. A variant "
-            "of RCLS with slopes of its own can take fewer, given whiten=False and a number for d."
+            "least squares need at least two more rows than independent columns. SparseRCLS "
+            "and LassoSIR take fewer, if few columns matter. So does a variant of RCLS with slopes "
+            "of its own, given whiten=False and a number for d."
         )
 
 
@@ -119,7 +120,12 @@ def whiten_rows(X: Array) -> tuple[Array, Whitening]:
 
 
 def whiten_in_order(X: Array, y: Array) -> tuple[Array, Array, Whitening]:
-    """Whiten, and sort by y. Ties go by length, so that no subsample depends on the rows' order."""
+    """Whiten, and sort by y."""
     Z, whitening = whiten_rows(X)
-    order = np.lexsort([np.einsum("ij,ij->i", Z, Z), *y.reshape(len(y), -1).T[::-1]])
+    order = order_of(Z, y)
     return Z[order], y[order], whitening
+
+
+def order_of(Z: Array, y: Array) -> Array:
+    """That of y. Ties go by length, so that no subsample depends on the order of the rows."""
+    return np.lexsort([np.einsum("ij,ij->i", Z, Z), *y.reshape(len(y), -1).T[::-1]])

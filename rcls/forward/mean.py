@@ -92,7 +92,7 @@ class SmoothMean(RegressorMixin, BaseEstimator):
         self._reach = self._reach_of_the_trend(z, y, *wild or (z[:0], y[:0]))
         residuals = (y - self._plane[0] - z @ self._plane[1:])[order, None]
         self._unit, self._curve = float(residuals.std()), None
-        if self._unit > 0:
+        if self._unit > 0 and z.size:
             self._curve = self._best_curve(z[order], residuals / self._unit, counts[order])
         return self
 

@@ -3,28 +3,26 @@
 import warnings
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import r2_score
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from rcls._engine.copies import distinct_rows
 from rcls._engine.outliers import wild_rows, without
 from rcls._engine.whitening import whiten_in_order
 from rcls.base import Abilities, Reducer
-from rcls.forward.mean import MeanOnRequest
+from rcls.forward.predictor import IndexPredictor
 from rcls.forward.search import by_importance, find_index
 from rcls.inference.region import ConfidenceRegion, SamplingError
 from rcls.inference.score import ScoreTest
 from rcls.inference.summary import FitSummary
 from rcls.plain import on_request
 from rcls.subspace import Array
-from rcls.validation import encode_response, require_integer, require_positive, require_share
+from rcls.validation import require_integer, require_positive, require_share
 
 POORLY_DETERMINED = 0.5  # an estimated ‖P̂ - P‖_F, which is a typical angle of about 20°
 
 
-class RefinedRCLS(Reducer):
+class RefinedRCLS(Reducer, IndexPredictor):
     """Start from the cheap estimators, and move the index by the efficient score.
 
     It needs no tuning and no linearity condition, and finds directions that move the mean of y,
@@ -98,17 +96,11 @@ class RefinedRCLS(Reducer):
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
         self._store_directions(fit.B @ by_importance(fit), whitening)
-        self._origin, self._to_index = self.mean_, self.directions_.T
-        wild = self._index(X[self.outliers_]), y[self.outliers_]
-        self._mean = MeanOnRequest(self._index(kept_X), kept_y.copy(), wild, whitening.rank)
+        self._store_mean(X, y, self.n_components_, whitening.rank)
         if len(Z) < len(X):
             self._standardise(X)
         test = ScoreTest(Z, response, target, fit.B, fit.design.basis)
         self._error = SamplingError(test, fit.complement, fit.equations.covariance, whitening)
-
-    def _index(self, X: Array) -> Array:
-        """The variates, standardised on the rows that were used."""
-        return (X - self._origin) @ self._to_index
 
     @on_request
     def error_estimate_(self) -> float:
@@ -165,33 +157,3 @@ class RefinedRCLS(Reducer):
                 "the intervals below are rough."
             )
         return FitSummary.of(facts, names, self.components_, self.standard_errors_, alpha)
-
-    def predict(self, X: ArrayLike) -> Array:
-        """Predict the mean of y, by a smooth least-squares fit on the index.
-
-        Parameters
-        ----------
-        X : array-like of shape (N, D)
-
-        Returns
-        -------
-        ndarray of shape (N,)
-            For two classes, the probability of the later one.
-        """
-        check_is_fitted(self, "components_")
-        return self._mean.fitted.predict(self._index(validate_data(self, X, reset=False)))
-
-    def score(self, X: ArrayLike, y: ArrayLike) -> float:
-        """The R² of `predict`.
-
-        Parameters
-        ----------
-        X : array-like of shape (N, D)
-        y : array-like of shape (N,)
-
-        Returns
-        -------
-        float
-        """
-        predictions = self.predict(X)
-        return float(r2_score(encode_response(y, len(predictions), vector=False)[0], predictions))

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from rcls.inference.data import WhiteData
 from rcls.inference.penalised import PenalisedFits
 from rcls.inference.resampling import dimension_draws
-from rcls.plain import abilities_of
+from rcls.plain import abilities_of, require_no_selection
 from rcls.subspace import Array
 from rcls.validation import TooManyComponentsError, require_integer
 
@@ -94,6 +94,7 @@ def select_dimension(
     >>> select_dimension(RCLS(), X, y).dimension
     2
     """
+    require_no_selection(estimator)
     require_integer("n_permutations", n_permutations, 1)
     if max_dimension is not None:
         require_integer("max_dimension", max_dimension, 1)

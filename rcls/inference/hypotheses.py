@@ -17,7 +17,7 @@ from rcls.inference.classical import OF_DIMENSION, OF_PREDICTORS, SAVE_COLUMNS, 
 from rcls.inference.data import WhiteData, column_axes
 from rcls.inference.dimension import LARGEST_FITTED, select_dimension
 from rcls.inference.residual import residual_dimension
-from rcls.plain import abilities_of
+from rcls.plain import abilities_of, require_no_selection
 from rcls.subspace import Array
 from rcls.validation import require_integer
 
@@ -101,6 +101,7 @@ def dimension_test(
     >>> dimension_test(SIR(), X, X[:, 0] + rng.normal(size=400)).pvalues < 0.01
     array([ True, False, False, False])
     """
+    require_no_selection(estimator)
     require_integer("max_dimension", max_dimension, 0)
     rng = np.random.default_rng(random_state)
     is_refined = abilities_of(estimator).tests == "smooth fit"
@@ -173,6 +174,7 @@ def predictor_test(
     R. D. Cook (2004). Testing predictor contributions in sufficient dimension reduction.
     *The Annals of Statistics* 32, 1062–1092.
     """
+    require_no_selection(estimator)
     data, rng = WhiteData.of(X, y), np.random.default_rng(random_state)
     axes = column_axes(data.whitening)
     names = list(map(str, getattr(X, "columns", [f"x{j}" for j in range(len(axes))])))

@@ -26,6 +26,8 @@ TITLES = {
     "algorithm-1": "Algorithm 1",
     "fused-rcls": "Fused RCLS",
     "refined-rcls": "Refined RCLS",
+    "sparse-rcls": "Sparse RCLS",
+    "lasso-sir": "Lasso-SIR",
     "sirii": "SIR II",
     "phd": "pHd",
     "phd-residuals": "pHd on residuals",
@@ -36,6 +38,7 @@ VERSIONS = {
     "opg": "the refined version, with a kernel on the current estimate",
     "mave": "the refined version, started from OPG, with smooth trimming",
     "mave-slices": "refined MAVE on cumulative indicators of the response, which is not csMAVE",
+    "lasso-sir": "on standardised columns, with the penalty by generalised cross-validation",
     "iht": "with the Hessian scaled to a norm of at most 1, and its powers not normalised",
 }
 SYMBOLS = {"n_slices": "J"}

@@ -29,7 +29,8 @@ from theory import Report
 from theory.evidence import Summary, Table
 
 # Algorithm 1 is RCLS without its safeguards, and cannot be fitted on some of the suite's draws.
-STANDARD = [name for name in BUILT_IN if name != "algorithm-1"]
+# The suite has no sparse model.
+STANDARD = [name for name in BUILT_IN if name not in ("algorithm-1", "sparse-rcls", "lasso-sir")]
 
 
 def with_defaults(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -34,7 +34,18 @@ class Sample:
 
     def error(self, rows: Array) -> float:
         """The Frobenius distance between the true projection and the one onto `rows`."""
-        return subspace_distance(rows, self.basis)
+        return subspace_distance(*self.beside(rows))
+
+    def beside(self, rows: Array) -> tuple[Array, Array]:
+        """`rows` and the truth. A row of zeros, as from an empty lasso, misses its direction.
+
+        So it gets an axis of its own, which is orthogonal to all others.
+        """
+        rows = np.atleast_2d(rows)
+        if not (is_zero := ~rows.any(axis=1)).any():
+            return rows, self.basis
+        axes = np.eye(len(rows))[:, is_zero]
+        return np.hstack([rows, axes]), np.pad(self.basis, [(0, 0), (0, axes.shape[1])])
 
     def head(self, n: float) -> "Sample":
         """The first n rows. An estimator that sees only those is slow in a known way."""

@@ -41,6 +41,8 @@ BUILT_IN: dict[str, Any] = {
     "opg": rcls.OPG(),
     "mave": rcls.MAVE(),
     "mave-slices": rcls.MAVE(n_slices=20),
+    "sparse-rcls": rcls.SparseRCLS(),
+    "lasso-sir": rcls.LassoSIR(),
 }
 DIMENSION_PARAMETERS = ("n_components", "n_directions", "d")
 SEED_PARAMETERS = ("random_state", "seed", "rng")

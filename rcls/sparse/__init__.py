@@ -1,0 +1,1 @@
+"""Estimators for more columns than rows, of which few matter."""
