@@ -125,6 +125,9 @@ def verify(
     smoke: Annotated[
         bool, typer.Option("--smoke", help="Only the contract, the twins and the bias: seconds.")
     ] = False,
+    sparse: Annotated[
+        bool, typer.Option("--sparse", help="Check what a method for D > N owes, instead.")
+    ] = False,
     single_index: SingleIndex = False,
     families: Annotated[
         list[str] | None,
@@ -156,6 +159,7 @@ def verify(
         *common,
         estimator=estimator,
         smoke=smoke,
+        sparse=sparse,
         single_index=single_index,
         families=families,
         **limits,
@@ -278,13 +282,14 @@ def reproduce(
 def compare(
     file: Annotated[
         str,
-        typer.Argument(help="A CSV, TSV or Excel file: at most 50,000 rows and 100 predictors."),
+        typer.Argument(help="A CSV, TSV or Excel file: at most 50,000 rows and 5 million cells."),
     ],
     target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")],
     methods: Annotated[
         list[str] | None,
         typer.Option(
-            "--method", help=f"{ESTIMATOR_HELP} Repeat it; by default seven built-in ones."
+            "--method",
+            help=f"{ESTIMATOR_HELP} Repeat it; by default seven of ours, or two if wide.",
         ),
     ] = None,
     splits: Annotated[

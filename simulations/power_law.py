@@ -5,7 +5,7 @@ Every statistic here is a weighted sum of log errors, and is formed replicate by
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from scipy.interpolate import CubicSpline, make_interp_spline
 
 from rcls.subspace import Array
 from simulations.families import Family
-from simulations.summaries import FLOOR, Estimate, fit_rate, log_contrast
+from simulations.summaries import FLOOR, Estimate, mean
 
 # A factor is told from the others if it keeps this share of its spread when they are held fixed.
 # With less, a slight bend of the law would pass for a large exponent.
@@ -85,7 +85,10 @@ class PowerLaw:
         if not self.has_data:
             return None
         weights = leverage(self.points, factor, beside(self.family, factor))
-        return None if weights is None else log_contrast(weights, self.errors)
+        return None if weights is None else self._contrast(weights)
+
+    def _contrast(self, weights: Array) -> Estimate:
+        return mean(np.log(np.maximum(self.errors, FLOOR)) @ weights)
 
     def along(self, factor: str) -> Array:
         """The errors, with the powers of all other factors divided out about their centres."""
@@ -101,16 +104,21 @@ class PowerLaw:
         """Those of each model, by ascending N."""
         return self.points.groupby(level="model", sort=False).indices  # type: ignore[return-value]
 
+    @property
     def last_errors(self) -> Array:
-        """The typical error of each model at its largest N."""
-        last = self.errors[:, [columns[-1] for columns in self._columns.values()]]
-        return np.exp(np.log(np.maximum(last, FLOOR)).mean(axis=0))
+        """Those of each model at its largest N."""
+        return self.errors[:, [columns[-1] for columns in self._columns.values()]]
 
-    def slopes(self) -> dict[str, Estimate]:
-        """The exponent in N of each model alone."""
-        sizes = self.points.N.to_numpy()
-        curves = {label: own for label, own in self._columns.items() if len(own) > 1}
-        return {label: fit_rate(sizes[own], self.errors[:, own]) for label, own in curves.items()}
+    def slopes(self) -> dict[str, tuple[Estimate, Estimate]]:
+        """The exponent in N of each model alone: of its geometric mean, and of its mean."""
+        found = {}
+        for label, own in self._columns.items():
+            if (weights := leverage(self.points.iloc[own], "N", [])) is not None:
+                errors = np.maximum(self.errors[:, own], FLOOR)
+                means = errors.mean(axis=0)
+                linearised = np.log(means) + errors / means - 1  # the delta method
+                found[label] = mean(np.log(errors) @ weights), mean(linearised @ weights)
+        return found
 
     def halves(self) -> Halves | None:
         """Within the models that have three sizes or more."""
@@ -124,7 +132,7 @@ class PowerLaw:
         if not gaps:
             return None
         early, late = early / (early @ early), late / (late @ late)
-        contrast = partial(log_contrast, errors=self.errors)
+        contrast = self._contrast
         return Halves(contrast(early), contrast(late), contrast(late - early), float(np.mean(gaps)))
 
     def gap(self, alpha: float) -> tuple[float, float, float] | None:
@@ -145,6 +153,15 @@ class PowerLaw:
         fixed, x = self.family.fixed_along_a_curve, self.points[self.family.abscissa].to_numpy()
         groups = self.points.groupby(fixed).indices.values() if fixed else [np.arange(len(x))]
         return [own[np.argsort(x[own])] for own in map(np.asarray, groups)]
+
+    def effect(self, factor: str) -> float:
+        """The ratio by which a factor would move the error through the abscissa, over its range."""
+        exponent = self.exponent(self.family.abscissa)
+        weights = leverage(self.points, factor, beside(self.family, factor))
+        if not exponent or weights is None:
+            return np.inf
+        x, own = np.log(self.points[[self.family.abscissa, factor]].to_numpy(float)).T
+        return float(np.exp(abs(exponent.value * (weights @ x)) * np.ptp(own)))
 
     def has_rival_curves(self) -> bool:
         """Whether there are curves to compare. Those at different N are not, unless N moves."""

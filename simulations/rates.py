@@ -47,7 +47,7 @@ def _slope(errors: pd.DataFrame, abscissa: str) -> list[object]:
     complete = np.ascontiguousarray(errors.dropna(axis=1).T)
     if len(complete) < 2 or grid.nunique() < 2:
         return [None, None, None]
-    slope = fit_rate(grid, complete)
+    slope = fit_rate(grid, complete, explosion=1)
     return [slope, *slope.interval(0.05)]
 
 

@@ -44,7 +44,7 @@ class Record:
     seconds: float = 0.0
     failure: str = ""
     halted: bool = False  # it ran out of time or memory, or took its process down
-    kind: str = ""  # of the failure, if it is a refusal or an answer that is no basis
+    kind: str = ""  # of the failure, if it is a refusal, an answer that is no basis, or the model's
     basis: Any = None  # as rows
     warnings: Sequence[str] = ()
     faults: Mapping[str, str] = field(default_factory=dict)  # tracebacks, by the measure at fault
@@ -213,8 +213,9 @@ class Results:
         if failed := [cell for cell in cells if quantity in self.records[cell].faults]:
             record = Record(failure=self.records[failed[0]].faults[quantity])
             raise ReplicateFailedError(failed[0], record, len(failed))
+        replicates = self.study.replicates
         flat = np.array([self.records[cell].values[quantity] for cell in cells])
-        return flat.reshape(self.study.replicates, -1, *flat.shape[1:])
+        return flat.reshape(replicates, len(cells) // replicates, *flat.shape[1:])
 
     def _cells(self, method: str | None, model: Scenario | None) -> Iterator[Cell]:
         study = self.study

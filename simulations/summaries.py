@@ -213,13 +213,9 @@ def fit_rate(grid: ArrayLike, errors: Array, explosion: float = EXPLOSION) -> Es
     x = np.log(np.asarray(grid, dtype=float))
     if len(errors) < 2 or len(np.unique(x)) < 2:
         raise ValueError("A rate needs at least two replicates and two grid values.")
-    return log_contrast((x - x.mean()) / np.sum((x - x.mean()) ** 2), errors, explosion)
-
-
-def log_contrast(weights: Array, errors: Array, explosion: float = EXPLOSION) -> Estimate:
-    """A weighted sum of log errors. Each replicate gives one, which respects any pairing."""
-    sums = np.log(np.maximum(errors, FLOOR)) @ weights
-    return replace(mean(sums), unseen=np.log(explosion) * np.abs(weights).max() / len(sums))
+    leverage = (x - x.mean()) / np.sum((x - x.mean()) ** 2)
+    slopes = np.log(np.maximum(errors, FLOOR)) @ leverage
+    return replace(mean(slopes), unseen=np.log(explosion) * np.abs(leverage).max() / len(slopes))
 
 
 def root_mean_square(values: ArrayLike) -> Estimate:

@@ -32,8 +32,12 @@ def judge_exponent(law: PowerLaw, factor: str, claimed: float | None) -> Judgeme
     """One-sided: the error may be smaller than claimed as the factor grows, or as N does."""
     if not law.has_data:
         found = Judgement(None, Verdict.INCONCLUSIVE, "failures", "too few fits finished")
-    elif law.last_errors().max() < EXACT:
-        found = Judgement(None, Verdict.HOLDS, "exact", "the error is 0, up to rounding")
+    elif law.last_errors.max() < EXACT:
+        remark = "at the largest N, every error is 0 up to rounding"
+        found = Judgement(None, Verdict.HOLDS, "exact", remark)
+    elif law.errors.min() < EXACT:
+        remark = "only some of its fits are exact, so its errors follow no power; try --target"
+        found = Judgement(None, Verdict.INCONCLUSIVE, "partly exact", remark)
     elif not (estimate := law.exponent(factor)):
         found = Judgement(None, Verdict.INCONCLUSIVE, "not separable", _inseparable(law, factor))
     elif claimed is None:
@@ -41,7 +45,7 @@ def judge_exponent(law: PowerLaw, factor: str, claimed: float | None) -> Judgeme
     else:
         found = _against_claim(law, factor, estimate, claimed)
     if law.failures and law.has_data:
-        remark = f"{law.failures:,} of its fits failed, and those may be the hard draws"
+        remark = f"{law.failures:,} of the draws failed, and those may be the hard ones"
         found = Judgement(found.estimate, Verdict.INCONCLUSIVE, "failures", remark)
     return replace(found, verdict=None) if claimed is None else found
 
@@ -49,7 +53,7 @@ def judge_exponent(law: PowerLaw, factor: str, claimed: float | None) -> Judgeme
 def judge_collapse(law: PowerLaw) -> tuple[tuple[float, float, float] | None, Verdict]:
     """The largest ratio between two curves with its interval, and whether they are one curve."""
     gap = law.gap(ALPHA)
-    if not gap or law.failures or law.last_errors().max() < EXACT:
+    if not gap or law.failures or law.errors.min() < EXACT:
         return gap, Verdict.INCONCLUSIVE
     return gap, rule(gap[1:], at_most(COLLAPSE))
 
@@ -67,6 +71,10 @@ def _against_claim(law: PowerLaw, factor: str, estimate: Estimate, claimed: floa
     region, better = at_most(claimed + tolerance), at_most(claimed)
     if _falls_with_n(law, factor):
         region, better = at_least(claimed - tolerance), at_least(claimed)
+    has_curves = factor == law.family.abscissa and law.has_rival_curves()
+    if has_curves and judge_collapse(law)[1] is not Verdict.HOLDS:
+        remark = "without a collapse it depends on the grid, so claim each factor by itself"
+        return Judgement(estimate, Verdict.INCONCLUSIVE, "no collapse shown", remark)
     interval = estimate.interval(ALPHA)
     found = Judgement(estimate, rule(interval, region))
     if rule(interval, better) is Verdict.HOLDS and abs(estimate.value - claimed) > 0.005:
@@ -101,7 +109,7 @@ def _what_would_decide(law: PowerLaw, factor: str, estimate: Estimate, region: R
 def _with_shape(law: PowerLaw, found: Judgement, claimed: float, region: Region) -> Judgement:
     """A claim is about large N, so a curve that bends is judged by where it is heading."""
     assert found.estimate
-    halves, slope, last = law.halves(), found.estimate.value, law.last_errors()
+    halves, slope, last = law.halves(), found.estimate.value, np.median(law.last_errors, axis=0)
     # Where bias and noise add in squares, a slope p falls short of the claim c by bending at the
     # rate 2p(c - p) in log N. A transient bends as much the other way.
     expected = max(2 * slope * (claimed - slope), 0) * (halves.apart if halves else 0)
@@ -129,6 +137,10 @@ def _bent(law: PowerLaw, found: Judgement, halves: Halves, region: Region) -> Ju
     course = f"its exponent goes from {halves.early.value:.2f} to {halves.late.value:.2f}"
     further = f"N = {_rounded(4 * law.points.N.max())}"
     if halves.bend.value > 0 and late is Verdict.VIOLATED:
+        if halves.late.interval(ALPHA)[0] > 0:
+            return Judgement(
+                found.estimate, late, "rising", f"the error turns upwards, as {course}"
+            )
         remark = f"the error levels off, as towards a floor, and {course}"
         return Judgement(found.estimate, late, "floor", remark)
     if halves.bend.value > 0 and late is not Verdict.HOLDS:
@@ -147,8 +159,8 @@ def _unbent(
 ) -> Judgement:
     assert found.estimate
     if found.estimate.value > EXPONENT_TOLERANCE * claimed / 2:
-        level = np.median(law.last_errors())
-        is_rising = found.estimate.interval(ALPHA)[0] > abs(EXPONENT_TOLERANCE * claimed)
+        level = np.median(law.last_errors)
+        is_rising = found.estimate.interval(ALPHA)[0] > 0
         remark = (
             "the error grows with N" if is_rising else f"the error is at a floor of {level:.2g}"
         )
@@ -164,12 +176,15 @@ def _unbent(
 
 
 def _unless_one_is_slow(law: PowerLaw, found: Judgement, region: Region) -> Judgement:
-    """A joint exponent is an average, which must not hide a model that breaks the claim."""
+    """An average must hide neither a slow model, nor a share of the draws with gross errors."""
     slopes, titles = law.slopes(), {model.label: model.title for model in law.family.models}
-    for label, slope in slopes.items():
-        if rule(slope.interval(ALPHA / len(slopes)), region) is Verdict.VIOLATED:
-            remark = f"on {titles[label]} alone the exponent is {slope.value:.2f}"
-            return Judgement(found.estimate, Verdict.INCONCLUSIVE, "uneven", remark)
+    for label, pair in slopes.items():
+        for slope, cause, whose in zip(
+            pair, ("uneven", "outliers"), ("", " of the mean"), strict=True
+        ):
+            if rule(slope.interval(ALPHA / len(slopes)), region) is Verdict.VIOLATED:
+                remark = f"on {titles[label]} alone the exponent{whose} is {slope.value:.2f}"
+                return Judgement(found.estimate, Verdict.INCONCLUSIVE, cause, remark)
     return found
 
 

@@ -13,7 +13,7 @@ from simulations.user.estimators import name_of
 from theory.claim import Check, Result
 from theory.verdicts import SKIPPED, Judged, Look
 from theory.verification.baseline import assert_no_worse, record_accuracy
-from theory.verification.catalogue import CHECKS, assess
+from theory.verification.catalogue import assess, checks_for
 from theory.verification.look import EstimatorLook
 from theory.verification.running import look_at
 
@@ -65,6 +65,7 @@ def parametrize_with_checks(
     *,
     expected_failures: Mapping[str, str] | Callable[[Any], Mapping[str, str]] | None = None,
     smoke: bool = False,
+    sparse: bool = False,
     single_index: bool = False,
     max_n: int | None = None,
     timeout: float = 20.0,
@@ -80,7 +81,7 @@ def parametrize_with_checks(
     expected_failures : mapping or callable, optional
         From the id of a check to the reason that it fails, or a function from an estimator to
         such a mapping. These are strict: a check that passes after all fails the test.
-    smoke, single_index, max_n, timeout, seed, jobs
+    smoke, sparse, single_index, max_n, timeout, seed, jobs
         As for `verify`. What a smoke run leaves out is skipped.
 
     Returns
@@ -99,14 +100,16 @@ def parametrize_with_checks(
     cases = []
     for estimator in estimators if listed else [estimators]:
         reasons = expected_failures(estimator) if callable(expected_failures) else expected_failures
-        reasons, ids = reasons or {}, [check.id for check in CHECKS]
+        reasons, ids = reasons or {}, [check.id for check in checks_for(sparse)]
         if unknown := sorted(set(reasons) - set(ids)):
             raise ValueError(f"No check is called {unknown[0]!r}. They are: {', '.join(ids)}.")
         # The code is copied when the first test runs, once its module has been read to the end.
         start = Look(Runner(seed, jobs))
-        look = cache(partial(look_at, estimator, start, single_index, max_n, timeout, smoke))
+        look = cache(
+            partial(look_at, estimator, start, single_index, max_n, timeout, smoke, sparse)
+        )
         name = estimator if isinstance(estimator, str) else name_of(estimator)
-        for check in CHECKS:
+        for check in checks_for(sparse):
             reason = reasons.get(check.id)
             xfail = pytest.mark.xfail(reason=str(reason), raises=AssertionError, strict=True)
             marks = [] if reason is None else [xfail]

@@ -9,6 +9,10 @@ from rcls.subspace import Array, orthonormal_rows
 from rcls.validation import TooManyComponentsError
 
 
+class NothingSelectedWarning(UserWarning):
+    """No column was selected for some direction."""
+
+
 class SparseReducer(PlainReducer):
     """A direction for which no column is selected is a row of zeros, and its variate is 0."""
 
@@ -40,5 +44,6 @@ class SparseReducer(PlainReducer):
             warnings.warn(
                 f"{type(self).__name__} selected {what if found else 'no column'}. A direction "
                 "that it has not found is 0.",
+                NothingSelectedWarning,
                 stacklevel=4,
             )

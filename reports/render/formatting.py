@@ -49,8 +49,8 @@ def judged(value: Document) -> list[str]:
 
 
 def signed(value: float | None) -> str:
-    """To two decimals, with a minus sign that is no hyphen."""
-    return "∞" if value is None else f"{value:z.2f}".replace("-", "−")
+    """To two decimals, with a minus sign that is no hyphen. Beyond 1,000 there is no limit."""
+    return "∞" if value is None or value > 1000 else f"{value:z.2f}".replace("-", "−")
 
 
 def is_best(value: Any) -> bool:

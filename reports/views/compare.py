@@ -11,7 +11,7 @@ import pandas as pd
 from reports.views.incidents import incident_notes
 from reports.views.plan import Plan, captioned, code_of
 from simulations import Runner
-from simulations.data.comparison import Comparison, Directions, ranking
+from simulations.data.comparison import Comparison, Directions, ranking, selections
 from simulations.data.inference import Inference, infer, may_be_too_few
 from simulations.data.linearity import bent_pairs
 from simulations.data.user_table import UserTable, read_table
@@ -21,6 +21,8 @@ from theory import Report
 from theory.evidence import Curve, Plot, Summary, Table, scatter
 
 DEFAULT_METHODS = ("rcls", "fused-rcls", "sir", "sirii", "save", "dr", "phd")
+SPARSE_METHODS = ("sparse-rcls", "lasso-sir")
+MOST_NAMED = 15  # columns of one method in a table on the page
 MOST_POINTS, MOST_SCATTERS = 2000, 3  # in the figure of the directions
 
 
@@ -36,7 +38,7 @@ def plan(
 ) -> Plan:
     """The work that the arguments ask for."""
     table = read_table(Path(file), target, **reading)
-    estimators = as_estimators(methods or DEFAULT_METHODS)
+    estimators = as_estimators(methods or (SPARSE_METHODS if table.is_wide else DEFAULT_METHODS))
     comparison = Comparison.of(table, estimators, splits, log_target, timeout, profile)
     digest = hashlib.sha256(
         table.X.tobytes() + table.y.tobytes() + table.groups.tobytes()
@@ -56,6 +58,8 @@ def _report(comparison: Comparison, runner: Runner) -> Report:
     results = runner.run(comparison.study)
     ranked = ranking(results)
     summaries = [] if ranked.empty else [_prediction(comparison, ranked)]
+    if shares := selections(results, table.columns):
+        summaries.append(_selections(shares, ranked))
     notes = [*table.notes, *incident_notes(results, runner)]
     if wild := comparison.outliers.sum():
         notes.append(
@@ -66,16 +70,38 @@ def _report(comparison: Comparison, runner: Runner) -> Report:
     reducers = [row for row in ranked.itertuples() if row.Index in comparison.reducers]
     best = next((row for row in reducers if row.beats_mean), None)
     indices = {}
+    reducers = (
+        [best] if best and table.is_wide else reducers
+    )  # the others have hundreds of loadings
     for row in sorted(reducers, key=lambda row: row is not best) if best else ():
         try:
             found = comparison.directions(row.Index, row.d, row.J, runner)
         except ReplicateFailedError as error:
             notes.append(f"{row.Index} could not be refitted on all rows. {error}")
             continue
+        if not len(found.loadings):
+            continue
         is_best = row is best
         summaries.append(_directions(comparison, row, found, is_best))
         if is_best:
             indices = {f"the leading direction of {row.Index}": found.variates[:, 0]}
+    if table.is_wide:
+        notes.append(
+            "The table is wide, so no tests were run: on the rows that chose the columns, they "
+            "would be far too confident."
+        )
+    else:
+        notes += _add_inference(summaries, comparison, indices, runner)
+    failures = sum(bool(record.failure) for record in runner.records.values())
+    title = f"Predicting {table.target} in {table.name}"
+    return Report(title, runner.seed, (), summaries, notes, failures)
+
+
+def _add_inference(
+    summaries: list[Summary], comparison: Comparison, indices: dict[str, Any], runner: Runner
+) -> list[str]:
+    """Put it after the prediction, and return the notes on it and on the condition (A2)."""
+    table, notes = comparison.table, []
     try:
         summaries.insert(1, _inference(infer(table, comparison.study, runner), table))
     except ReplicateFailedError as error:
@@ -89,9 +115,28 @@ def _report(comparison: Comparison, runner: Runner) -> Report:
             "the directions do not apply; the prediction errors stand. A curve explains this "
             f"share of what a line leaves: {examples}."
         )
-    failures = sum(bool(record.failure) for record in runner.records.values())
-    title = f"Predicting {table.target} in {table.name}"
-    return Report(title, runner.seed, (), summaries, notes, failures)
+    return notes
+
+
+def _selections(shares: dict[str, pd.Series], ranked: pd.DataFrame) -> Summary:
+    """The commonest columns of each method. The CSV file has all."""
+    sentences, rows, tidy = [], [], [["method", "column", "share"]]
+    for name in sorted(shares, key=lambda name: [*ranked.index, name].index(name)):
+        own = shares[name]
+        usual = (
+            f"{name} chose {own.sum():.1f} columns a split" if len(own) else f"{name} chose none"
+        )
+        is_useful = name in ranked.index and ranked.beats_mean[name]
+        sentences.append(usual + ("." if is_useful else ", and does not beat the mean."))
+        rows += [[name, column, f"{share:.0%}"] for column, share in own[:MOST_NAMED].items()]
+        tidy += [[name, column, share] for column, share in own.items()]  # type: ignore[list-item]
+    note = (
+        f"Each split selects on its training rows alone. These are at most {MOST_NAMED} columns of "
+        "each method. The splits share most rows, so a column that is correlated with the target "
+        "by chance is chosen often too: a share is no probability that it matters."
+    )
+    table = Table("How often", ["method", "column", "splits"], rows, note, "selection", tidy)
+    return captioned("selection", "The chosen columns", " ".join(sentences), [table] * bool(rows))
 
 
 def _prediction(comparison: Comparison, ranked: pd.DataFrame) -> Summary:
@@ -184,6 +229,8 @@ def _directions(comparison: Comparison, row: Any, found: Directions, is_best: bo
     id = "directions" if is_best else f"directions-{name}"
     labels = [f"direction {i + 1}" for i in range(len(found.loadings))]
     loadings = list(zip(table.columns, *found.loadings.tolist(), strict=True))
+    if table.is_wide:
+        loadings = sorted((row for row in loadings if any(row[1:])), key=lambda row: -abs(row[1]))
     note = "Loadings on columns scaled to unit deviation, from all rows. Variates are uncorrelated."
     tables = [Table("Directions", ["column", *labels], loadings, note, name=id)]
     plots = _scatters(table, labels, found) if is_best else []

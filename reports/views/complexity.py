@@ -47,8 +47,11 @@ def _sizes(rows: Sequence[Row], found: dict[int, Complexity], target: float) -> 
     for kin in grouped_by(rows, lambda row: id(row.family)):
         for model, row in product(kin[0].family.models, kin):
             interval = found[id(row)].sizes[model.label]
-            body.append([model.title, row.label, _cell(interval, row.family.points.N[model.label])])
-            known = [n if 0 < n < math.inf else None for n in interval]
+            sizes = row.family.points.N[model.label]
+            body.append([model.title, row.label, _cell(interval, sizes)])
+            value, low, high = interval
+            bounds = value, min(low, sizes.max()), max(high, sizes.min())
+            known = [n if 0 < n < math.inf else None for n in bounds]
             tidy.append([model.title, row.name, target, *known])  # type: ignore[list-item]
     note = f"{meaning}, with a 95% interval. It is interpolated, and never extrapolated."
     if growths := "".join(_growth(row, found[id(row)]) for row in rows):

@@ -11,6 +11,7 @@ from simulations.data.prediction import Splits
 from simulations.families import families
 from simulations.models.model import Scenario
 from simulations.study import Results
+from simulations.user.failures import NO_DRAW
 from simulations.user.models import described_model, model_definition
 from simulations.user.specs import expand, split_at_commas
 from theory.evidence import Summary
@@ -93,7 +94,8 @@ def appendix(models: Iterable[Scenario], methods: Sequence[Any]) -> dict[str, li
 
 def design(results: Results, runner: Runner) -> Summary:
     """A sentence a line, with its formulas marked for `reports.render.latex`."""
-    study, records = results.study, results.records
+    study = results.study
+    records = {cell: one for cell, one in results.records.items() if one.kind != NO_DRAW}
     methods: dict[str, Any] = dict(study.methods)
     choosing = [label_of(one) for one in methods.values() if one.chooses_d]
     sentences = [
@@ -113,6 +115,10 @@ def design(results: Results, runner: Runner) -> Summary:
         sentences.append(
             f"Of {len(records) // len(methods):,} samples, {listed(parts)}." if parts else none
         )
+    if undrawn := (len(results.records) - len(records)) // len(methods):
+        sentences.append(f"The models failed to make {undrawn:,} of the samples.")
+    faults = Counter(name for record in records.values() for name in record.faults)
+    sentences += [f"The measure {name} failed on {count:,} fits." for name, count in faults.items()]
     software = listed(f"{name} {version}" for name, version in software_of(runner).items())
     sentences.append(f"The root seed is {runner.seed}, and the software is {software}.")
     facts = {"title": "What was simulated", "text": "\n".join(sentences), "results": results}

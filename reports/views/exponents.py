@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from reports.render.formatting import number, signed
+from reports.render.formatting import signed
 from reports.views.design import listed
 from simulations.families import Family
 from simulations.power_law import PowerLaw
@@ -110,10 +110,17 @@ def _gap(row: Row) -> str:
     if not gap:
         return "no two share a range of the abscissa" if row.law.has_data else "its fits failed"
     value, low, high = gap
+    if row.law.failures:
+        return "some draws failed"
+    unseen = "".join(
+        f", but this grid cannot see the part of {name}, a factor of {effect:.2f}"
+        for name in row.family.fixed_along_a_curve
+        if name in row.family.mentioned and (effect := row.law.effect(name)) < COLLAPSE
+    )
     return {
-        Verdict.HOLDS: f"they lie within a factor of {high:.2f}",
-        Verdict.VIOLATED: f"they lie up to {value:.3g} times apart",
-        Verdict.INCONCLUSIVE: f"the largest ratio of two is between {low:.2f} and {number(high)}",
+        Verdict.HOLDS: f"they lie within a factor of {high:.2f}{unseen}",
+        Verdict.VIOLATED: f"two of them lie about {value:.3g} times apart",
+        Verdict.INCONCLUSIVE: f"the largest ratio of two is between {low:.2f} and {signed(high)}",
     }[verdict]
 
 

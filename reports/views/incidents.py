@@ -7,19 +7,28 @@ import numpy as np
 from reports.views.design import listed
 from simulations import Runner
 from simulations.study import Cell, Results, cause_of
+from simulations.user.failures import NO_DRAW
 
 
 def incident_notes(results: Results, runner: Runner) -> list[str]:
-    """Each blames the code at fault: a method or a measure."""
+    """Each blames the code at fault: a model, a method or a measure."""
     return [
+        *_of_models(results),
         *_of_methods(results, runner.seed),
         *_of_measures(results),
         *_of_edits(results, runner),
     ]
 
 
+def _of_models(results: Results) -> Iterator[str]:
+    undrawn = {cell[1:4]: one for cell, one in results.records.items() if one.kind == NO_DRAW}
+    for model in results.study.models:
+        if own := [record for place, record in undrawn.items() if place[0] == model.label]:
+            yield f"The model {model.title} failed to make {len(own)} draws: {own[0].cause}"
+
+
 def _of_methods(results: Results, seed: int) -> Iterator[str]:
-    records = results.records
+    records = {cell: one for cell, one in results.records.items() if one.kind != NO_DRAW}
     incidents = [cell for cell, record in records.items() if record.failure or record.warnings]
     for name in results.study.methods:
         cells = [cell for cell in incidents if cell.method == name]

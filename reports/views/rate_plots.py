@@ -41,12 +41,8 @@ def summaries(rows: Sequence[Row], claimed: Mapping[str, float]) -> Iterator[Sum
 def _along(rows: Sequence[Row], factor: str, claimed: Mapping[str, float]) -> Plot:
     family, curves = rows[0].family, []
     for row in rows:
-        if not row.law.has_data:  # an empty curve, so that the others keep their looks
-            curves.append(Curve(row.label, [], []))
-            continue
-        x, logs = row.law.points[factor].to_numpy(), np.log(row.law.along(factor) + ROUNDING)
-        means = (geometric_mean(np.exp(logs[:, x == one].mean(axis=1))) for one in np.unique(x))
-        curves.append(curve(row.label, np.unique(x).tolist(), means))
+        # A method without data has an empty curve, so that the others keep their looks.
+        curves.append(_joined(row.label, _adjusted(row, factor) if row.law.has_data else []))
     curves += _guide(curves, factor, claimed)
     if len(family.models) == 1:
         curves += bound_guide(known_model(family.models[0]), family.points.N.tolist())
@@ -57,6 +53,21 @@ def _along(rows: Sequence[Row], factor: str, claimed: Mapping[str, float]) -> Pl
     ]
     title = f"{family.title}, at {listed(centres)}" if centres else family.title
     return Plot(factor, ERROR, curves, title=title, math=False)
+
+
+def _adjusted(row: Row, factor: str) -> list[Curve]:
+    """In N, a line for each model. In another factor, the mean over all else."""
+    points, logs = row.law.points, np.log(row.law.along(factor) + ROUNDING)
+    x, models = points[factor].to_numpy(), points.index.get_level_values("model")
+    is_apart = factor == "N" and len(points) > len(models.unique())
+    lines = []
+    for is_own in (
+        [models == one for one in models.unique()] if is_apart else [np.full(len(x), True)]
+    ):
+        values = np.unique(x[is_own])
+        means = (np.exp(logs[:, is_own & (x == value)].mean(axis=1)) for value in values)
+        lines.append(curve("", values.tolist(), map(geometric_mean, means)))
+    return lines
 
 
 def _against(rows: Sequence[Row], claimed: Mapping[str, float]) -> Plot:
@@ -82,7 +93,9 @@ def _lines(row: Row) -> list[Curve]:
 def _joined(label: str, lines: Sequence[Curve]) -> Curve:
     """As one curve, in which NaN lifts the pen."""
     x = [value for line in lines for value in (*line.x, line.x[-1])]
-    return Curve(label, x, [value for line in lines for value in (*line.y, np.nan)])
+    parts = [[line.y, *(line.band or ())] for line in lines]
+    y, low, high = ([value for one in parts for value in (*one[k], np.nan)] for k in range(3))
+    return Curve(label, x, y, (low, high) if x else None)
 
 
 def _guide(curves: Sequence[Curve], factor: str, claimed: Mapping[str, float]) -> list[Curve]:
@@ -90,5 +103,6 @@ def _guide(curves: Sequence[Curve], factor: str, claimed: Mapping[str, float]) -
     drawn = [one for one in curves if one.x]
     if factor not in claimed or not drawn:
         return []
-    guide = slope_guide(drawn[0], claimed[factor])
+    first = drawn[0]
+    guide = slope_guide(replace(first, x=[first.x[0], max(first.x)]), claimed[factor])
     return [guide if len(claimed) == 1 else replace(guide, label="claimed slope")]

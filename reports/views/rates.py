@@ -80,7 +80,7 @@ def _claimed(claims: Sequence[str], kin: Sequence[Family]) -> dict[str, float]:
         factor, _, exponent = "".join(claim.split()).rpartition("=")
         if (factor := factor or "N") not in known:
             raise ValueError(
-                f"--claim {claim} is on nothing that varies here. The factors are: "
+                f"--claim {claim} is on nothing that varies over positive numbers here. Those are: "
                 f"{', '.join(known)}."
             )
         claimed[factor] = evaluate(exponent, {})

@@ -113,7 +113,7 @@ def _summaries(results: Results, measures: Mapping[str, NamedMeasure]) -> Iterat
         yield _league(league(draws_of(results, key), seconds, ceilings), measures[key], labels)
     for key, measure in measures.items():
         view = MeasurePlots(key, measure, draws_of(results, key), models, labels)
-        table = _score_table(view, failures=seconds.isna().any(axis=1))
+        table = _score_table(view, failures=seconds.count(axis=1) < 2)
         yield captioned(f"table-{key}", measure.title, tables=[table])
         if view.draws.notna().any(axis=None):
             yield from _figures(view, seconds)

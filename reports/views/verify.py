@@ -10,8 +10,8 @@ from simulations.user.estimators import as_estimator, as_estimators
 from simulations.user.models import as_models
 from theory import Report, verify
 from theory.evidence import Summary
-from theory.verification import CHECKS
 from theory.verification.assumptions import SHOWN
+from theory.verification.catalogue import checks_for
 from theory.verification.look import LARGEST_N
 
 
@@ -22,21 +22,21 @@ def plan(estimator: str, families: list[str] | None = None, **options: Any) -> P
     def run(runner: Runner, on_result: OnResult) -> Report:
         return verify(loaded, families=own, runner=runner, on_result=on_result, **options)
 
-    sizes = [options["max_n"] or LARGEST_N]
+    sizes, sparse = [options["max_n"] or LARGEST_N], options.get("sparse", False)
     largest = Study("verify", [FAMILIES["monotone-1"]], sizes, 100, {loaded.name: loaded})
     return Plan(
         run,
         _describe,
         {"estimator": loaded.name, **code_of([loaded])},
-        len(CHECKS),
+        len(checks_for(sparse)),
         largest,
-        methods=[loaded, *as_estimators(SHOWN)],
+        methods=[loaded, *as_estimators(() if sparse else SHOWN)],
     )
 
 
 def _describe(summary: Summary) -> Section:
     views = {"map": _accuracy, "assumptions": _assumptions, "beside-rcls": beside_rcls.describe}
-    views["baselines"] = _baselines
+    views |= {"baselines": _baselines, "sparse-map": _sparse_map}
     return views[summary.id](summary)
 
 
@@ -60,6 +60,12 @@ def _accuracy(summary: Summary) -> Section:
         "A family's name ends in its d. Being blind to some is normal. The error is Frobenius; "
         "the information bound is the least that any regular estimator can reach.",
     )
+
+
+def _sparse_map(summary: Summary) -> Section:
+    text = "Gaussian X, D = {D}, N = {n}, with four active columns for each direction."
+    note = "Up to 0.2, a family is solved. Being blind to some is normal."
+    return section(summary, "What it solves", text.format(**summary.facts), note)
 
 
 def _baselines(summary: Summary) -> Section:

@@ -24,7 +24,7 @@ PROTOCOLS = {
     "paper": Protocol(range(1, 8), range(2, 15, 2), folds=5, max_held=1500),
 }
 LEVEL = 0.05
-ROUNDING = 1e-12  # an eigenvalue below this share of the largest is zero
+ROUNDING = 1e-12  # an eigenvalue or a lead below this share of the whole is zero
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Comparison:
         reducers = {estimator.name: estimator for estimator in estimators}
         if taken := {KNN, MEAN} & reducers.keys():
             raise ValueError(f"{taken.pop()} is the name of a baseline. Rename the estimator.")
-        protocol = PROTOCOLS[profile]
+        protocol = replace(PROTOCOLS[profile], is_wide=table.is_wide)
         methods = protocol.baselines()
         for name, one in reducers.items():
             if _is_tuned(one):
@@ -82,6 +82,8 @@ class Comparison:
     def outliers(self) -> Array:
         """The mask of the wild rows, on the scale of the fits."""
         y = self.table.y
+        if self.table.is_wide:  # there it depends on the columns that are chosen
+            return np.zeros(len(y), dtype=bool)
         return wild_rows(self.table.X, np.log(y) if self.takes_logarithm else y)
 
     def directions(self, name: str, d: int, J: int, runner: Runner) -> Directions:
@@ -115,6 +117,7 @@ def _on_all_rows(estimator: Estimator, d: int, J: int, sample: Sample) -> dict[s
             fit = call(thing, fold.X.copy(), fold.response.copy(), d, sample.seed)
         fitted = fit.fitted
         directions = checked_rows(fit, fold.X.shape[1], d)
+    directions = directions[directions.any(axis=1)]  # a sparse method may leave some at 0
     # Gram-Schmidt on the variates, so that the second is no echo of the first.
     triangle: Any = np.linalg.qr(fold.X @ directions.T, mode="r")
     directions = np.linalg.solve((triangle * np.sign(triangle.diagonal())[:, None]).T, directions)
@@ -143,11 +146,24 @@ def ranking(results: Results) -> pd.DataFrame:
                 "gap": gap.value,
                 "low": low,
                 "high": high,
-                "beats_mean": bool(lead.interval(alpha)[0] > 0),
+                "beats_mean": bool(lead.interval(alpha)[0] > ROUNDING * errors.loc[MEAN].mean()),
                 **_usual_choice(results.fits[results.fits.method == name]),
             }
         )
     return pd.DataFrame(rows, order)
+
+
+def selections(results: Results, names: Sequence[str]) -> dict[str, pd.Series]:
+    """By method that selects: the share of the splits that chose each column, largest first."""
+    fits = results.fits
+    shares = {}
+    for method, chosen in (
+        fits["columns"].dropna().groupby(fits.method) if "columns" in fits else ()
+    ):
+        counts = np.bincount(np.hstack([*chosen]).astype(int), minlength=len(names))
+        own = pd.Series(counts / len(chosen), names)
+        shares[str(method)] = own[own > 0].sort_values(ascending=False, kind="stable")
+    return shares
 
 
 def _usual_choice(fits: pd.DataFrame) -> dict[str, int]:

@@ -5,16 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
+from warnings import catch_warnings
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from sklearn.base import clone
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, RidgeCV
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
 from rcls import fit_path, subspace_distance
+from rcls.sparse.base import NothingSelectedWarning
 from rcls.subspace import Array, orthonormal_rows
 from rcls.validation import TooManyComponentsError
 from simulations.models.model import Sample, Scenario
@@ -24,8 +26,10 @@ from simulations.user.estimators import Estimator
 
 TEST_SHARE = 0.15
 NO_SLICES = 0  # the J of a method that has none
-Choice = tuple[tuple[int, int], Array, int]  # (J, d), a basis, and the slices really used
-MEAN, LINEAR, KNN = "mean", "linear regression", "kNN"
+# (J, d), a basis or None for all columns, and the slices really used
+Choice = tuple[tuple[int, int], Array | None, int]
+MEAN, LINEAR, RIDGE, KNN = "mean", "linear regression", "ridge regression", "kNN"
+RIDGE_PENALTIES = np.logspace(-3, 3, 13)  # times D
 
 
 def over_splits(plain: Estimate) -> Estimate:
@@ -91,10 +95,12 @@ class Fold:
         values = np.exp(predictions) if self.log_target else predictions
         return np.mean((values.T - self.y_held) ** 2, axis=-1)
 
-    def knn_mse(self, rows: Array, max_k: int) -> Array:
-        """For k = 1 … max_k from one query, after projecting onto `rows`."""
-        Z, Z_held = self.X @ rows.T, self.X_held @ rows.T
-        if len(rows) <= 8:
+    def knn_mse(self, rows: Array | None, max_k: int) -> Array:
+        """For k = 1 … max_k from one query, after projecting onto `rows`. Zeros give the mean."""
+        Z, Z_held = (X if rows is None else X @ rows.T for X in (self.X, self.X_held))
+        if not Z.any():
+            return self.mse(np.full((len(Z_held), max_k), self.response.mean()))
+        if Z.shape[1] <= 8:
             near = KDTree(Z, balanced_tree=False).query(Z_held, range(1, max_k + 1))[1]
         else:
             near = (
@@ -113,6 +119,7 @@ class Protocol:
     max_held: int
     max_k: int = 25
     max_fitted: int | None = None  # rows, for a method that needs a fit for each d
+    is_wide: bool = False  # then a line needs a ridge, and the columns of a fit are recorded
 
     def outer(self, sample: Sample) -> Fold:
         """The split into training and test rows."""
@@ -122,7 +129,8 @@ class Protocol:
 
     def baselines(self) -> dict[str, Method]:
         """What a reduction must beat, as methods of a study."""
-        return {MEAN: self.mean, LINEAR: self.linear, KNN: partial(self._score, _all_columns)}
+        line = RIDGE if self.is_wide else LINEAR
+        return {MEAN: self.mean, line: self.linear, KNN: partial(self._score, _all_columns)}
 
     def mean(self, sample: Sample) -> dict[str, float]:
         """The test error of the training mean."""
@@ -133,7 +141,8 @@ class Protocol:
     def linear(self, sample: Sample) -> dict[str, float]:
         """The test error of linear regression."""
         fold = self.outer(sample)
-        predictions = LinearRegression().fit(fold.X, fold.response).predict(fold.X_held)
+        line = RidgeCV(RIDGE_PENALTIES * fold.X.shape[1]) if self.is_wide else LinearRegression()
+        predictions = line.fit(fold.X, fold.response).predict(fold.X_held)
         return {"rmse": float(np.sqrt(fold.mse(predictions)))}
 
     def score(self, reducer: Any, sample: Sample) -> dict[str, float]:
@@ -164,7 +173,10 @@ class Protocol:
             k = int(np.argmin(totals[J, d])) + 1
             for _, rows, used in bases(replace(self, dimensions=[d], n_slices=[J]), outer):
                 rmse = np.sqrt(outer.knn_mse(rows, k)[-1])
-                return {"rmse": rmse, "d": d, "J": J, "k": k, "slices": used}
+                found = {"rmse": rmse, "d": d, "J": J, "k": k, "slices": used}
+                if self.is_wide and rows is not None and not rows.any(axis=0).all():
+                    found["columns"] = np.flatnonzero(rows.any(axis=0))
+                return found
         raise TooManyComponentsError("No choice of d and J can be fitted on every fold.")
 
     def dimensions_for(self, fold: Fold) -> list[int]:
@@ -173,8 +185,7 @@ class Protocol:
 
 
 def _all_columns(protocol: Protocol, fold: Fold) -> Iterator[Choice]:
-    D = fold.X.shape[1]
-    yield (NO_SLICES, D), np.eye(D), NO_SLICES
+    yield (NO_SLICES, fold.X.shape[1]), None, NO_SLICES
 
 
 def _tuned_bases(reducer: Any, protocol: Protocol, fold: Fold) -> Iterator[Choice]:
@@ -183,7 +194,11 @@ def _tuned_bases(reducer: Any, protocol: Protocol, fold: Fold) -> Iterator[Choic
     if not abilities.nested:
         most = int(min(protocol.max_fitted or len(fold.X), abilities.largest_n))
         for d in [d for d in dimensions if d <= abilities.largest_d]:
-            with suppress(TooManyComponentsError):
+            # To select nothing is a result here, which the report counts.
+            with (
+                suppress(TooManyComponentsError),
+                catch_warnings(action="ignore", category=NothingSelectedWarning),
+            ):
                 fit = clone(reducer).set_params(n_components=d)
                 fit.fit(fold.X[:most], fold.response[:most])
                 yield (NO_SLICES, d), fit.components_, NO_SLICES
@@ -207,7 +222,10 @@ def _given_bases(
     for d in dimensions:
         try:
             rows = estimator.rows(fold.X, fold.response, d, seed)
-            subspace_distance(rows, rows)  # refuses dependent rows
+            if protocol.is_wide:  # a sparse method may leave some at 0
+                rows = rows[rows.any(axis=1)]
+            if len(rows):
+                subspace_distance(rows, rows)  # refuses dependent rows
         except Exception:
             if d == dimensions[0]:
                 raise

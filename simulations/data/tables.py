@@ -3,7 +3,8 @@
 import codecs
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,25 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError
 
-MAX_ROWS, MAX_COLUMNS, MAX_BYTES = 50_000, 100, 100_000_000
+MAX_ROWS, MAX_COLUMNS, MAX_CELLS, MAX_BYTES = 50_000, 50_000, 5_100_000, 100_000_000
+LISTED = 12  # names in one message
 PREVIEW = 50  # the header is among the first lines
 SEPARATORS = ",;\t| "
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "."}
+_stripped = np.frompyfunc(lambda cell: cell.strip() if isinstance(cell, str) else cell, 1, 1)
 
 
 def normal(name: Any) -> str:
     """A name without regard to case and spacing."""
     return " ".join(str(name).split()).casefold()
+
+
+def some_of(names: Iterable[str], mark: str = ", ") -> str:
+    """The first few."""
+    names = list(names)
+    more = f"{mark}and {len(names) - LISTED:,} more" if len(names) > LISTED else ""
+    return mark.join(names[:LISTED]) + more
 
 
 def read_cells(path: Path, target: str, encoding: str, sheet: str | None) -> pd.DataFrame:
@@ -52,10 +62,12 @@ def read_cells(path: Path, target: str, encoding: str, sheet: str | None) -> pd.
     except (ValueError, LookupError, OSError, csv.Error, CalamineError) as error:
         raise ValueError(f"Cannot read {path.name}: {str(error).strip()}") from None
     is_cut = len(grid) == options["nrows"]
-    grid = grid.fillna("").map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
-    grid = grid.set_axis(grid.index + 1).loc[
-        (grid != "").any(axis=1).to_numpy(), (grid != "").any()
-    ]
+    texts = _stripped(grid.to_numpy(na_value=""))  # in one block, which many columns need
+    is_filled = texts != ""
+    if is_filled.sum() > MAX_CELLS:
+        raise ValueError(f"{path.name} has more than 5 million cells, which is the limit.")
+    grid = pd.DataFrame(texts, grid.index + 1, dtype=object)
+    grid = grid.loc[is_filled.any(axis=1), is_filled.any(axis=0)]
     if grid.empty:
         raise ValueError(f"{path.name} is empty.")
     cells = _below_header(grid, target, is_workbook)
@@ -75,17 +87,18 @@ def _layout(path: Path, target: str, encoding: str) -> tuple[str, int]:
     naming = [m for m in splitting if any(normal(target) in map(normal, row) for row in splits[m])]
     separator = (naming or splitting or SEPARATORS)[0]
     width = max(map(len, splits[separator]), default=1)
-    if width > 10 * MAX_COLUMNS:
-        raise ValueError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS} predictors.")
+    if width > MAX_COLUMNS:
+        raise ValueError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
     return separator, width
 
 
 def _below_header(grid: pd.DataFrame, target: str, is_workbook: bool) -> pd.DataFrame:
     """The header is the last line that names the target beside something else."""
     top = grid.head(PREVIEW)
-    names_target = top.map(normal).eq(normal(target)).any(axis=1) & ((top != "").sum(axis=1) > 1)
+    wanted, lines = normal(target), top.to_numpy()
+    names_target = np.array([wanted in map(normal, line) and sum(line != "") > 1 for line in lines])
     if not names_target.any():
-        fullest = ", ".join(
+        fullest = some_of(
             repr(name) for name in top.loc[(top != "").sum(axis=1).idxmax()] if name != ""
         )
         hint = " For another sheet, add --sheet NAME." if is_workbook else ""
@@ -129,10 +142,31 @@ def as_numbers(
     values = _floats(
         cells if is_plain else cells.mask(cells.map(lambda cell: isinstance(cell, str)))
     )
+    words = cells.iloc[:0]
+    if values.hasnans:
+        values, words = _with_other_notation(name, cells, values, decimal, thousands, missing)
+    if not (decimal or thousands):
+        _refuse_ambiguous_dots(name, cells, values)
+    codes = _codes(tuple(missing), decimal, thousands)
+    return values.mask(values.isin(codes)) if codes else values, words
+
+
+@lru_cache
+def _codes(missing: tuple[str, ...], decimal: str | None, thousands: str | None) -> list[float]:
+    return _parse(pd.Series(missing, dtype=str).str.strip(), decimal or ".", thousands).tolist()
+
+
+def _with_other_notation(
+    name: str,
+    cells: pd.Series,
+    values: pd.Series,
+    decimal: str | None,
+    thousands: str | None,
+    missing: Sequence[str],
+) -> tuple[pd.Series, pd.Series]:
     text = cells[values.isna()].astype(str).str.normalize("NFKC").str.replace("−", "-")
     values = values.fillna(_parse(text, decimal or ".", thousands))
-    codes = pd.Series(list(missing), dtype=str).str.strip()
-    is_blank = text.str.casefold().isin(MISSING | set(codes.str.casefold()))
+    is_blank = text.str.casefold().isin(MISSING | {code.strip().casefold() for code in missing})
     words = text[values[text.index].isna() & ~is_blank]
     # What looks like a number in another notation must not pass for text, or for a missing value.
     strange = words[words.str.fullmatch(r"[-+(]?[$€£]?\s?[\d.,'’ ]*\d([eE][-+]?\d+)?\s?[-)%$€£]?")]
@@ -143,17 +177,21 @@ def as_numbers(
             'Add --decimal "," or --thousands MARK if it is written so, or else save it without '
             "units and with a leading minus sign; or --drop the column."
         )
-    written = cells[values.notna() & (values.abs() < 1000)]
-    dotted = written[values[written.index] % 1 != 0]
+    return values, words
+
+
+def _refuse_ambiguous_dots(name: str, cells: pd.Series, values: pd.Series) -> None:
+    texts, numbers = cells.to_numpy(), values.to_numpy()
+    is_small = np.abs(numbers) < 1000
+    (dotted,) = np.nonzero(is_small & (numbers % 1 != 0))
     is_grouped = len(dotted) and all(
-        isinstance(c, str) and re.fullmatch(r"-?[1-9]\d*\.\d{3}", c) for c in dotted
+        isinstance(c, str) and re.fullmatch(r"-?[1-9]\d*\.\d{3}", c) for c in texts[dotted]
     )
-    if is_grouped and not (decimal or thousands) and any("." not in str(cell) for cell in written):
+    if is_grouped and any("." not in str(cell) for cell in texts[is_small]):
         raise ValueError(
-            f"Line {dotted.index[0]}: {dotted.iloc[0]!r} in column {name!r}, beside whole numbers, "
-            'is ambiguous. Add --decimal "." or --decimal "," --thousands "."'
+            f"Line {cells.index[dotted[0]]}: {texts[dotted[0]]!r} in column {name!r}, beside whole "
+            'numbers, is ambiguous. Add --decimal "." or --decimal "," --thousands "."'
         )
-    return values.mask(values.isin(_parse(codes, decimal or ".", thousands))), words
 
 
 def _parse(text: pd.Series, decimal: str, thousands: str | None) -> pd.Series:
@@ -166,5 +204,7 @@ def _parse(text: pd.Series, decimal: str, thousands: str | None) -> pd.Series:
 
 
 def _floats(cells: pd.Series) -> pd.Series:
-    is_number = np.isfinite(pd.to_numeric(cells, errors="coerce").astype(float))
-    return cells.where(is_number).astype(float)  # to_numeric itself may lose the last digit
+    texts = cells.to_numpy(object)
+    is_number = np.isfinite(np.asarray(pd.to_numeric(texts, errors="coerce"), dtype=float))
+    numbers = np.where(is_number, texts, np.nan).astype(float)  # to_numeric may lose a digit
+    return pd.Series(numbers, cells.index)

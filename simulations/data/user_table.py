@@ -1,5 +1,6 @@
 """From the cells of a user's file to X and y, with an account of all that was left out."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +13,15 @@ from scipy.sparse.csgraph import connected_components
 from rcls._engine.copies import copy_groups
 from rcls.subspace import Array
 from simulations.data.audit import audit
-from simulations.data.tables import MAX_COLUMNS, as_numbers, normal, read_cells
+from simulations.data.tables import as_numbers, normal, read_cells, some_of
 
 MIN_ROWS, MOST_LEVELS = 30, 20
+MOST_DENSE, ROWS_PER_DENSE = 100, 3  # predictors, and rows for each, for the dense methods
+
+
+def is_wide(rows: int, predictors: int) -> bool:
+    """Whether only a method that selects columns can take such a table."""
+    return predictors > min(MOST_DENSE, rows / ROWS_PER_DENSE)
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,11 @@ class UserTable:
     y: Array
     groups: Array
     notes: list[str]
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it needs a method that selects columns."""
+        return is_wide(*self.X.shape)
 
 
 def read_table(
@@ -51,13 +63,15 @@ def read_table(
     target, group = _find(names, target), group and _find(names, group)
     skipped = {group, *(_find(names, name) for name in drop or ())} - {target}
     numbers, categories, notes, left_out = {}, {}, [], []
+    counts, is_empty = Counter(names), (cells.to_numpy() == "").all(axis=0)
     for position, (name, column) in enumerate(cells.items(), start=1):
-        if name in skipped or (column == "").all():
+        if name in skipped or is_empty[position - 1]:
             continue
         if not name:
             left_out.append(f"column {position} (without a name)")
             continue
-        _find(names, name)  # refuses a name that two columns have
+        if counts[name] > 1:
+            _find(names, name)  # refuses it
         values, words = as_numbers(name, column, decimal, thousands, missing or ())
         if reason := _unusable(values, words, is_target=name == target):
             if name == target:
@@ -76,16 +90,19 @@ def read_table(
                     f"{name!r} has text such as {words.iloc[0]!r} in {len(words):,} of its cells, "
                     "which counts as missing."
                 )
-    room = min(MAX_COLUMNS, len(cells) // 5) + 1 - len(numbers)
-    for name in sorted(categories, key=lambda name: categories[name].nunique()):
+    wide = is_wide(len(cells), len(numbers) + len(categories) - 1)
+    room = min(MOST_DENSE, len(cells) // 5) + 1 - len(numbers)
+    for name in () if wide else sorted(categories, key=lambda name: categories[name].nunique()):
         if (room := room - (categories[name].nunique() - 1)) < 0:
             left_out.append(f"{name!r} (no room for its {categories.pop(name).nunique()} levels)")
-    if left_out:
-        notes.append(f"We left out {len(left_out)} of the columns: {'; '.join(left_out)}.")
-    audit(pd.DataFrame(numbers), target, {_find(names, name) for name in keep or ()})
+    notes += audit(pd.DataFrame(numbers), target, {_find(names, n) for n in keep or ()}, wide)
     frame = pd.DataFrame(numbers | categories, index=cells.index)
+    gappy = _columns_to_lose(frame, target) if wide else []
+    frame, left_out = frame.drop(columns=gappy), left_out + [f"{n!r} (has gaps)" for n in gappy]
+    if left_out:
+        notes.append(f"We left out {len(left_out):,} of the columns: {some_of(left_out, '; ')}.")
     if len(complete := frame.dropna()) < len(frame):
-        gaps = ", ".join(f"{name!r} ({n})" for name, n in frame.isna().sum().items() if n)
+        gaps = some_of(f"{name!r} ({n})" for name, n in frame.isna().sum().items() if n)
         lost = len(frame) - len(complete)
         notes.append(f"Left out {lost:,} of {len(frame):,} rows for missing values in {gaps}.")
     X = pd.get_dummies(
@@ -98,37 +115,41 @@ def read_table(
     return UserTable(path.name, target, list(X.columns), X.to_numpy(float), y, groups, notes)
 
 
+def _columns_to_lose(frame: pd.DataFrame, target: str) -> list[str]:
+    """A few gaps would cost every row. So each costs its row or column, whichever has more."""
+    gaps = frame.loc[frame[target].notna()].isna()
+    is_worse = gaps.mean().to_numpy() >= gaps.mean(axis=1).to_numpy()[:, None]
+    return frame.columns[(gaps & is_worse).any()].tolist()
+
+
 def _find(names: list[str], wanted: str) -> str:
     found = [name for name in names if name == wanted]
     found = found or [name for name in names if normal(name) == normal(wanted)]
     if len(found) > 1:
         raise ValueError(f"{len(found)} columns are called {wanted!r}. Rename all but one.")
     if not found:
-        listed = ", ".join(repr(name) for name in names if name)
+        listed = some_of(repr(name) for name in names if name)
         raise ValueError(f"There is no column {wanted!r}. The columns are: {listed}.")
     return found[0]
 
 
 def _unusable(values: pd.Series, words: pd.Series, is_target: bool) -> str:
-    is_text, levels = len(words) > values.count(), words.map(normal).nunique() + values.nunique()
+    count, distinct = np.count_nonzero(~np.isnan(values.to_numpy())), values.nunique()
+    is_text, levels = len(words) > count, len(set(map(normal, words))) + distinct
     if is_text and is_target:
         return f"not numeric, such as {words.iloc[0]!r}"
     if is_text and levels > min(MOST_LEVELS, len(values) / 5):
         return f"text with {levels} different values, such as {words.iloc[0]!r}"
-    present = values.count() + is_text * len(words)
+    present = count + is_text * len(words)
     if present == 0 or (present < len(values) / 2 and not is_target):
         return "mostly missing"
-    return "constant" if (levels if is_text else values.nunique()) == 1 else ""
+    return "constant" if (levels if is_text else distinct) == 1 else ""
 
 
 def _require_usable(X: pd.DataFrame, y: Array, notes: list[str]) -> None:
     (n, D), context = X.shape, " ".join(["", *notes])
-    if D > MAX_COLUMNS:
-        raise ValueError(f"There are {D} predictors, and the limit is {MAX_COLUMNS}. --drop some.")
-    if n < (needed := max(MIN_ROWS, 3 * D)):
-        raise ValueError(
-            f"Too few complete rows: {n}, where {D} predictors need {needed}.{context}"
-        )
+    if n < MIN_ROWS:
+        raise ValueError(f"Too few complete rows: {n}, where {MIN_ROWS} are needed.{context}")
     if D < 2:
         raise ValueError(f"Reducing the dimension needs at least two predictors, not {D}.{context}")
     if np.ptp(y) == 0:

@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 from simulations.measures import OfFit
 from simulations.models.model import Sample
 from simulations.study import Cell, Record, Study, draw_sample
-from simulations.user.failures import kind_of
+from simulations.user.failures import NO_DRAW, kind_of
 
 Tasks = dict[Cell, Record]  # each cell with its record so far: fingerprints, and perhaps a basis
 REPORT_AFTER = 3.0  # seconds; then a chunk hands in what it has, so that it reaches the disk
@@ -55,7 +55,7 @@ def each_record(
                     record = _measured(study, cell, sample, record)
                 except (Exception, SystemExit) as error:
                     halted = isinstance(error, MemoryError | ChildProcessError)
-                    failure, kind = traceback.format_exc(), kind_of(error)
+                    failure, kind = traceback.format_exc(), kind_of(error) if sample else NO_DRAW
                     record = replace(record, failure=failure, halted=halted, kind=kind)
                 yield cell, record
                 if record.halted:

@@ -1,5 +1,7 @@
 """Families of links on isotropic Gaussian X."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rcls.subspace import Array
@@ -54,3 +56,18 @@ FAMILIES = {
         _mean_family("saddle-3", 3, lambda z: z[:, 0] * z[:, 1] + z[:, 2] ** 2 / 2, "z₁z₂ + z₃²/2"),
     ]
 }
+
+
+def _sparse_family(name: str, dense: str) -> Model:
+    """Four columns for each direction, which come first and have equal loadings."""
+    model = FAMILIES[dense]
+    beta = np.kron(np.eye(model.d), np.ones(4) / 2)
+    return replace(model, name=name, design=Gaussian(500), beta=beta, is_sparse=True)
+
+
+SPARSE_N = 400
+SPARSE_FAMILIES = {
+    f"sparse-{name}": _sparse_family(f"sparse-{name}", name)
+    for name in ("monotone-1", "monotone-2", "symmetric-1")
+}
+ALL_FAMILIES = FAMILIES | SPARSE_FAMILIES

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -107,10 +108,11 @@ def _fewest_columns(case: Case) -> Case:
 
 def _widened(width: int, case: Case) -> Case:
     """Columns of noise go in front."""
-    noise = np.random.default_rng(case.seed).standard_normal((len(case.y), width - D))
+    added = width - case.X.shape[1]
+    noise = np.random.default_rng(case.seed).standard_normal((len(case.y), added))
     if case.pairs is not None:
         noise[case.pairs[:, 1]] = -noise[case.pairs[:, 0]]
-    mixing = np.block([[np.zeros((D, width - D)), case.mixing], [np.eye(width - D, width)]])
+    mixing = np.block([[np.zeros((len(case.mixing), added)), case.mixing], [np.eye(added, width)]])
     return replace(case, X=np.hstack([noise, case.X]), mixing=mixing)
 
 
@@ -120,9 +122,22 @@ def _resampled(case: Case) -> Case:
     return _rows(case, units[chosen].ravel())
 
 
+def _shifted(case: Case) -> Case:
+    return replace(case, X=case.X + np.resize(MEANS, case.X.shape[1]))
+
+
 def _general(case: Case) -> Case:
-    case = _mixed(TURN @ correlation_root(D), case)
-    return replace(case, X=case.X + MEANS)
+    return _shifted(_mixed(TURN @ correlation_root(D), case))
+
+
+def _scaled(factors: Any, case: Case) -> Case:
+    factors = np.resize(factors, case.X.shape[1])
+    return replace(case, X=case.X * factors, mixing=case.mixing * factors)
+
+
+def _shuffled_columns(case: Case) -> Case:
+    order = np.random.default_rng(case.seed).permutation(case.X.shape[1])
+    return replace(case, X=case.X.take(order, axis=1), mixing=case.mixing[:, order])
 
 
 @dataclass(frozen=True)
@@ -138,7 +153,7 @@ TWINS = {
     "plain": Twin("as drawn", lambda c: c),
     "rotated": Twin("with the index space rotated", partial(_mixed, TURN)),
     "correlated": Twin("with correlated columns", partial(_mixed, _ROOT)),
-    "means": Twin("with unequal column means", lambda c: replace(c, X=c.X + MEANS)),
+    "means": Twin("with unequal column means", _shifted),
     "offsets": Twin(
         "with columns offset by 1e6 to 1e8",
         lambda c: replace(c, X=c.X + np.array([0, -1e6, 0, 1e8, 0, 1e8])),
@@ -192,6 +207,10 @@ TWINS = {
         "with X and y as float32",
         lambda c: replace(c, X=c.X.astype(np.float32), y=c.y.astype(np.float32)),
     ),
+    "shuffled-columns": Twin("with its columns shuffled", _shuffled_columns),
+    "negated-columns": Twin("with every second column negated", partial(_scaled, [1, -1])),
+    "scaled-columns": Twin("with columns in units from 1e-3 to 1e3", partial(_scaled, 10**POWERS)),
+    "idle-columns": Twin("with four times the columns", lambda c: _widened(4 * c.X.shape[1], c)),
     "general": Twin("rotated, correlated and shifted", _general),
 }
 
@@ -205,5 +224,8 @@ TWINS |= {f"mirrored {name}": _mirrored_twin(one) for name, one in TWINS.items()
 
 def twin(sample: Sample, name: str) -> Case:
     """A twin of a family's sample, with arrays of its own."""
-    X, mixing = np.ascontiguousarray(sample.X[:, COLUMNS]), np.eye(D)[:, COLUMNS]
+    if sample.model.is_sparse:  # its columns are isotropic, so any turn onto the truth will do
+        X, mixing = sample.X.copy(), np.linalg.qr(sample.basis.T, mode="complete")[0].T
+    else:
+        X, mixing = np.ascontiguousarray(sample.X[:, COLUMNS]), np.eye(D)[:, COLUMNS]
     return TWINS[name].make(Case(X, sample.y.copy(), len(sample.basis), mixing, sample.seed))

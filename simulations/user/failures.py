@@ -6,7 +6,7 @@ from typing import Any
 from rcls.validation import OverrideError
 from simulations.user.r import RStopError
 
-REFUSAL, NO_BASIS = "refusal", "no basis"
+REFUSAL, NO_BASIS, NO_DRAW = "refusal", "no basis", "no draw"
 # What these raise is about arrays inside the estimator, and tells its caller nothing.
 _NOT_ITS_OWN = (
     "numpy",

@@ -25,9 +25,11 @@ from rcls import (
     SIR,
     SIRII,
     FusedRCLS,
+    LassoSIR,
     MultiIndexRegressor,
     PiecewisePolynomial,
     RefinedRCLS,
+    SparseRCLS,
     subspace_distance,
 )
 
@@ -46,7 +48,9 @@ def tolerance(cls):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("cls", [*CLASSES, PiecewisePolynomial, MultiIndexRegressor])
+@pytest.mark.parametrize(
+    "cls", [*CLASSES, SparseRCLS, LassoSIR, PiecewisePolynomial, MultiIndexRegressor]
+)
 def test_scikit_learn_accepts_it(cls):
     results = check_estimator(cls(), on_fail=None)
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []

@@ -236,3 +236,16 @@ def test_compare_names_no_winner_on_noise(copies, rng):
     assert "Nothing beats the mean" in output
     assert "On 150 independent rows, RefinedRCLS finds d = 0" in output
     assert not Path("run/directions.csv").exists()
+
+
+@pytest.mark.monte_carlo
+@pytest.mark.parametrize("signal", [0, 1])
+def test_compare_selects_within_each_split_of_a_wide_table(signal, rng):
+    frame = pd.DataFrame(rng.normal(size=(60, 400))).add_prefix("g")
+    y = signal * 3 * (frame.g7 - frame.g300) + rng.normal(size=60)
+    frame.assign(y=y).to_csv("wide.csv", index=False)
+    output = rcls("compare wide.csv --target y --splits 4 --jobs 1 --out run")
+    assert ("Nothing beats the mean" in output) == (not signal)
+    if signal:
+        shares = pd.read_csv("run/selection.csv").query("method == 'sparse-rcls' and share > 0.5")
+        assert dict(zip(shares.column, shares.share, strict=True)) == {"g7": 1, "g300": 1}

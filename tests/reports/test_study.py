@@ -127,6 +127,15 @@ def test_a_faulty_measure_is_blamed_and_costs_nothing_else(body):
     assert len(caught) == 1 and frame.frobenius.notna().all() and not any(frame.failure)
 
 
+def test_a_faulty_model_is_blamed():
+    def short(n, rng):
+        return rng.normal(size=(100, 3)), rng.normal(size=100), [1, 0, 0]
+
+    with pytest.warns(UserWarning, match="The model short failed to make 3 draws") as caught:
+        frame = study(["sir", "dr"], short, [100, 200], 3, jobs=1)
+    assert len(caught) == 1 and "No fit failed" in frame._repr_html_()
+
+
 def test_dependent_directions_are_the_fault_of_the_method():
     with pytest.warns(UserWarning, match="<lambda> failed on 3 of the draws"):
         study(lambda X, y, d: np.ones((4, d)), "even", 50, 3, jobs=1)

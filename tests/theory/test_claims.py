@@ -36,7 +36,16 @@ def test_claim(claim):
 
 def test_what_is_not_run_is_fixed_beforehand_and_is_none_of_the_main_results():
     skipped = [c.id for c in CLAIMS if isinstance(c.run, Profiles) and c.run.quick is None]
-    slow = {"inference", "refined-rcls", "fused-rcls", "opg", "mave", "mave-slices"}
+    slow = {
+        "inference",
+        "refined-rcls",
+        "fused-rcls",
+        "sparse-rcls",
+        "lasso-sir",
+        "opg",
+        "mave",
+        "mave-slices",
+    }
     assert {id.split(".")[0] for id in skipped} == slow
     report = check(*skipped, runner=RUNNER)
     assert ({result.verdict for result in report}, report.exit_status) == ({"not_run"}, 0)

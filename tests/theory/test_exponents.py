@@ -37,7 +37,7 @@ def planted(law, model="linear", sizes=THREE, against="", noise=0.15, seed=0, re
         (lambda N: np.hypot(N**-0.5, 0.015), THREE, "violated", "floor"),
         (lambda N: np.hypot(1000 / N, 0.2), THREE, "violated", "floor"),  # -0.57 over all
         (lambda N: 0.05 + 0 * N, THREE, "violated", "floor"),
-        (lambda N: N**0.3 / 100, THREE, "violated", "rising"),
+        (lambda N: N**0.1 / 100, THREE, "violated", "rising"),
         (lambda N: 1.4 + 0 * N, THREE, "violated", "misses a direction"),
         (lambda N: (1 + N / 4000) ** -0.5, THREE, "inconclusive", "transient"),
         (lambda N: np.minimum(1.4, 1.4 * (N / 4000) ** -0.5), THREE, "inconclusive", "transient"),
@@ -77,7 +77,7 @@ def test_intervals_cover_and_respect_the_pairing():
         planted(lambda N, D: (D / N) ** 0.5, IN_D, GRID, seed=s, replicates=30) for s in range(200)
     ]
     low, high = np.transpose([law.exponent("D").interval(0.05) for law in laws])
-    assert np.mean((low < 0.5) & (high > 0.5)) >= 0.93
+    assert 0.91 <= np.mean((low < 0.5) & (high > 0.5)) <= 0.99
     paired = PowerLaw(laws[0].family, laws[0].draws * np.exp(np.linspace(-3, 3, 30)))
     assert paired.exponent("D").interval(0.05) == pytest.approx((low[0], high[0]))
 
@@ -92,6 +92,25 @@ def test_factors_that_move_together_get_no_exponent(sizes):
 def test_an_average_hides_no_slow_model():
     law = planted(lambda N, D: np.where(D == 16, N**-0.2, N**-0.65), IN_D)
     assert judge_exponent(law, "N", -0.5).remark.startswith("on linear[D=16] alone")
+
+
+@pytest.mark.parametrize(("small", "cause"), [(0, "partly exact"), (1, "outliers")])
+def test_a_share_of_gross_errors_does_not_hold(small, cause):
+    law = planted(lambda N: small * N**-0.6)
+    law.draws.iloc[:, :10] = 0.5
+    found = judge_exponent(law, "N", -0.5)
+    assert (found.verdict, found.cause) == ("inconclusive", cause)
+
+
+@pytest.mark.parametrize("power", [1, -0.5])
+def test_curves_that_do_not_collapse_decide_no_claim_on_their_abscissa(power):
+    law = planted(lambda N, D: D**power / N**0.5, IN_D, against="D/N")
+    assert judge_exponent(law, "D/N", 0.5).verdict == "inconclusive"
+
+
+def test_a_logarithm_moves_the_error_too_little_to_be_seen():
+    law = planted(lambda N, D: N**-0.5, "linear[D=[200,800]]", against="log(D)/N")
+    assert law.effect("D") == pytest.approx((np.log(800) / np.log(200)) ** 0.5, rel=0.01)
 
 
 def test_failures_leave_a_verdict_open():

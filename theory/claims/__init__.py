@@ -26,6 +26,7 @@ _MODULES = {
     "own.reference": (_OURS, "RCLS and FusedRCLS"),
     "own.fused": (_OURS, "RCLS and FusedRCLS"),
     "own.refined": (_OURS, "RefinedRCLS"),
+    "own.sparse": (_OURS, "More columns than rows"),
     "own.inference": (_OURS, "Tests and intervals"),
 }
 with trusted_formulas():

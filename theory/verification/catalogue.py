@@ -1,23 +1,43 @@
 """All the checks, and the rule that one fault is one finding."""
 
 import re
+from collections.abc import Sequence
 
-from simulations.models.families import FAMILIES
+from simulations.models.families import ALL_FAMILIES
 from simulations.study import Record
 from simulations.user.failures import NO_BASIS
 from theory.claim import Check, Result, evaluate
 from theory.verdicts import Outcome, Verdict
-from theory.verification import bias, contract, convergence, links, offers, reliability, twins
+from theory.verification import (
+    bias,
+    contract,
+    convergence,
+    links,
+    offers,
+    reliability,
+    sparse,
+    twins,
+)
 from theory.verification.look import EstimatorLook
 
 SMOKE = (*contract.CHECKS, *links.CHECKS, *twins.CHECKS, *bias.CHECKS)
 CHECKS = (*SMOKE, *reliability.CHECKS, *convergence.CHECKS, *offers.CHECKS)
-_OF_THE_BASIS = [*contract.CHECKS[:3], links.RUNS]  # their violations are answers that are no basis
+SPARSE = (*contract.CHECKS, *sparse.CHECKS)
+
+
+def checks_for(is_sparse: bool) -> Sequence[Check]:
+    """Those of one run."""
+    return SPARSE if is_sparse else CHECKS
+
+
+def is_left_out(check: Check, look: EstimatorLook) -> bool:
+    """By a smoke run."""
+    return look.is_smoke and (check is sparse.BOUND if look.is_sparse else check not in SMOKE)
 
 
 def assess(check: Check, look: EstimatorLook) -> Result:
     """The result of a check, unless it only meets a fault that another check reports."""
-    if look.is_smoke and check not in SMOKE:
+    if is_left_out(check, look):
         message = "A smoke run leaves it out."
         return Result(check, Verdict.NOT_RUN, Outcome(Verdict.NOT_RUN), None, message)
     result = _evaluated(check, look)
@@ -29,21 +49,23 @@ def assess(check: Check, look: EstimatorLook) -> Result:
 
 def _evaluated(check: Check, look: EstimatorLook) -> Result:
     if check.id not in look.evaluated:
-        look.evaluated[check.id] = evaluate(check, look, among=len(CHECKS))
+        look.evaluated[check.id] = evaluate(check, look, among=len(checks_for(look.is_sparse)))
     return look.evaluated[check.id]
 
 
 def _owner(result: Result, look: EstimatorLook) -> Check | None:
     """The first check that shows the same fault, if that is not this one."""
-    failure = _failure(result, look)
+    failure, runs = _failure(result, look), sparse.SOLVES if look.is_sparse else links.RUNS
+    of_the_basis = [*contract.CHECKS[:3], runs]  # their violations are answers that are no basis
     if failure and failure.kind != NO_BASIS:
         crash = _crash(result, look)
-        alike = (c for c in (links.RUNS, *CHECKS) if _crash(_evaluated(c, look), look) == crash)
+        checks = runs, *checks_for(look.is_sparse)
+        alike = (c for c in checks if _crash(_evaluated(c, look), look) == crash)
     elif failure or (result.id == links.RUNS.id and result.verdict is Verdict.VIOLATED):
         families = _families(result)
-        alike = (c for c in _OF_THE_BASIS if families & _families(_evaluated(c, look)))
+        alike = (c for c in of_the_basis if families & _families(_evaluated(c, look)))
     elif result.id == "map.several-directions" and result.verdict is Verdict.VIOLATED:
-        alike = (c for c in _OF_THE_BASIS if _families(_evaluated(c, look)))
+        alike = (c for c in of_the_basis if _families(_evaluated(c, look)))
     else:
         return None
     owner = next(alike, result.check)
@@ -63,6 +85,6 @@ def _crash(result: Result, look: EstimatorLook) -> str:
 def _families(result: Result) -> set[str]:
     """Those on which a check failed or was violated. A model made from a family stands for any."""
     if cell := result.outcome.failed_cell:
-        return {cell.model} if cell.model in FAMILIES else set(FAMILIES)
+        return {cell.model} if cell.model in ALL_FAMILIES else set(ALL_FAMILIES)
     broken = (one for one in result.outcome.findings if one.verdict is Verdict.VIOLATED)
     return {one.finding.where["model"] for one in broken}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from simulations.models.families import FAMILIES
+from simulations.models.families import ALL_FAMILIES
 from simulations.models.twins import TWINS
 from simulations.study import Cell
 from theory.claim import Check
@@ -76,9 +76,9 @@ class EstimatorCheck(Check):
             f"{described(cell.model, twin, cell.n)} (root seed {look.runner.seed}). "
             f"{re.sub(_OUR_ERRORS, '', cause)}."
         )
-        is_twin = self.id.startswith("twin.") and twin != "plain"
+        is_twin = self.id.startswith(("twin.", "sparse.")) and twin != "plain"
         message += f" Usual causes: {self.causes}" * is_twin + self._advice([cell.model])
-        if cell.model not in FAMILIES:
+        if cell.model not in ALL_FAMILIES:
             return message, ""
         place = {"model": cell.model, "N": cell.n, "twin": twin, "replicate": cell.replicate}
         ending, code = "case.error(fit(estimator, case).T)", ""
@@ -92,7 +92,7 @@ class EstimatorCheck(Check):
     ) -> str:
         """Code on a saved data set. A twin is first tried on mirrored rows, where few suffice."""
         names = [place[key] for key in ("twin", "reference") if key in place]
-        for prefix in ["mirrored ", ""] if "reference" in place else [""]:
+        for prefix in ["mirrored ", ""] if "reference" in place and not look.is_sparse else [""]:
             twins = [prefix + name for name in names]
             if found := saved_failure(look, self.id, sought or assertion, error, place, twins):
                 path, rows = found
@@ -108,7 +108,7 @@ class EstimatorCheck(Check):
     def _advice(self, families: list[str]) -> str:
         """The contract and the map try d = 1 first, so a first fault at d = 2 tells something."""
         is_basic = self.id.startswith(("contract.", "map.runs"))
-        starts_at_two = is_basic and min(FAMILIES[name].d for name in families) == 2
+        starts_at_two = is_basic and min(ALL_FAMILIES[name].d for name in families) == 2
         if starts_at_two or self.id == "map.several-directions":
             return " Only d ≥ 2 fails. If it is meant to find one direction, pass --single-index."
         return ""

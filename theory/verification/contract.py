@@ -32,15 +32,19 @@ def _faults(estimator: Estimator, sample: Sample) -> dict[str, float]:
     if not faults["shape"]:
         faults["finite"] = not np.isfinite(first).all() or bool(np.imag(first).any())
     if not faults["shape"] and not faults["finite"]:
-        unit = first.real / np.linalg.norm(first, axis=0).clip(1e-300)
-        faults["rank"] = np.linalg.matrix_rank(unit, tol=1e-8) < case.d
+        # A sparse method may leave a direction at 0, where it selects nothing.
+        given = first[:, first.any(axis=0)] if sample.model.is_sparse else first
+        unit = given.real / np.linalg.norm(given, axis=0).clip(1e-300)
+        faults["rank"] = np.linalg.matrix_rank(unit, tol=1e-8) < given.shape[1]
     if faults["rank"] == 0:
         # Another copy meets other data first, which exposes state kept between calls.
-        other = twin(sample, "correlated")
+        other = twin(sample, "shuffled-columns" if sample.model.is_sparse else "correlated")
         with estimator.opened() as thing:
             call(thing, other.X, other.y.copy(), other.d, sample.seed + 1 & 0xFFFFFFFF)
             second = as_matrix(call(thing, case.X, case.y.copy(), case.d, sample.seed))
-        faults["repeatable"] = subspace_distance(first.real.T, second.real.T) > 1e-7
+        one, again = (sample.beside(basis.real.T)[0] for basis in (first, second))
+        is_alike = np.array_equal(first.any(axis=0), second.any(axis=0))
+        faults["repeatable"] = not is_alike or subspace_distance(one, again) > 1e-7
     return faults
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from rcls.subspace import Array
 from simulations import Model, Sample
 from simulations.execution.runner import OutOfTimeError
-from simulations.models.families import FAMILIES
+from simulations.models.families import FAMILIES, SPARSE_FAMILIES, SPARSE_N
 from simulations.models.twins import TWINS, Case, twin
 from simulations.study import ReplicateFailedError, Results, Study
 from simulations.summaries import Estimate, geometric_mean
@@ -64,6 +64,7 @@ class EstimatorLook(Look):
     estimator: Estimator
     timeout: float
     is_smoke: bool = False
+    is_sparse: bool = False
     is_slow: bool = False  # its fits have limited N
     stopped_by: Exception | None = None  # what ended the pilot fits, and would end any other
     evaluated: dict[str, Any] = field(default_factory=dict)  # the result of each check so far
@@ -72,15 +73,18 @@ class EstimatorLook(Look):
     @property
     def families(self) -> list[Model]:
         """The families that it is asked to try."""
-        return [model for model in FAMILIES.values() if model.d == 1 or not self.single_index]
+        families = SPARSE_FAMILIES if self.is_sparse else FAMILIES
+        return [model for model in families.values() if model.d == 1 or not self.single_index]
 
     def monotone(self, largest_d: int) -> list[Model]:
         """The monotone family of each d that it is asked to try."""
-        return [FAMILIES[f"monotone-{d + 1}"] for d in range(1 if self.single_index else largest_d)]
+        return [model for model in self.families if "monotone" in model.name][:largest_d]
 
     @property
     def map_n(self) -> int:
         """The size of the map and the twins."""
+        if self.is_sparse:
+            return SPARSE_N
         return min(4000, max(self.largest_n // 4, min(self.largest_n, 500)))
 
     def retry_n(self, shortfall: str = "It falls short") -> int:
@@ -154,13 +158,15 @@ class Survey:
     refusals: dict[str, ReplicateFailedError]
 
 
-def survey(look: EstimatorLook, n: int, twin: str = "plain", least_d: int = 1) -> Survey:
+def survey(
+    look: EstimatorLook, n: int, twin: str = "plain", least_d: int = 1, count: int = REPLICATES
+) -> Survey:
     """Fit every family. A failure on one costs no other its own."""
     found, models = Survey({}, {}, {}), [model for model in look.families if model.d >= least_d]
-    look.with_effort(1).fit_twin(twin, models, [n])  # all at once keep the workers busier
+    look.with_effort(1).fit_twin(twin, models, [n], count)  # all at once keep the workers busier
     for model in models:
         try:
-            found.sines[model.name] = look.sines(twin, model, n)
+            found.sines[model.name] = look.sines(twin, model, n, count)
         except RefusalError as refusal:
             found.refusals[model.name] = refusal.failure
         except ReplicateFailedError as failure:

@@ -15,7 +15,7 @@ from joblib import effective_n_jobs
 from rcls.validation import require_integer
 from simulations.execution.processes import start_fork_server
 from simulations.execution.runner import OutOfTimeError, Runner
-from simulations.models.families import FAMILIES
+from simulations.models.families import ALL_FAMILIES
 from simulations.models.twins import Case
 from simulations.models.twins import twin as make_twin
 from simulations.study import LONGEST_TIMEOUT, Record, ReplicateFailedError, draw_sample
@@ -24,9 +24,10 @@ from simulations.user.models import as_models
 from theory.claim import Report, Result
 from theory.verdicts import OUT_OF_TIME, Look, NotApplicableError, Verdict
 from theory.verification import bias, offers
+from theory.verification import sparse as sparse_checks
 from theory.verification.accuracy import comparisons, map_summary
 from theory.verification.assumptions import assumption_summary
-from theory.verification.catalogue import CHECKS, SMOKE, assess
+from theory.verification.catalogue import assess, checks_for, is_left_out
 from theory.verification.convergence import mirror_of
 from theory.verification.look import (
     LARGEST_N,
@@ -39,6 +40,7 @@ def verify(
     estimator: Any,
     *,
     smoke: bool = False,
+    sparse: bool = False,
     single_index: bool = False,
     families: Sequence[Any] = (),
     max_n: int | None = None,
@@ -60,6 +62,9 @@ def verify(
         or a built-in name.
     smoke : bool, default=False
         Check only the contract, the map, the twins and the bias, which takes seconds.
+    sparse : bool, default=False
+        Check what a method for D > N owes instead: the contract, its twins and the bound
+        √(s log D / N). A smoke run leaves out the bound.
     single_index : bool, default=False
         Declare that it finds one direction only.
     families : sequence, optional
@@ -88,9 +93,11 @@ def verify(
     if time_limit is not None:
         start = replace(start, deadline=time.monotonic() + time_limit)
     own, earlier = as_models(families), dict(start.runner.records)
-    look = look_at(estimator, start, single_index, max_n, timeout, smoke)
+    if sparse and own:
+        raise ValueError("The sparse checks have no heat map, and so take no families.")
+    look = look_at(estimator, start, single_index, max_n, timeout, smoke, sparse)
     results, summaries = [], []
-    for check in CHECKS:
+    for check in checks_for(sparse):
         results.append(assess(check, look))
         on_result(results[-1])
     records = (one for cell, one in look.runner.records.items() if one is not earlier.get(cell))
@@ -103,15 +110,15 @@ def verify(
         )
     warnings += _out_of_time(look, results)
     with suppress(OutOfTimeError, ReplicateFailedError):  # the results have already said so
-        summaries.append(map_summary(look))
-        if not smoke:
+        summaries.append(sparse_checks.map_summary(look) if sparse else map_summary(look))
+        if not smoke and not sparse:
             summaries += [assumption_summary(look, own), *comparisons(look)]
     if smoke:
-        left_out = ", ".join(check.id for check in CHECKS if check not in SMOKE)
-        warnings.append(
-            f"A smoke run leaves out the comparison with other methods, and {left_out}."
-        )
+        left_out = ", ".join(check.id for check in checks_for(sparse) if is_left_out(check, look))
+        others = "" if sparse else "the comparison with other methods, and "
+        warnings.append(f"A smoke run leaves out {others}{left_out}.")
     title = f"{'Smoke test' if smoke else 'Verification'} of {look.estimator.name}"
+    title += ", as a sparse method" * sparse
     return Report(title, look.runner.seed, results, summaries, warnings)
 
 
@@ -125,7 +132,7 @@ def _out_of_time(look: EstimatorLook, results: list[Result]) -> list[str]:
     if fits := [fit for fit in fits if fit[0] <= look.map_n]:
         n = max(fits)[0]
         each = np.median([seconds for size, seconds in fits if size == n]) * look.map_n / n
-        work = each * sum(check.fits for check in CHECKS if check in left)
+        work = each * sum(getattr(check, "fits", 0) for check in left)
         note += f" The rest needs roughly {math.ceil(work / effective_n_jobs(look.runner.jobs))} s."
     if journal := look.runner.journal:
         return [f"{note} To go on, add: --out {journal.path.parent} --resume"]
@@ -151,10 +158,13 @@ def look_at(
     max_n: int | None,
     timeout: float,
     smoke: bool = False,
+    sparse: bool = False,
 ) -> EstimatorLook:
     """Check the user's options, take a copy of their code, and run the pilot fits."""
     if not 0 < timeout <= LONGEST_TIMEOUT / 3:
         raise ValueError(f"timeout must be above 0 and at most {LONGEST_TIMEOUT // 3:,} seconds.")
+    if max_n is not None and sparse:
+        raise ValueError("The sparse checks have fixed sizes, of up to N = 1,000. Leave out max_n.")
     if max_n is not None:
         require_integer("max_n", max_n, 50)
     start_fork_server(__name__)  # or each worker would import the checks for itself
@@ -166,8 +176,11 @@ def look_at(
         single_index=single_index,
         timeout=timeout,
         is_smoke=smoke,
+        is_sparse=sparse,
         largest_n=max_n or (bias.TOP if smoke else LARGEST_N),
     )
+    if sparse:
+        return untried
     look = after_pilot_fits(untried, may_shrink=max_n is None)
     if not smoke:
         with suppress(OutOfTimeError, ReplicateFailedError, NotApplicableError):
@@ -194,4 +207,4 @@ def draw(family: str, n: int, twin: str = "plain", replicate: int = 0, seed: int
     if twin == "mirrored":
         sample = draw_sample(mirror_of(family), n, replicate, seed)
         return Case(sample.X, sample.y, len(sample.basis), sample.model.mixing, sample.seed)
-    return make_twin(draw_sample(FAMILIES[family], n, replicate, seed), twin)
+    return make_twin(draw_sample(ALL_FAMILIES[family], n, replicate, seed), twin)

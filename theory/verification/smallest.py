@@ -11,7 +11,7 @@ import numpy as np
 
 from simulations import Sample
 from simulations.execution.runner import OutOfTimeError
-from simulations.models.families import FAMILIES
+from simulations.models.families import ALL_FAMILIES
 from simulations.models.twins import Case, twin
 from simulations.study import ReplicateFailedError, draw_sample
 from simulations.user.estimators import Estimator, as_estimator, as_matrix, call
@@ -92,7 +92,7 @@ def saved_failure(
 
     It is the first of the `twins`, on a draw on which the others do not raise it.
     """
-    model = FAMILIES[place["model"]]
+    model = ALL_FAMILIES[place["model"]]
     method = {
         f"smallest {twins[0]} for {id}": partial(_shows, look.estimator, assertion, error, twins)
     }

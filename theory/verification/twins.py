@@ -43,6 +43,7 @@ HARDER = {
     "13-columns": 5,
     "31-columns": 8,
     "64-columns": 12,
+    "idle-columns": 5,
 }
 MOST = 0.45  # of a sine, on any twin
 EXACT = 0.02  # a sine on a mirrored sample, with room for a row that has lost its mirror
@@ -50,7 +51,7 @@ UNMOVED = 0.03  # the relative change of a sine that rounding and a solver's tol
 COMFORTABLE = 0.7  # of the error allowed; above that, it gets another chance
 
 
-def _allowed(name: str, usual: float) -> float:
+def allowed_error(name: str, usual: float) -> float:
     """Three times the error on the same draws undisguised, kept within [0.05, 0.45]."""
     return float(np.clip(HARDER.get(name, 3) * usual, 0.05, MOST))
 
@@ -71,7 +72,7 @@ def _acquitted(
         return {model.name: max(found.get(model.name, 1.0), FINEST) for model in models}
 
     usual, errors = sines(reference, models), sines(name, models)
-    allowed = {family: _allowed(name, usual[family]) for family in usual}
+    allowed = {family: allowed_error(name, usual[family]) for family in usual}
     small = [m for m in models if errors[m.name] <= allowed[m.name] and usual[m.name] <= MOST]
     moved = [m for m in small if abs(errors[m.name] / usual[m.name] - 1) > UNMOVED]
     mirrored = sines(f"mirrored {name}", moved)
@@ -89,7 +90,7 @@ def _finding(name: str, model: Model, reference: str, n: int, look: EstimatorLoo
     So it gets a second chance at a larger N, and passes if its error is still falling.
     """
     usual = typical(look.with_effort(1).sines(reference, model, n)).value
-    allowed = _allowed(name, usual)
+    allowed = allowed_error(name, usual)
     if (error := typical(look.sines(name, model, n)).value) > COMFORTABLE * allowed:
         place = described(model.name, name, n)
         n = look.retry_n(f"The error on {place} is {error:.2g}, against {usual:.2g} undisguised")

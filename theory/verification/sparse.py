@@ -1,0 +1,149 @@
+"""What a sparse method owes, with D > N. It may depend on the axes, so no twin rotates them."""
+
+from functools import partial
+
+from rcls.subspace import Array
+from simulations import Model
+from simulations.summaries import Estimate
+from theory.evidence import Evidence, Finding, Summary, Table, at_most
+from theory.sparse_bound import SparseBound
+from theory.verdicts import NotApplicableError, RefusalError
+from theory.verification.check import EstimatorCheck, described, error_is
+from theory.verification.look import SOLVED, EstimatorLook, survey, typical
+from theory.verification.twins import allowed_error
+
+REPLICATES = 8
+
+
+def _sines(look: EstimatorLook) -> dict[str, Array]:
+    """On each family that it does not refuse."""
+    found = survey(look, look.map_n, count=REPLICATES)
+    if found.failures:
+        raise next(iter(found.failures.values()))
+    return found.sines
+
+
+def _solves(look: EstimatorLook) -> Evidence:
+    """To refuse wide data is a fault here, since it was declared sparse."""
+    errors = {name: typical(sines) for name, sines in _sines(look).items()}
+    if not errors:
+        refusal = next(iter(survey(look, look.map_n, count=REPLICATES).refusals.values()))
+        quantity = f"the share of the families that it refuses ({refusal.record.cause})"
+        where = {"model": refusal.cell.model, "N": look.map_n}
+        return Evidence([Finding(quantity, Estimate(1.0), at_most(0), where=where)])
+    best = min(errors, key=lambda name: errors[name].value)
+    quantity = f"the typical error on its best family, {described(best, 'plain', look.map_n)}"
+    where = {"model": best, "N": look.map_n}
+    return Evidence([Finding(quantity, errors[best], at_most(SOLVED), where=where)])
+
+
+def _solved(look: EstimatorLook) -> dict[Model, float]:
+    """The typical error on each family that it solves, in the order of the families."""
+    errors = {name: typical(sines).value for name, sines in _sines(look.with_effort(1)).items()}
+    if solved := {m: errors[m.name] for m in look.families if errors.get(m.name, 1) <= SOLVED}:
+        return solved
+    raise NotApplicableError("It solves no sparse family, so there is nothing to hold it to.")
+
+
+def _on_a_twin(twin: str, look: EstimatorLook) -> Evidence:
+    """On the first family that it solves."""
+    (model, usual), n = next(iter(_solved(look).items())), look.map_n
+    try:
+        error = typical(look.sines(twin, model, n, REPLICATES))
+    except RefusalError:
+        if twin != "idle-columns":
+            raise
+        error = Estimate(1.0)  # a sparse method has no cause to refuse more columns
+    where = {"model": model.name, "N": n, "twin": twin, "reference": "plain"}
+    quantity = f"the typical error on {described(model.name, twin, n)}"
+    return Evidence([Finding(quantity, error, at_most(allowed_error(twin, usual)), where=where)])
+
+
+def _bound(look: EstimatorLook) -> Evidence:
+    """A symmetric link hides each of s columns by a factor of s, so its bound is another."""
+    if (model := look.families[0]) not in _solved(look):
+        raise NotApplicableError(f"It does not solve {model.name}, on which the bound is judged.")
+    return SparseBound(model)(look)
+
+
+def _twin(name: str, twin: str, title: str, change: str, causes: str) -> EstimatorCheck:
+    return EstimatorCheck(
+        f"sparse.{name}",
+        title,
+        partial(_on_a_twin, twin),
+        symptom=f"It solves a sparse family as drawn, but not {change}.",
+        causes=causes,
+        twin=twin,
+        assertion=error_is("error <= {limit}"),
+        fits=REPLICATES,
+    )
+
+
+def map_summary(look: EstimatorLook) -> Summary:
+    """The typical error on each family."""
+    errors = {name: typical(own) for name, own in _sines(look.with_effort(1)).items()}
+    rows = [[one.name, one.formula, errors.get(one.name, "refused")] for one in look.families]
+    table = Table("Families", ["family", "Y", "typical error"], rows, name="sparse-map")
+    facts = {"n": look.map_n, **look.families[0].parameters}
+    return Summary("sparse-map", [table], facts=facts)
+
+
+SOLVES = EstimatorCheck(
+    "sparse.solves",
+    "It finds a few strong columns among more columns than rows",
+    _solves,
+    symptom="It solves none of the sparse families.",
+    causes="an inverted covariance, no selection, or a penalty far too large or small.",
+    fits=3 * REPLICATES,
+)
+BOUND = EstimatorCheck(
+    "sparse.bound",
+    "Its error keeps pace with √(s log D / N)",
+    _bound,
+    symptom="Its error grows faster than √(s log D / N).",
+    causes="a penalty or threshold that does not change with N or D, or a fixed number of columns.",
+    demonstration="from reports import rates\n"
+    "model = 'sparse-linear[D=[400,1200,3200],s=[6,24]]'\n"
+    "frame = rates(estimator, model, '20*s,40*s,160*s', 12, against='s*log(D)/N')\n"
+    "print(frame.tables['exponents'])",
+    fits=300,
+)
+CHECKS = [
+    SOLVES,
+    _twin(
+        "order",
+        "shuffled-columns",
+        "The columns may come in any order",
+        "with its columns shuffled",
+        "only the first columns searched, a penalty on neighbours, or indices lost after screening.",
+    ),
+    _twin(
+        "signs",
+        "negated-columns",
+        "The columns may have any signs",
+        "with every second column negated",
+        "screening by signed correlations, or loadings that are kept positive.",
+    ),
+    _twin(
+        "scales",
+        "scaled-columns",
+        "The columns may be in different units",
+        "with columns in units from 1e-3 to 1e3",
+        "a penalty or threshold on columns that are not standardised, or a scaling not undone.",
+    ),
+    _twin(
+        "means",
+        "means",
+        "The columns may have unequal means",
+        "when the columns have unequal means",
+        "missing centring, or no intercept.",
+    ),
+    _twin(
+        "idle-columns",
+        "idle-columns",
+        "Idle columns may be added",
+        "with four times as many columns, of which the new ones are noise",
+        "a cap on the columns, a share of them that is kept, or a penalty that ignores D.",
+    ),
+    BOUND,
+]
