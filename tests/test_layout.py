@@ -11,6 +11,7 @@ from simulations.user.files import PACKAGES, ROOT
 from tests.calibration import claims_table
 from theory.claims import CLAIMS
 from theory.verification import CHECKS
+from theory.verification.catalogue import SPARSE
 
 
 def imported(package):
@@ -98,6 +99,8 @@ def test_every_numbered_result_of_the_rcls_paper_has_a_claim():
 def test_the_manual_names_every_check():
     manual = (ROOT / "docs/verify.md").read_text("utf-8")
     assert [check.id for check in CHECKS if f"`{check.id}`" not in manual] == []
+    manual += (ROOT / "docs/sparse.md").read_text("utf-8")
+    assert [check.id for check in SPARSE if f"`{check.id}`" not in manual] == []
 
 
 def test_links_in_the_manual_lead_somewhere():

@@ -50,19 +50,21 @@ class Given:
         """The log Bayes factor that a column's residual has a mean that is linear in F."""
         F = orth(F - self._span @ (self._span.T @ F), rcond=SPANNED).astype(self.Z.dtype)
         freedom = max(F.shape[1], 1)
-        explained = np.sum((F.T @ self.Z) ** 2, axis=0) / self._left / self._crowding(F)
+        explained = np.sum((F.T @ self.Z) ** 2, axis=0) / self._left / crowding(self.Z, F)
         rows = len(F) - self._span.shape[1] - freedom / 2 - 1
         statistic = -rows * np.log1p(-explained.clip(max=1 - SPANNED))  # Bartlett's
         return log_bayes_factor(statistic, freedom, strength)
 
-    def _crowding(self, F: Array) -> Array:
-        """A rare dummy may be large in just the few rows where F is, and so have a wider law.
 
-        This is the factor on its variance, beyond two deviations of what a normal column has.
-        """
-        weights = np.sum(F**2, axis=1) / max(F.shape[1], 1)
-        usual = 1 + 2 * np.sqrt(2 * weights @ weights)
-        return np.maximum(np.einsum("i,ij,ij->j", weights, self.Z, self.Z) / usual, 1)
+def crowding(Z: Array, F: Array) -> Array:
+    """A rare dummy may be large in just the few rows where F is, and so pass by chance.
+
+    This is the factor on each column's variance there, beyond two deviations of what a normal
+    column has. F has orthonormal columns.
+    """
+    weights = np.sum(F**2, axis=1) / max(F.shape[1], 1)
+    usual = 1 + 2 * np.sqrt(2 * weights @ weights)
+    return np.maximum(np.einsum("i,ij,ij->j", weights, Z, Z) / usual, 1)
 
 
 def prior_log_odds(Z: Array, chosen: Sequence[int], bonus: float = 0) -> Array:

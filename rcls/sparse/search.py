@@ -106,8 +106,8 @@ def choose_columns(X: Array, y: Array, d: int) -> ColumnFit | None:
     inverse_regression = partial(_by_inverse_regression, F)
     chosen = _forward(columns, [], inverse_regression)
     chosen = with_faint_columns(columns.values, F[:, 0], chosen, _most_columns(len(y)))
-    if chosen:
-        chosen = _forward(columns, chosen, inverse_regression, bonus=TRIAL)
+    if chosen:  # only once, or each idle column would raise the odds of the next
+        chosen = _one_pass(columns, chosen, inverse_regression, bonus=TRIAL)
     fitted = None
     added: set[int] = set()
     for _ in range(MOST_ROUNDS):
@@ -136,28 +136,32 @@ def _by_inverse_regression(F: Array, columns: Columns, chosen: list[int]) -> Arr
 
 
 def _forward(
+    columns: Columns, chosen: list[int], evidence: Evidence, barred: Collection[int] = ()
+) -> list[int]:
+    """Passes, until one adds nothing."""
+    while (more := _one_pass(columns, chosen, evidence, barred)) != chosen:
+        chosen = more
+    return chosen
+
+
+def _one_pass(
     columns: Columns,
     chosen: list[int],
     evidence: Evidence,
-    bonus: float = 0,
     barred: Collection[int] = (),
+    bonus: float = 0,
 ) -> list[int]:
-    """Add the likeliest column, while its odds are better than even."""
-    most = _most_columns(len(columns.values))
-    while len(chosen) < most:
-        prior = prior_log_odds(columns.values, chosen, bonus)
-        prior[[*chosen, *barred]] = -np.inf
-        odds = prior + evidence(columns, chosen)
-        if odds.max() <= 0:
-            break
-        shortlist = np.r_[chosen, np.argsort(-odds)[:SHORTLIST]].astype(int)
-        few, taken, odds = columns[shortlist], list(range(len(chosen))), odds[shortlist]
-        while odds.max() > 0 and len(taken) < most:
-            taken.append(int(odds.argmax()))
-            odds = prior[shortlist] + evidence(few, taken)
-            odds[taken] = -np.inf
-        chosen = shortlist[taken].tolist()
-    return chosen
+    """Add the likeliest column of a shortlist, while its odds are better than even."""
+    prior = prior_log_odds(columns.values, chosen, bonus)
+    prior[[*chosen, *barred]] = -np.inf
+    odds = prior + evidence(columns, chosen)
+    shortlist = np.r_[chosen, np.argsort(-odds)[:SHORTLIST]].astype(int)
+    few, taken, odds = columns[shortlist], list(range(len(chosen))), odds[shortlist]
+    while odds.max() > 0 and len(taken) < _most_columns(len(few.values)):
+        taken.append(int(odds.argmax()))
+        odds = prior[shortlist] + evidence(few, taken)
+        odds[taken] = -np.inf
+    return shortlist[taken].tolist()
 
 
 def _backward(Z: Array, fitted: ColumnFit) -> list[int]:

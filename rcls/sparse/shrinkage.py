@@ -7,6 +7,7 @@ from scipy.special import betaln, softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Lasso
 
+from rcls.sparse.evidence import crowding
 from rcls.subspace import Array
 
 LENIENCE = 0.5  # times the penalty that keeps all idle columns out
@@ -30,7 +31,8 @@ def with_faint_columns(Z: Array, f: Array, chosen: list[int], most: int) -> list
         if (lower := np.std(f - Z @ slopes)) > SETTLED * noise:
             break
         noise = lower
-    sizes = np.abs(slopes)
+    # The posterior takes the noise to be normal, which a crowded column would exploit.
+    sizes = np.abs(slopes) * (crowding(Z, f[:, None] / np.linalg.norm(f)) == 1)
     sizes[chosen] = 0
     pool = np.argsort(-sizes)[: min(np.count_nonzero(sizes), most - len(chosen))]
     return chosen + _worth_their_cost(Z, f, chosen, pool.tolist())

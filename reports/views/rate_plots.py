@@ -5,7 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.stats import gmean
 
+from reports.render.formatting import number
 from reports.views.design import listed
 from reports.views.exponents import Row, grouped_by
 from reports.views.study_plots import figures
@@ -47,7 +49,7 @@ def _along(rows: Sequence[Row], factor: str, claimed: Mapping[str, float]) -> Pl
     if len(family.models) == 1:
         curves += bound_guide(known_model(family.models[0]), family.points.N.tolist())
     centres = [
-        f"{name} = {np.exp(np.log(family.points[name].astype(float)).mean()):,.4g}"
+        f"{name} = {number(gmean(family.points[name].astype(float)))}"
         for name in beside(family, factor)
         if rows[0].judgements[name].estimate
     ]

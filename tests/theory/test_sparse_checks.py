@@ -1,5 +1,6 @@
 """`verify --sparse` on a cheap right method, and on that method with one fault each."""
 
+import re
 from functools import partial
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from simulations import Runner, draw_sample
 from simulations.models import CATALOGUE
+from simulations.user.files import ROOT
 from theory import verify
 from theory.sparse_bound import SparseBound
 from theory.verdicts import Look, decide
@@ -73,3 +75,15 @@ def test_a_sparse_model_takes_s_and_a_missing_direction_is_a_miss():
     assert sample.error(sample.basis * [[1], [0]]) == pytest.approx(np.sqrt(2))
     same = draw_sample("sparse-linear[s=5]", 10, 0).basis
     np.testing.assert_allclose(same, CATALOGUE["sparse-linear"].basis)
+
+
+@pytest.mark.monte_carlo
+def test_the_manual(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for block in re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/sparse.md").read_text("utf-8"), re.S
+    ):
+        exec(block, names)
+    assert np.flatnonzero(names["fit"].support_).tolist() == [17, 1200, 2500]
+    assert verify(names["rank_lasso"], sparse=True, smoke=True, single_index=True, jobs=1).ok

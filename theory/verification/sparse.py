@@ -115,7 +115,7 @@ CHECKS = [
         "shuffled-columns",
         "The columns may come in any order",
         "with its columns shuffled",
-        "only the first columns searched, a penalty on neighbours, or indices lost after screening.",
+        "a search of the first columns, a penalty on neighbours, or indices that are lost.",
     ),
     _twin(
         "signs",
