@@ -21,8 +21,8 @@ PATHS: dict[str, tuple[Point, Point]] = {
     "D": ((6, 300, 250), (6, 2400, 700)),
     "s": ((6, 1200, 250), (24, 1200, 1000)),
 }
-# Between 1 and the 2 that a factor √s too many gives. It leaves room for s - 1 in place of s.
-GROWTH = 1.5
+# Half way, on a log scale, from the 1.3 of a plain lasso to the 2 of a factor √s too many.
+GROWTH = 1.6
 FINEST = 0.005  # of the bound. Less counts as this, so that one exact draw cannot rule a mean.
 
 

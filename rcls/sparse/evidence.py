@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.linalg import orth
-from scipy.special import logsumexp
+from scipy.special import logsumexp, ndtri
 
 from rcls.subspace import Array
 
@@ -59,12 +59,24 @@ class Given:
 def crowding(Z: Array, F: Array) -> Array:
     """A rare dummy may be large in just the few rows where F is, and so pass by chance.
 
-    This is the factor on each column's variance there, beyond two deviations of what a normal
-    column has. F has orthonormal columns.
+    That cannot happen if either is normal. So this is each column's variance in those rows, over
+    what it would be with a normal F, or with a normal column. F has orthonormal columns.
     """
-    weights = np.sum(F**2, axis=1) / max(F.shape[1], 1)
-    usual = 1 + 2 * np.sqrt(2 * weights @ weights)
-    return np.maximum(np.einsum("i,ij,ij->j", weights, Z, Z) / usual, 1)
+    if not F.size:
+        return np.ones(Z.shape[1])
+    weights, if_normal = np.mean(F**2, axis=1), np.mean([_normal_squares(f) for f in F.T], axis=0)
+    actual, allowed = (
+        np.einsum("i,ij,ij->j", w.astype(Z.dtype), Z, Z) for w in (weights, if_normal)
+    )
+    usual = 1 + 2 * np.sqrt(2 * weights @ weights)  # the mean and two deviations
+    return np.maximum(actual / np.maximum(allowed, usual), 1)
+
+
+def _normal_squares(f: Array) -> Array:
+    """The squares of its normal scores, over their number. Ties share theirs."""
+    _, places, counts = np.unique(f.round(9), return_inverse=True, return_counts=True)
+    squares = ndtri((np.arange(len(f)) + 1 / 2) / len(f)) ** 2 / len(f)
+    return (np.add.reduceat(squares, np.cumsum(counts) - counts) / counts)[places]
 
 
 def prior_log_odds(Z: Array, chosen: Sequence[int], bonus: float = 0) -> Array:

@@ -11,6 +11,7 @@ from rcls.sparse.evidence import crowding
 from rcls.subspace import Array
 
 LENIENCE = 0.5  # times the penalty that keeps all idle columns out
+CROWDED = 1.05  # normal scores, which f is but for ties, give 1 up to their rounding
 RIDGE = 1e-8  # keeps the Gram matrix of collinear columns invertible
 ROUNDS = 4  # of the lasso, each with the noise level of the last
 SETTLED = 0.9  # of the last noise level, above which another round would change little
@@ -32,7 +33,7 @@ def with_faint_columns(Z: Array, f: Array, chosen: list[int], most: int) -> list
             break
         noise = lower
     # The posterior takes the noise to be normal, which a crowded column would exploit.
-    sizes = np.abs(slopes) * (crowding(Z, f[:, None] / np.linalg.norm(f)) == 1)
+    sizes = np.abs(slopes) * (crowding(Z, f[:, None] / np.linalg.norm(f)) < CROWDED)
     sizes[chosen] = 0
     pool = np.argsort(-sizes)[: min(np.count_nonzero(sizes), most - len(chosen))]
     return chosen + _worth_their_cost(Z, f, chosen, pool.tolist())

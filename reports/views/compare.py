@@ -127,7 +127,9 @@ def _selections(shares: dict[str, pd.Series], ranked: pd.DataFrame) -> Summary:
             f"{name} chose {own.sum():.1f} columns a split" if len(own) else f"{name} chose none"
         )
         is_useful = name in ranked.index and ranked.beats_mean[name]
-        sentences.append(usual + ("." if is_useful else ", and does not beat the mean."))
+        sentences.append(
+            usual + ("." if is_useful else ", and is not clearly better than the mean.")
+        )
         rows += [[name, column, f"{share:.0%}"] for column, share in own[:MOST_NAMED].items()]
         tidy += [[name, column, share] for column, share in own.items()]  # type: ignore[list-item]
     note = (
@@ -141,7 +143,7 @@ def _selections(shares: dict[str, pd.Series], ranked: pd.DataFrame) -> Summary:
 
 def _prediction(comparison: Comparison, ranked: pd.DataFrame) -> Summary:
     if not ranked.beats_mean.any():
-        text = "Nothing beats the mean of the target, so there are no directions to show."
+        text = "Nothing beats the mean of the target clearly, so there are no directions to show."
     elif close := ranked[1:].query("low <= 0").index.tolist():
         rivals = " or ".join(close)
         text = f"{ranked.index[0]} predicts best. It is not clearly better than {rivals}."
@@ -223,7 +225,7 @@ def _directions(comparison: Comparison, row: Any, found: Directions, is_best: bo
     text = f"{name} is the best reducer, with" if is_best else f"{name} chose"
     text += f" d = {row.d}" + (f" and J = {found.J}." if found.J else ".")
     if not row.beats_mean:
-        text += " It predicts no better than the mean, so these directions may be noise."
+        text += " It is not clearly better than the mean, so these directions may be noise."
     if row.d == max(comparison.protocol.dimensions) < len(table.columns):
         text += " No larger d was tried; the quick profile stops at 4, the paper profile at 7."
     id = "directions" if is_best else f"directions-{name}"

@@ -102,7 +102,8 @@ def design(results: Results, runner: Runner) -> Summary:
         f"We drew {study.replicates:,} independent samples of size {_sizes(study)} "
         "from each model.",
         *_models(study),
-        f"The {'methods are' if len(methods) > 1 else 'method is'} {listed(map(described_method, methods.values()))}.",
+        f"The {'methods are' if len(methods) > 1 else 'method is'} "
+        f"{listed(map(described_method, methods.values()))}.",
         "All saw the same samples and were given the true "
         f"dimension{f', but for {listed(choosing)}' if choosing else ''}.",
     ]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.preprocessing import StandardScaler
 
 from rcls._engine.outliers import wild_rows
 from rcls.subspace import Array
@@ -16,7 +17,7 @@ from simulations.data.prediction import KNN, MEAN, NO_SLICES, Fold, Protocol, Sp
 from simulations.data.user_table import UserTable
 from simulations.grid import SCENARIO, draws_of
 from simulations.study import Results, Study
-from simulations.summaries import FLOOR, mean
+from simulations.summaries import mean
 from simulations.user.estimators import Estimator, call, checked_rows
 
 PROTOCOLS = {
@@ -92,7 +93,7 @@ class Comparison:
         final = runner.run(replace(self.study, name="all rows", replicates=1, methods=method))
         X = self.table.X
         loadings = final.values("directions").reshape(-1, X.shape[1])
-        variates = ((X - X.mean(axis=0)) / X.std(axis=0).clip(FLOOR)) @ loadings.T
+        variates = np.nan_to_num(StandardScaler().fit_transform(X)) @ loadings.T
         spectrum = final.values("spectrum")[0, 0]
         is_nonzero = np.abs(spectrum) > ROUNDING * np.abs(spectrum).max(initial=0)
         return Directions(loadings, variates, spectrum[is_nonzero], int(final.values("J").item()))

@@ -79,13 +79,13 @@ class Fold:
 
     @classmethod
     def of(cls, sample: Sample, fitted: Array, held: Array) -> "Fold":
-        """Scale the columns by the fitted rows alone."""
+        """Scale the columns by the fitted rows alone, whose mean also fills any gap."""
         scaler, log = StandardScaler().fit(sample.X[fitted]), sample.model.log_target
         response = np.log(sample.y[fitted]) if log else sample.y[fitted]
         return cls(
-            scaler.transform(sample.X[fitted]),
+            np.nan_to_num(scaler.transform(sample.X[fitted]), copy=False),
             response,
-            scaler.transform(sample.X[held]),
+            np.nan_to_num(scaler.transform(sample.X[held]), copy=False),
             sample.y[held],
             log,
         )

@@ -102,6 +102,8 @@ def _below_header(grid: pd.DataFrame, target: str, is_workbook: bool) -> pd.Data
             repr(name) for name in top.loc[(top != "").sum(axis=1).idxmax()] if name != ""
         )
         hint = " For another sheet, add --sheet NAME." if is_workbook else ""
+        if wanted in map(normal, grid.iloc[:, 0]):
+            hint = " A row has that name. Transpose the table, so that each variable is a column."
         raise ValueError(f"There is no column {target!r}. The columns are: {fullest}.{hint}")
     candidates = [
         line

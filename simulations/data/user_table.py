@@ -26,7 +26,7 @@ def is_wide(rows: int, predictors: int) -> bool:
 
 @dataclass(frozen=True)
 class UserTable:
-    """The complete rows. Rows that share one of the `groups` stay on one side of every split."""
+    """The complete rows, or all with a target if it is wide. The `groups` are never split."""
 
     name: str
     target: str
@@ -97,14 +97,15 @@ def read_table(
             left_out.append(f"{name!r} (no room for its {categories.pop(name).nunique()} levels)")
     notes += audit(pd.DataFrame(numbers), target, {_find(names, n) for n in keep or ()}, wide)
     frame = pd.DataFrame(numbers | categories, index=cells.index)
-    gappy = _columns_to_lose(frame, target) if wide else []
-    frame, left_out = frame.drop(columns=gappy), left_out + [f"{n!r} (has gaps)" for n in gappy]
     if left_out:
         notes.append(f"We left out {len(left_out):,} of the columns: {some_of(left_out, '; ')}.")
-    if len(complete := frame.dropna()) < len(frame):
-        gaps = some_of(f"{name!r} ({n})" for name, n in frame.isna().sum().items() if n)
+    if len(complete := frame.dropna(subset=[target] if wide else None)) < len(frame):
+        lacking = (frame[[target]] if wide else frame).isna().sum()
+        gaps = some_of(f"{name!r} ({n})" for name, n in lacking.items() if n)
         lost = len(frame) - len(complete)
         notes.append(f"Left out {lost:,} of {len(frame):,} rows for missing values in {gaps}.")
+    if filled := complete.isna().to_numpy().sum():  # to leave out their rows might leave none
+        notes.append(f"{filled:,} missing entries count as their column's mean in the fitted rows.")
     X = pd.get_dummies(
         complete.drop(columns=target), prefix_sep=" = ", columns=list(categories), drop_first=True
     )
@@ -113,13 +114,6 @@ def read_table(
     labels = cells.loc[complete.index, group].map(normal) if group else pd.Series(complete.index)
     groups = _connected(labels, X.to_numpy(float), y, notes)
     return UserTable(path.name, target, list(X.columns), X.to_numpy(float), y, groups, notes)
-
-
-def _columns_to_lose(frame: pd.DataFrame, target: str) -> list[str]:
-    """A few gaps would cost every row. So each costs its row or column, whichever has more."""
-    gaps = frame.loc[frame[target].notna()].isna()
-    is_worse = gaps.mean().to_numpy() >= gaps.mean(axis=1).to_numpy()[:, None]
-    return frame.columns[(gaps & is_worse).any()].tolist()
 
 
 def _find(names: list[str], wanted: str) -> str:
@@ -137,7 +131,7 @@ def _unusable(values: pd.Series, words: pd.Series, is_target: bool) -> str:
     count, distinct = np.count_nonzero(~np.isnan(values.to_numpy())), values.nunique()
     is_text, levels = len(words) > count, len(set(map(normal, words))) + distinct
     if is_text and is_target:
-        return f"not numeric, such as {words.iloc[0]!r}"
+        return f"not numeric, such as {words.iloc[0]!r}" + ". Code it as 0 and 1" * (levels == 2)
     if is_text and levels > min(MOST_LEVELS, len(values) / 5):
         return f"text with {levels} different values, such as {words.iloc[0]!r}"
     present = count + is_text * len(words)

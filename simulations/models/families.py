@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rcls.subspace import Array
-from simulations.models.designs import Gaussian
+from simulations.models.designs import Gaussian, autoregressive
 from simulations.models.model import Link, Model
 from simulations.models.noise import Spread, no_mean
 
@@ -70,4 +70,10 @@ SPARSE_FAMILIES = {
     f"sparse-{name}": _sparse_family(f"sparse-{name}", name)
     for name in ("monotone-1", "monotone-2", "symmetric-1")
 }
-ALL_FAMILIES = FAMILIES | SPARSE_FAMILIES
+UNEVEN = replace(
+    SPARSE_FAMILIES["sparse-monotone-1"],
+    name="sparse-uneven-1",
+    beta=[[1, -0.6, 0.4, 0.25]],
+    covariance=autoregressive(500, 0.5),
+)
+ALL_FAMILIES = FAMILIES | SPARSE_FAMILIES | {UNEVEN.name: UNEVEN}

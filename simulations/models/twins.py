@@ -136,7 +136,8 @@ def _scaled(factors: Any, case: Case) -> Case:
 
 
 def _shuffled_columns(case: Case) -> Case:
-    order = np.random.default_rng(case.seed).permutation(case.X.shape[1])
+    """The first goes last, where a loop that stops one short misses it."""
+    order = np.r_[1 + np.random.default_rng(case.seed).permutation(case.X.shape[1] - 1), 0]
     return replace(case, X=case.X.take(order, axis=1), mixing=case.mixing[:, order])
 
 
@@ -224,7 +225,7 @@ TWINS |= {f"mirrored {name}": _mirrored_twin(one) for name, one in TWINS.items()
 
 def twin(sample: Sample, name: str) -> Case:
     """A twin of a family's sample, with arrays of its own."""
-    if sample.model.is_sparse:  # its columns are isotropic, so any turn onto the truth will do
+    if sample.model.is_sparse:  # a turn onto the truth, which leaves all angles as they are
         X, mixing = sample.X.copy(), np.linalg.qr(sample.basis.T, mode="complete")[0].T
     else:
         X, mixing = np.ascontiguousarray(sample.X[:, COLUMNS]), np.eye(D)[:, COLUMNS]

@@ -243,7 +243,7 @@ def test_compare_names_no_winner_on_noise(copies, rng):
 def test_compare_selects_within_each_split_of_a_wide_table(signal, rng):
     frame = pd.DataFrame(rng.normal(size=(60, 400))).add_prefix("g")
     y = signal * 3 * (frame.g7 - frame.g300) + rng.normal(size=60)
-    frame.assign(y=y).to_csv("wide.csv", index=False)
+    frame.mask(rng.random(frame.shape) < 0.02).assign(y=y).to_csv("wide.csv", index=False)
     output = rcls("compare wide.csv --target y --splits 4 --jobs 1 --out run")
     assert ("Nothing beats the mean" in output) == (not signal)
     if signal:

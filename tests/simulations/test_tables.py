@@ -177,15 +177,15 @@ def test_only_curved_predictors_break_linearity(n):
     assert pairs(UNEVEN.correlated()) == pairs(HEAVY_DESIGN) == []
 
 
-def test_a_wide_table_loses_the_fewest_cells_to_its_gaps(tmp_path, rng):
+def test_a_wide_table_keeps_its_rows_and_columns(tmp_path, rng):
     frame = pd.DataFrame(rng.normal(size=(40, 300))).add_prefix("g").assign(y=rng.normal(size=40))
     for row in range(40):
         frame.iloc[row, 2 * row] = np.nan
-    frame.iloc[7, 100:250], frame.iloc[3, 299] = np.nan, 1234.5
+    frame.iloc[7, 300], frame.iloc[3, 299] = np.nan, 1234.5
     frame.to_csv(tmp_path / "wide.csv", index=False)
     table = read_table(tmp_path / "wide.csv", "y")
-    assert table.is_wide and table.X.shape == (39, 300 - 39)
-    assert "'g299'" in table.notes[0] and max(map(len, table.notes)) < 400
+    assert table.is_wide and table.X.shape == (39, 300)
+    assert "'g299'" in table.notes[0] and table.notes[-1].startswith("39 missing entries")
     frame.iloc[3, 299] = -999
     frame.to_csv(tmp_path / "wide.csv", index=False)
     with pytest.raises(ValueError, match="--missing -999"):

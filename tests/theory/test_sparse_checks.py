@@ -28,17 +28,21 @@ def screen_and_refit(X, y, d, fault=""):
         slopes = np.linalg.lstsq(Z[:, is_chosen], y)[0]
         residuals = y - Z[:, is_chosen] @ slopes
     basis[is_chosen, 0] = slopes
+    if fault == "consistency":
+        basis[np.abs(basis) < np.abs(basis).max() / 2] = 0
     return basis
 
 
 @pytest.mark.monte_carlo
-@pytest.mark.parametrize("fault", ["", "order", "signs", "scales", "idle-columns"])
+@pytest.mark.parametrize("fault", ["", "order", "signs", "scales", "idle-columns", "consistency"])
 def test_each_twin_catches_its_fault(fault):
     fit = partial(screen_and_refit, fault=fault)
     report = verify(fit, sparse=True, smoke=True, single_index=True, jobs=1)
     surprises = {result.id.removeprefix("sparse.") for result in report if not result.as_expected}
-    # A method that stops at column 100 also misses those behind added ones.
-    assert surprises == {"": set(), "order": {"order", "idle-columns"}}.get(fault, {fault})
+    # A method that stops at column 100 also misses those behind added ones, and a
+    # threshold on the loadings depends on the units.
+    also = {"order": {"idle-columns"}, "consistency": {"scales"}}.get(fault, set())
+    assert surprises == ({fault} | also) - {""}
 
 
 @pytest.mark.monte_carlo

@@ -164,7 +164,7 @@ def look_at(
     if not 0 < timeout <= LONGEST_TIMEOUT / 3:
         raise ValueError(f"timeout must be above 0 and at most {LONGEST_TIMEOUT // 3:,} seconds.")
     if max_n is not None and sparse:
-        raise ValueError("The sparse checks have fixed sizes, of up to N = 1,000. Leave out max_n.")
+        raise ValueError("The sparse checks have fixed sizes, of up to N = 4,000. Leave out max_n.")
     if max_n is not None:
         require_integer("max_n", max_n, 50)
     start_fork_server(__name__)  # or each worker would import the checks for itself

@@ -4,15 +4,17 @@ from functools import partial
 
 from rcls.subspace import Array
 from simulations import Model
-from simulations.summaries import Estimate
+from simulations.models.families import UNEVEN
+from simulations.summaries import Estimate, geometric_mean
 from theory.evidence import Evidence, Finding, Summary, Table, at_most
 from theory.sparse_bound import SparseBound
 from theory.verdicts import NotApplicableError, RefusalError
 from theory.verification.check import EstimatorCheck, described, error_is
-from theory.verification.look import SOLVED, EstimatorLook, survey, typical
-from theory.verification.twins import allowed_error
+from theory.verification.look import FALLING, SOLVED, EstimatorLook, survey, typical
+from theory.verification.twins import COMFORTABLE, allowed_error
 
 REPLICATES = 8
+CONSISTENCY_SIZES, SMALL = (500, 4000), 0.1  # a larger sine must still be falling
 
 
 def _sines(look: EstimatorLook) -> dict[str, Array]:
@@ -59,11 +61,29 @@ def _on_a_twin(twin: str, look: EstimatorLook) -> Evidence:
     return Evidence([Finding(quantity, error, at_most(allowed_error(twin, usual)), where=where)])
 
 
-def _bound(look: EstimatorLook) -> Evidence:
+def _consistent(look: EstimatorLook) -> Evidence:
+    """Equal loadings on independent columns would hide a method that knows only their signs."""
+    _require_a_line(look)
+    few, many = CONSISTENCY_SIZES
+    late, where = look.sines("plain", UNEVEN, many, REPLICATES), {"model": UNEVEN.name, "N": many}
+    place = described(UNEVEN.name, "plain", many)
+    if typical(late).value <= COMFORTABLE * SMALL:
+        quantity = f"the typical error on {place}"
+        return Evidence([Finding(quantity, typical(late), at_most(SMALL), where=where)])
+    left = geometric_mean(late / look.sines("plain", UNEVEN, few, REPLICATES))
+    quantity = f"the share of the error at N = {few:,} that is left on {place}"
+    return Evidence([Finding(quantity, left, at_most((many / few) ** FALLING), where=where)])
+
+
+def _require_a_line(look: EstimatorLook) -> Model:
     """A symmetric link hides each of s columns by a factor of s, so its bound is another."""
     if (model := look.families[0]) not in _solved(look):
-        raise NotApplicableError(f"It does not solve {model.name}, on which the bound is judged.")
-    return SparseBound(model)(look)
+        raise NotApplicableError(f"It does not solve {model.name}, on whose link this is judged.")
+    return model
+
+
+def _bound(look: EstimatorLook) -> Evidence:
+    return SparseBound(_require_a_line(look))(look)
 
 
 def _twin(name: str, twin: str, title: str, change: str, causes: str) -> EstimatorCheck:
@@ -144,6 +164,15 @@ CHECKS = [
         "Idle columns may be added",
         "with four times as many columns, of which the new ones are noise",
         "a cap on the columns, a share of them that is kept, or a penalty that ignores D.",
+    ),
+    EstimatorCheck(
+        "sparse.consistency",
+        "It converges on unequal loadings and correlated columns",
+        _consistent,
+        symptom="On unequal loadings and correlated columns, a large error does not fall with N.",
+        causes="a threshold relative to the largest loading, marginal effects taken for loadings, "
+        "or a penalty that does not fall with N.",
+        fits=5 * REPLICATES,
     ),
     BOUND,
 ]

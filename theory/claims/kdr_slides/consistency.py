@@ -126,7 +126,9 @@ def _trace_gaps(schedule: Schedule, sample: Sample) -> dict[str, float]:
     traces = epsilon * np.array([low_rank_objective(z[:, None], F, WIDTH, epsilon) for z in Z.T])
     regularised = np.abs(traces - [regularised_trace(angle, epsilon) for angle in ANGLES])
     true = np.abs(traces - [gaussian_trace(angle) for angle in ANGLES])
-    return {"regularised": regularised.max(), "true": true.max(), "at e1": true[0]}
+    stale = np.abs(traces - [regularised_trace(angle, fixed(0)) for angle in ANGLES])
+    gaps = {"regularised": regularised, "true": true, "stale": stale, "at e1": true[0]}
+    return {name: gap.max() for name, gap in gaps.items()}
 
 
 def _kdr_error(epsilon: float | str, sample: Sample) -> dict[str, float]:
@@ -220,8 +222,8 @@ CLAIMS = [
         ],
         Rate(_gap("regularised", shrinking), PLANE, "N", SIZES, -0.25, replicates=60, explosion=1),
         control=(
-            "ε = 0.1, compared with the unregularised trace.",
-            {"statistic": _gap("true", fixed), "replicates": 30},
+            "The regularised trace keeps ε = 0.1, while that of the empirical one shrinks.",
+            {"statistic": _gap("stale", shrinking)},
         ),
         description=_TRACES,
         covers=["KDR Lemma 10"],
