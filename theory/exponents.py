@@ -15,6 +15,8 @@ SHAPE_ALPHA = 0.01  # of a bend, which may overrule the exponent
 USUAL = -0.5  # in N
 EXACT = 1e-10  # an error below it is rounding, and has no exponent
 COLLAPSE = 1.25  # curves are one if no two lie further apart than this factor
+SHOWN = 0.005  # a smaller difference from the claim is lost in its two decimals
+HOPELESS = 10  # the factor by which an interval would have to narrow
 FARTHEST = 1000  # times the largest N, beyond which a size is no advice
 
 
@@ -77,7 +79,7 @@ def _against_claim(law: PowerLaw, factor: str, estimate: Estimate, claimed: floa
         return Judgement(estimate, Verdict.INCONCLUSIVE, "no collapse shown", remark)
     interval = estimate.interval(ALPHA)
     found = Judgement(estimate, rule(interval, region))
-    if rule(interval, better) is Verdict.HOLDS and abs(estimate.value - claimed) > 0.005:
+    if rule(interval, better) is Verdict.HOLDS and abs(estimate.value - claimed) > SHOWN:
         words = "faster than claimed" if factor == "N" else "better than claimed"
         found = replace(found, cause=words, remark=words)
     if found.verdict is Verdict.INCONCLUSIVE:
@@ -99,8 +101,8 @@ def _what_would_decide(law: PowerLaw, factor: str, estimate: Estimate, region: R
     low, high = estimate.interval(ALPHA)
     excess = (high - low) / 2 / max(abs(estimate.value - edge), 1e-9)
     remark = f"its interval includes the limit of {edge:.3g}"
-    if excess > 10:
-        return f"{remark}, and the estimate lies on it"
+    if excess > HOPELESS:
+        return f"{remark}, and the estimate is too near it to decide"
     size = _size_for(law, excess) if factor == "N" else ""
     remedies = [f"{_rounded(len(law.errors) * excess**2)} replicates", size]
     return f"{remark}, and about {' or '.join(filter(None, remedies))} would decide"
@@ -158,13 +160,12 @@ def _unbent(
     law: PowerLaw, found: Judgement, halves: Halves | None, expected: float, claimed: float
 ) -> Judgement:
     assert found.estimate
-    if found.estimate.value > EXPONENT_TOLERANCE * claimed / 2:
-        level = np.median(law.last_errors)
-        is_rising = found.estimate.interval(ALPHA)[0] > 0
-        remark = (
-            "the error grows with N" if is_rising else f"the error is at a floor of {level:.2g}"
-        )
-        return replace(found, cause="rising" if is_rising else "floor", remark=remark)
+    least, most = found.estimate.interval(ALPHA)
+    if least > 0:
+        return replace(found, cause="rising", remark="the error grows with N")
+    if least > EXPONENT_TOLERANCE * claimed and most > EXPONENT_TOLERANCE * claimed / 2:
+        remark = f"the error is at a floor of {np.median(law.last_errors):.2g}"
+        return replace(found, cause="floor", remark=remark)
     low, high = halves.bend.interval(ALPHA) if halves else (-np.inf, np.inf)
     if -expected < low and high < expected:
         remark = "the rate is slow, with a curve too straight for a floor or a transient"
@@ -178,22 +179,21 @@ def _unbent(
 def _unless_one_is_slow(law: PowerLaw, found: Judgement, region: Region) -> Judgement:
     """An average must hide neither a slow model, nor a share of the draws with gross errors."""
     slopes, titles = law.slopes(), {model.label: model.title for model in law.family.models}
-    for label, pair in slopes.items():
-        for slope, cause, whose in zip(
-            pair, ("uneven", "outliers"), ("", " of the mean"), strict=True
+    for label, (typical, mean) in slopes.items():
+        for slope, cause, words in (
+            (typical, "uneven", "it"),
+            (mean, "outliers", "that of the mean"),
         ):
             if rule(slope.interval(ALPHA / len(slopes)), region) is Verdict.VIOLATED:
-                remark = f"on {titles[label]} alone the exponent{whose} is {slope.value:.2f}"
+                remark = f"on {titles[label]} alone, {words} is {slope.value:.2f}"
                 return Judgement(found.estimate, Verdict.INCONCLUSIVE, cause, remark)
     return found
 
 
 def _size_for(law: PowerLaw, stretch: float) -> str:
     """The largest N of a range in log N that is so many times as long, if it is within reach."""
-    sizes = law.points.N.groupby(level="model")
-    span = np.log(sizes.max() / sizes.min()).max() or np.log(
-        law.points.N.max() / law.points.N.min()
-    )
+    logs = np.log(law.points.N)
+    span = logs.groupby(level="model").agg(np.ptp).max() or np.ptp(logs)
     growth = max(np.exp(min((stretch - 1) * span, 50)), 2)
     return f"N = {_rounded(law.points.N.max() * growth)}" if growth <= FARTHEST else ""
 

@@ -1,5 +1,6 @@
 """RefinedRCLS on a few of many columns. Ours; docs/sparse.md states the method."""
 
+import warnings
 from typing import NoReturn
 
 import numpy as np
@@ -12,7 +13,7 @@ from rcls.forward.refined import RefinedRCLS
 from rcls.inference.dimension import select_dimension
 from rcls.plain import AFTER_SELECTION, Abilities
 from rcls.sparse.base import SparseReducer
-from rcls.sparse.search import choose_columns
+from rcls.sparse.search import choose_columns, most_columns
 from rcls.subspace import Array
 from rcls.validation import require_integer
 
@@ -71,6 +72,9 @@ class SparseRCLS(SparseReducer, IndexPredictor):
         if found:
             loadings[:, found.columns] = found.loadings()
             self.outliers_ = wild_rows(X[:, found.columns], y)
+        if found and len(found.columns) >= most_columns(len(y[distinct])) < X.shape[1]:
+            message = f"SparseRCLS selected its limit of {len(found.columns)} columns, so others"
+            warnings.warn(f"{message} may matter too.", stacklevel=3)
         self._store_loadings(loadings, X)
         self._store_mean(X, y, len(loadings), int(self.support_.sum()))
 

@@ -105,7 +105,7 @@ def choose_columns(X: Array, y: Array, d: int) -> ColumnFit | None:
     F = np.column_stack([ndtri((rankdata(y) - 1 / 2) / len(y)), rank_functions(y)])
     inverse_regression = partial(_by_inverse_regression, F)
     chosen = _forward(columns, [], inverse_regression)
-    chosen = with_faint_columns(columns.values, F[:, 0], chosen, _most_columns(len(y)))
+    chosen = with_faint_columns(columns.values, F[:, 0], chosen, most_columns(len(y)))
     if chosen:  # only once, or each idle column would raise the odds of the next
         chosen = _one_pass(columns, chosen, inverse_regression, bonus=TRIAL)
     fitted = None
@@ -123,7 +123,8 @@ def choose_columns(X: Array, y: Array, d: int) -> ColumnFit | None:
     return fitted
 
 
-def _most_columns(n: int) -> int:
+def most_columns(n: int) -> int:
+    """That are chosen from so many rows."""
     return max(min(n // ROWS_PER_COLUMN, MOST_COLUMNS), 1)
 
 
@@ -157,7 +158,7 @@ def _one_pass(
     odds = prior + evidence(columns, chosen)
     shortlist = np.r_[chosen, np.argsort(-odds)[:SHORTLIST]].astype(int)
     few, taken, odds = columns[shortlist], list(range(len(chosen))), odds[shortlist]
-    while odds.max() > 0 and len(taken) < _most_columns(len(few.values)):
+    while odds.max() > 0 and len(taken) < most_columns(len(few.values)):
         taken.append(int(odds.argmax()))
         odds = prior[shortlist] + evidence(few, taken)
         odds[taken] = -np.inf

@@ -43,23 +43,18 @@ def _worth_their_cost(Z: Array, f: Array, chosen: list[int], pool: list[int]) ->
     """Drop the weakest of the pool in turn, and keep the set with the best posterior on the way."""
     (n, D), columns = Z.shape, Z[:, chosen + pool]
     gram, moments = columns.T @ columns + RIDGE * n * np.eye(columns.shape[1]), f @ columns
-    left, best = list(range(columns.shape[1])), (-np.inf, pool)
-    while True:
-        k, inverse = len(left), np.linalg.inv(gram[np.ix_(left, left)])
+    left, sets = list(range(columns.shape[1])), []
+    for k in range(len(left), len(chosen) - 1, -1):
+        inverse = np.linalg.inv(gram[np.ix_(left, left)])
         slopes = inverse @ moments[left]
         unexplained = max(1 - slopes @ moments[left] / (f @ f), 0)
         # Zellner's g-prior with g = n, and every number of columns equally likely.
-        posterior = (n - 1 - k) / 2 * np.log1p(n) - (n - 1) / 2 * np.log1p(n * unexplained)
-        best = max(
-            best,
-            (
-                posterior + betaln(k + 1, D - k + 1),
-                [(chosen + pool)[i] for i in left[len(chosen) :]],
-            ),
-        )
-        if k == len(chosen):
-            return best[1]
-        del left[len(chosen) + int(np.argmin((slopes**2 / inverse.diagonal())[len(chosen) :]))]
+        likelihood = (n - 1 - k) / 2 * np.log1p(n) - (n - 1) / 2 * np.log1p(n * unexplained)
+        sets.append((likelihood + betaln(k + 1, D - k + 1), left[len(chosen) :]))
+        if k > len(chosen):
+            losses = slopes**2 / inverse.diagonal()
+            del left[len(chosen) + int(losses[len(chosen) :].argmin())]
+    return [pool[i - len(chosen)] for i in max(sets)[1]]
 
 
 def steadied(B: Array, errors: Array, correlations: Array) -> Array:
