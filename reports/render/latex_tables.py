@@ -13,7 +13,7 @@ from reports.render.latex import latex_text
 
 LINE_WIDTH = 340  # points; the article class has 345
 GAP, LINES = 7, 36  # points between columns, and lines in one table
-PAGE_LINES = 56  # of text, after which a table by model goes on in another part
+PAGE_LINES = 50  # of text, after which a table by model goes on in another part
 NAMES_WIDTH = 96  # characters for a method's name, which every further column takes from
 SHRUNK = r"\ifdim\width>\linewidth\linewidth\else\width\fi"
 MOST_KEYS = 3  # a model, a method and N
@@ -134,7 +134,7 @@ def _by_model(table: Document) -> Iterator[str]:
             lines += 1
         values = [_lines(value, 56) for value in row[2:]]
         cells = [_lines(row[1], room), *(values if len(values) > 1 else [[" ".join(*values)]])]
-        body.append(" & ".join(map(_stacked, cells)) + r" \\")
+        body.append(" & ".join(map(_stacked, cells)) + r" \\\addlinespace[2pt]")
         lines += max(map(len, cells))
         if lines >= PAGE_LINES or position == len(table["rows"]):
             tabular = _tabular(table, columns, body, sides="l" * len(columns), room=24)

@@ -179,7 +179,7 @@ def _logarithmic(axes: Any, name: str) -> None:
     decades = math.log10(high / low)
     is_narrow = name == "x" and axis.get_tick_space() < 6
     crowding = 2 * decades if is_narrow else decades
-    steps = (1,) if crowding > 2.6 else (1, 3) if crowding > 1.5 else (1, 2, 5)
+    steps = (1,) if crowding > 2.6 and decades >= 2 else (1, 3) if crowding > 1.5 else (1, 2, 5)
     if decades > 0.8:
         axis.set_major_locator(LogLocator(subs=steps, numticks=7))
     else:
