@@ -66,6 +66,7 @@ def test_on_many_weak_columns_it_beats_least_squares_on_the_right_ones():
     assert np.median(ratios) < 1
 
 
+@pytest.mark.monte_carlo
 def test_skewed_columns_are_found():
     for seed in range(8):
         X = np.exp(wide(seed, 100)[0])
@@ -117,6 +118,7 @@ def test_wild_cells_and_copied_rows_choose_no_column(rng):
 
 @pytest.mark.filterwarnings("ignore::rcls.sparse.base.NothingSelectedWarning")
 @pytest.mark.parametrize("form", [lambda values: values, lambda values: 1.0 * (values > 1.3)])
+@pytest.mark.monte_carlo
 def test_pure_noise_selects_next_to_nothing(form):
     counts = [SparseRCLS().fit(*map(form, wide(seed, 80))).support_.sum() for seed in range(30)]
     assert np.count_nonzero(counts) <= 6 and np.mean(counts) < 0.5

@@ -22,6 +22,7 @@ def fit(X, y, d, a=-0.5, b=0.5):
 """
 
 
+@pytest.mark.monte_carlo
 def test_planted_exponents_reach_the_file_and_leave_the_status_alone():
     Path("mine.py").write_text(PLANTED)
     output = rcls(
@@ -44,6 +45,7 @@ def test_planted_exponents_reach_the_file_and_leave_the_status_alone():
     assert sorted(marks, key=page.index) == marks
 
 
+@pytest.mark.monte_carlo
 def test_pairs_are_not_crossed_and_a_dry_run_saves_nothing():
     output = rcls("rates sir --model 'linear[D=[5,10]]' --sizes '100[D=5],200[D=10]' --dry-run")
     assert re.findall(r"linear\[D=(\d+)\] +\d+ +(.*?) *$", output, re.M) == [

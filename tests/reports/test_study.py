@@ -102,6 +102,7 @@ def test_precision_adds_replicates_until_it_is_reached():
     assert 0.006 < frame.frobenius.sem() <= 0.01
 
 
+@pytest.mark.monte_carlo
 def test_the_python_call_gives_a_frame_that_shows_its_report():
     def my_model(n, rng):
         X = rng.normal(size=(n, 3))
@@ -120,6 +121,7 @@ def test_the_python_call_gives_a_frame_that_shows_its_report():
 
 
 @pytest.mark.parametrize("body", ["estmate", "{'a': 1}", "float('nan')", "'1'", "exit()"])
+@pytest.mark.monte_carlo
 def test_a_faulty_measure_is_blamed_and_costs_nothing_else(body):
     measure = eval(f"lambda estimate, truth: {body}")
     with pytest.warns(UserWarning, match="The measure <lambda> failed on 3") as caught:
@@ -127,6 +129,7 @@ def test_a_faulty_measure_is_blamed_and_costs_nothing_else(body):
     assert len(caught) == 1 and frame.frobenius.notna().all() and not any(frame.failure)
 
 
+@pytest.mark.monte_carlo
 def test_a_faulty_model_is_blamed():
     def short(n, rng):
         return rng.normal(size=(100, 3)), rng.normal(size=100), [1, 0, 0]
@@ -176,6 +179,7 @@ def test_a_formula_may_have_scripts_of_several_digits():
     assert_compiles_and_fits(".", "one.tex")
 
 
+@pytest.mark.monte_carlo
 def test_the_packages_of_a_method_are_recorded():
     def fit(X, y, d):
         import psutil
