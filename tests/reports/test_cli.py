@@ -141,7 +141,7 @@ def test_the_tutorial():
     assert first == right
     Path("ridge.py").write_text(right.replace(removed, added))
     output = rcls(
-        "verify ridge.py:RidgeRCLS --max-n 4000 --single-index --jobs 1 --out run", status=1
+        "verify ridge.py:RidgeRCLS --smoke --max-n 4000 --single-index --jobs 1 --out run", status=1
     )
     assert re.search(r"```text\n(.*?) \(", page, re.S)[1] in output
     faults = {r["id"] for r in results()["results"] if r["verdict"] == "violated"}

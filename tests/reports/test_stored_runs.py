@@ -105,7 +105,7 @@ def test_a_released_failure_replays():
     assert "AssertionError: too big" in rcls("replay", "rates", status=1)
 
 
-@pytest.mark.parametrize("command", ["check weyl.fits equation-7", "reproduce figure-4"])
+@pytest.mark.parametrize("command", ["check kdr.lemma-9 equation-7", "reproduce figure-4"])
 @pytest.mark.monte_carlo
 def test_results_json_is_enough_to_render_everything(command, monkeypatch):
     shown = rcls(*command.split(), "--jobs", "1", "--out", "run")
