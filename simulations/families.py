@@ -56,9 +56,13 @@ def families(study: Study) -> list[Family]:
     return [family for models in kin.values() for family in _split(models, study)]
 
 
-def _parameters(model: Scenario) -> dict[str, Any]:
+def _column_of(name: str) -> str:
     """A parameter called N gives way to the sample size, as in a study's frame."""
-    return {"factor_N" if name == "N" else name: value for name, value in model.parameters.items()}
+    return "factor_N" if name == "N" else name
+
+
+def _parameters(model: Scenario) -> dict[str, Any]:
+    return {_column_of(name): value for name, value in model.parameters.items()}
 
 
 def _split(models: list[Scenario], study: Study) -> Iterator[Family]:
@@ -80,6 +84,6 @@ def _split(models: list[Scenario], study: Study) -> Iterator[Family]:
         points = pd.DataFrame(
             [[n, *(known[label][name] for name in varied)] for label, n in index],
             pd.MultiIndex.from_tuples(index, names=["model", "size"]),
-            ["N", *("factor_N" if name == "N" else name for name in varied)],
+            ["N", *map(_column_of, varied)],
         )
         yield Family(members[0].title_without(*varied), members, points)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rcls._engine.partitions import spread_evenly
 from rcls.subspace import Array
 from simulations.execution.runner import Runner
 from simulations.measures import TIME, NamedMeasure
@@ -76,7 +77,7 @@ def expected_seconds(study: Study, runner: Runner) -> float:
     scenarios = sorted(study.scenarios, key=lambda one: one[0].dimension * one[1])
     entries = np.array([model.dimension * n for model, n in scenarios], dtype=float)
     timed: dict[float, float] = {}
-    for i in np.unique(np.linspace(0, len(scenarios) - 1, PROBES).round().astype(int)):
+    for i in spread_evenly(len(scenarios), PROBES):
         model, n = scenarios[i]
         timed[entries[i]] = _seconds_per_draw(replace(study, models=[model], sizes=[n]), runner)
         if timed[entries[i]] > SLOW_DRAW:

@@ -31,7 +31,7 @@ def leverage(points: pd.DataFrame, factor: str, beside: list[str]) -> Array | No
     return own / (own @ own) if is_separate else None
 
 
-def beside(family: Family, factor: str) -> list[str]:
+def held_fixed(family: Family, factor: str) -> list[str]:
     """The factors that are held fixed for the exponent of this one."""
     replaced = family.mentioned if factor == family.abscissa else [factor]
     return [name for name in family.factors if name not in replaced]
@@ -84,7 +84,7 @@ class PowerLaw:
         """With the other factors held fixed, or None if the design cannot do that."""
         if not self.has_data:
             return None
-        weights = leverage(self.points, factor, beside(self.family, factor))
+        weights = leverage(self.points, factor, held_fixed(self.family, factor))
         return None if weights is None else self._contrast(weights)
 
     def _contrast(self, weights: Array) -> Estimate:
@@ -93,7 +93,7 @@ class PowerLaw:
     def along(self, factor: str) -> Array:
         """The errors, with the powers of all other factors divided out about their centres."""
         errors = self.errors
-        for other in beside(self.family, factor):
+        for other in held_fixed(self.family, factor):
             if exponent := self.exponent(other):
                 logs = np.log(self.points[other].to_numpy(float))
                 errors = errors * np.exp(-exponent.value * (logs - logs.mean()))
@@ -157,7 +157,7 @@ class PowerLaw:
     def effect(self, factor: str) -> float:
         """The ratio by which a factor would move the error through the abscissa, over its range."""
         exponent = self.exponent(self.family.abscissa)
-        weights = leverage(self.points, factor, beside(self.family, factor))
+        weights = leverage(self.points, factor, held_fixed(self.family, factor))
         if not exponent or weights is None:
             return np.inf
         x, own = np.log(self.points[[self.family.abscissa, factor]].to_numpy(float)).T

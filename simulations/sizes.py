@@ -32,7 +32,8 @@ def _has(model: Scenario, values: dict[str, Any]) -> bool:
 
 def _size(formula: str, model: Scenario) -> int:
     """A formula's value is rounded, but a plain 0.5 is a mistake."""
-    n, varies = evaluate(formula, model.parameters), bool(names_in(formula))
+    varies = bool(names_in(formula))
+    n = evaluate(formula, model.parameters if varies else {})  # those may invert a D×D matrix
     if not SMALLEST <= round(n) < LARGEST or not (varies or n.is_integer()):
         result = f", which is {n:g} for {model.title}" if varies else ""
         raise ValueError(

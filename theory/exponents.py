@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simulations.complexity import MISSED
-from simulations.power_law import Halves, PowerLaw, beside, leverage
+from simulations.power_law import Halves, PowerLaw, held_fixed, leverage
 from simulations.summaries import Estimate
 from theory.evidence import EXPONENT_TOLERANCE, Region, at_least, at_most
 from theory.verdicts import Verdict, rule
@@ -61,7 +61,7 @@ def judge_collapse(law: PowerLaw) -> tuple[tuple[float, float, float] | None, Ve
 
 
 def _inseparable(law: PowerLaw, factor: str) -> str:
-    others = beside(law.family, factor)
+    others = held_fixed(law.family, factor)
     if leverage(law.points, factor, []) is None:
         return f"{factor} does not vary"
     tied = [name for name in others if leverage(law.points, factor, [name]) is None] or others
@@ -91,7 +91,7 @@ def _falls_with_n(law: PowerLaw, factor: str) -> bool:
     """Such an abscissa tends to 0, so that a larger exponent is the better one."""
     if factor != law.family.abscissa or "N" not in law.family.mentioned:
         return False
-    weights = leverage(law.points, "N", beside(law.family, "N"))
+    weights = leverage(law.points, "N", held_fixed(law.family, "N"))
     return weights is not None and weights @ np.log(law.points[factor].to_numpy(float)) < 0
 
 

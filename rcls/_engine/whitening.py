@@ -53,7 +53,7 @@ def is_wide(X: Array) -> bool:
 def find_centring(X: Array) -> Whitening:
     """The mean and the rank of a wide X, from the N×N Gram matrix of its rows."""
     centred, mean = _centred(X)
-    centred *= _inverse_deviations(mean, np.einsum("ij,ij->j", centred, centred) / len(X))
+    centred *= _scales(mean, np.einsum("ij,ij->j", centred, centred) / len(X))
     variances = np.linalg.eigvalsh(centred @ centred.T / len(X))
     return Whitening(mean, int(np.sum(variances > COLLINEAR)))
 
@@ -64,7 +64,7 @@ def find_whitening(mean: Array, covariance: Array, whiten: bool = True) -> White
     Standardising first makes the result independent of units. Constant and collinear columns
     lower the number of whitened coordinates, so they cannot turn up as directions.
     """
-    scale = _inverse_deviations(mean, covariance.diagonal())
+    scale = _scales(mean, covariance.diagonal())
     variances, axes = np.linalg.eigh(covariance * np.outer(scale, scale))
     kept = variances > COLLINEAR
     rank = int(kept.sum())
@@ -78,15 +78,20 @@ def find_whitening(mean: Array, covariance: Array, whiten: bool = True) -> White
     return Whitening(mean, rank, (matrix, inverse))
 
 
-def _inverse_deviations(mean: Array, variances: Array) -> Array:
+def inverse_deviations(mean: Array, variances: Array) -> Array:
     """What standardises each column, and 0 for one that is constant up to rounding."""
     if not np.isfinite(variances).all():
         raise ValueError("X has values too large to square in float64. Rescale it.")
     deviation = np.sqrt(np.maximum(variances, 0))
-    varies = deviation > 4 * np.finfo(float).eps * np.abs(mean)
-    if not varies.any():
-        raise ValueError("Every column of X is constant.")
+    varies = deviation > 4 * np.finfo(deviation.dtype).eps * np.abs(mean)
     return np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
+
+
+def _scales(mean: Array, variances: Array) -> Array:
+    """The same, where some column must vary."""
+    if not (scales := inverse_deviations(mean, variances)).any():
+        raise ValueError("Every column of X is constant.")
+    return scales
 
 
 def _centred(X: Array) -> tuple[Array, Array]:

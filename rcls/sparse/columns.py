@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rcls._engine.whitening import inverse_deviations
 from rcls.subspace import Array
 
 TAIL = 0.025  # values are held within twice the range of the rest: four deviations, if normal
-ROUNDING = 4  # units in the last place, by which a constant column may vary
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,7 @@ def standardised(X: Array) -> tuple[Array, Array]:
     """X itself, changed in place, and the factor of each column. A constant one has 0."""
     origin = X[0].copy()  # an actual row, so that constant columns become exactly zero
     X -= origin
-    X -= X.mean(axis=0)
-    deviations = np.sqrt(np.einsum("ij,ij->j", X, X) / len(X))
-    if not np.isfinite(deviations).all():
-        raise ValueError("X has values too large to square in float64. Rescale it.")
-    varies = deviations > ROUNDING * np.finfo(X.dtype).eps * np.abs(origin)
-    factors = np.divide(1, deviations, out=np.zeros_like(deviations), where=varies)
+    X -= (shift := X.mean(axis=0))
+    factors = inverse_deviations(origin + shift, np.einsum("ij,ij->j", X, X) / len(X))
     X *= factors
     return X, factors

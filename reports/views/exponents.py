@@ -27,7 +27,7 @@ COLLAPSES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Row:
     """One method on one family."""
 
@@ -54,7 +54,12 @@ class Row:
         return judge_collapse(self.law) if has_several else None
 
 
-def grouped_by(rows: Sequence[Row], key: Callable[[Row], Any]) -> list[list[Row]]:
+def by_family(rows: Sequence[Row]) -> list[list[Row]]:
+    """The methods on each family."""
+    return _grouped_by(rows, lambda row: id(row.family))
+
+
+def _grouped_by(rows: Sequence[Row], key: Callable[[Row], Any]) -> list[list[Row]]:
     """In the order of their first rows."""
     groups: dict[Any, list[Row]] = {}
     for row in rows:
@@ -64,7 +69,7 @@ def grouped_by(rows: Sequence[Row], key: Callable[[Row], Any]) -> list[list[Row]
 
 def sentences(rows: Sequence[Row]) -> Iterator[str]:
     """A line for each method."""
-    for own in grouped_by(rows, lambda row: row.name):
+    for own in _grouped_by(rows, lambda row: row.name):
         parts = [_on_claim(own, factor, claimed) for factor, claimed in own[0].claimed.items()]
         text = " ".join(filter(None, [*parts, _on_collapse(own)]))
         yield f"{own[0].label}: {text[0].lower()}{text[1:]}"

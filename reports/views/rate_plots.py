@@ -9,22 +9,22 @@ from scipy.stats import gmean
 
 from reports.render.formatting import number
 from reports.views.design import listed
-from reports.views.exponents import Row, grouped_by
+from reports.views.exponents import Row, by_family
 from reports.views.study_plots import figures
-from simulations.power_law import beside
+from simulations.power_law import held_fixed
 from simulations.summaries import geometric_mean
 from simulations.user.models import known_model
 from theory.evidence import Curve, Plot, Summary, bound_guide, curve, slope_guide
+from theory.kit.rate import ROUNDING
 
 TEXT = "The Frobenius distance between projections: geometric means, with pointwise 95% intervals."
 ERROR = "error"
 MOST_NAMED = 8  # curves of one method that get colours of their own
-ROUNDING = 1e-17  # where an exact 0 is drawn
 
 
 def summaries(rows: Sequence[Row], claimed: Mapping[str, float]) -> Iterator[Summary]:
     """A panel for each family and factor, and then one for each family against the abscissa."""
-    kin = grouped_by(rows, lambda row: id(row.family))
+    kin = by_family(rows)
     panels = [
         partial(_along, own, factor, claimed)
         for own in kin
@@ -44,13 +44,13 @@ def _along(rows: Sequence[Row], factor: str, claimed: Mapping[str, float]) -> Pl
     family, curves = rows[0].family, []
     for row in rows:
         # A method without data has an empty curve, so that the others keep their looks.
-        curves.append(_joined(row.label, _adjusted(row, factor) if row.law.has_data else []))
+        curves.append(joined(row.label, _adjusted(row, factor) if row.law.has_data else []))
     curves += _guide(curves, factor, claimed)
     if len(family.models) == 1:
         curves += bound_guide(known_model(family.models[0]), family.points.N.tolist())
     centres = [
         f"{name} = {number(gmean(family.points[name].astype(float)))}"
-        for name in beside(family, factor)
+        for name in held_fixed(family, factor)
         if rows[0].judgements[name].estimate
     ]
     title = f"{family.title}, at {listed(centres)}" if centres else family.title
@@ -77,7 +77,7 @@ def _against(rows: Sequence[Row], claimed: Mapping[str, float]) -> Plot:
     lines = [_lines(row) for row in rows]
     curves = lines[0]
     if len(rows) > 1 or not 0 < len(curves) <= MOST_NAMED:
-        curves = [_joined(row.label, own) for row, own in zip(rows, lines, strict=True)]
+        curves = [joined(row.label, own) for row, own in zip(rows, lines, strict=True)]
     guide = _guide([one for own in lines for one in own], family.abscissa, claimed)
     return Plot(family.abscissa, ERROR, [*curves, *guide], title=family.title, math=False)
 
@@ -92,7 +92,7 @@ def _lines(row: Row) -> list[Curve]:
     return lines
 
 
-def _joined(label: str, lines: Sequence[Curve]) -> Curve:
+def joined(label: str, lines: Sequence[Curve]) -> Curve:
     """As one curve, in which NaN lifts the pen."""
     x = [value for line in lines for value in (*line.x, line.x[-1])]
     parts = [[line.y, *(line.band or ())] for line in lines]

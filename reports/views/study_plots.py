@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from rcls._engine.partitions import spread_evenly
 from reports.views.plan import captioned
 from simulations.grid import SCENARIO, grouped, summarise
 from simulations.measures import NamedMeasure
@@ -22,16 +21,11 @@ MOST_PANELS = 24  # of one kind; nobody reads more, and they would take longer t
 Panel = Callable[[], Plot]  # made only if it is drawn
 
 
-def spread_over(items: Sequence[Any], most: int) -> list[Any]:
-    """At most so many, evenly spaced from the first to the last."""
-    return [items[round(i)] for i in np.linspace(0, len(items) - 1, min(len(items), most))]
-
-
 def figures(id: str, title: str, text: str, panels: Sequence[Panel]) -> Iterator[Summary]:
     """The panels, dealt into figures that each fit a page."""
     if len(panels) > MOST_PANELS:
         text += f" These are {PANELS} of {len(panels):,} panels, evenly spaced."
-        panels = spread_over(panels, PANELS)
+        panels = [panels[i] for i in spread_evenly(len(panels), PANELS)]
     for start in range(0, len(panels), PANELS):
         plots = [panel() for panel in panels[start : start + PANELS]]
         has_bound = any(one.role == "bound" for plot in plots for one in plot.curves)

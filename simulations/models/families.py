@@ -70,6 +70,8 @@ SPARSE_FAMILIES = {
     f"sparse-{name}": _sparse_family(f"sparse-{name}", name)
     for name in ("monotone-1", "monotone-2", "symmetric-1")
 }
+MONOTONE = [FAMILIES[f"monotone-{d}"] for d in (1, 2, 3)]
+SPARSE_MONOTONE = [SPARSE_FAMILIES[f"sparse-monotone-{d}"] for d in (1, 2)]
 UNEVEN = replace(
     SPARSE_FAMILIES["sparse-monotone-1"],
     name="sparse-uneven-1",

@@ -176,7 +176,7 @@ class Model(Scenario):
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return {**sizes_of(self.basis), "sigma": self.sigma, **self.factors}
+        return {**shape_of(self.basis), "sigma": self.sigma, **self.factors}
 
     @property
     def basis(self) -> Array:
@@ -242,7 +242,7 @@ class Model(Scenario):
         return replace(self, name=f"{self.name}-correlated", mixing=mixing, shift=shift, beta=beta)
 
 
-def sizes_of(basis: Array) -> dict[str, int]:
+def shape_of(basis: Array) -> dict[str, int]:
     """D, d and the number s of active columns."""
     return {"D": basis.shape[1], "d": len(basis), "s": int(basis.any(axis=0).sum())}
 

@@ -10,7 +10,7 @@ import numpy as np
 from rcls.validation import require_integer
 from simulations.models import CATALOGUE
 from simulations.models.factors import MOST_COLUMNS, definition, vary
-from simulations.models.model import Alias, Model, Sample, Scenario, sizes_of
+from simulations.models.model import Alias, Model, Sample, Scenario, shape_of
 from simulations.user.estimators import name_of
 from simulations.user.fingerprint import UserCode
 from simulations.user.live import capture
@@ -146,5 +146,5 @@ def _users(name: str, code: UserCode, factors: dict[str, Any]) -> UserModel:
     except Exception as error:
         raise ValueError(f"The model {model.title}, called as f(n, rng), failed: {error}") from None
     thing = model.load()
-    known = thing.parameters if isinstance(thing, Model) else sizes_of(trial.basis)
+    known = thing.parameters if isinstance(thing, Model) else shape_of(trial.basis)
     return replace(model, known=known)

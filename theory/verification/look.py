@@ -11,7 +11,13 @@ import numpy as np
 from rcls.subspace import Array
 from simulations import Model, Sample
 from simulations.execution.runner import OutOfTimeError
-from simulations.models.families import FAMILIES, SPARSE_FAMILIES, SPARSE_N
+from simulations.models.families import (
+    FAMILIES,
+    MONOTONE,
+    SPARSE_FAMILIES,
+    SPARSE_MONOTONE,
+    SPARSE_N,
+)
 from simulations.models.twins import TWINS, Case, twin
 from simulations.study import ReplicateFailedError, Results, Study
 from simulations.summaries import Estimate, geometric_mean
@@ -78,7 +84,8 @@ class EstimatorLook(Look):
 
     def monotone(self, largest_d: int) -> list[Model]:
         """The monotone family of each d that it is asked to try."""
-        return [model for model in self.families if "monotone" in model.name][:largest_d]
+        lines = SPARSE_MONOTONE if self.is_sparse else MONOTONE
+        return lines[: 1 if self.single_index else largest_d]
 
     @property
     def map_n(self) -> int:
