@@ -37,12 +37,17 @@ def leading(matrix: Array, d: int) -> Array:
     return np.linalg.eigh(matrix)[1][:, : -d - 1 : -1]
 
 
-def spectrum(matrix: Array) -> tuple[Array, Array]:
-    """The eigenvalues by falling size, and the eigenvectors of those that are not zero."""
+def by_size(matrix: Array) -> tuple[Array, Array]:
+    """The eigenvalues of a symmetric matrix by falling size, and its eigenvectors as rows."""
     values, vectors = np.linalg.eigh(matrix)
     order = np.argsort(-np.abs(values), kind="stable")
-    values = values[order]
-    return values, vectors[:, order[np.abs(values) > ZERO_EIGENVALUE * abs(values[0])]]
+    return values[order], vectors.T[order]
+
+
+def spectrum(matrix: Array) -> tuple[Array, Array]:
+    """The same, but only the eigenvectors whose eigenvalues are not zero, and as columns."""
+    values, vectors = by_size(matrix)
+    return values, vectors[np.abs(values) > ZERO_EIGENVALUE * abs(values[0])].T
 
 
 def polar(C: Array) -> Array:

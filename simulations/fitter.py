@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rcls import fit_path
-from rcls.subspace import Array, orthonormal_rows
+from rcls.subspace import Array, by_size, orthonormal_rows
 from rcls.validation import TooManyComponentsError
 from simulations.models.model import Sample
 from simulations.user.estimators import Estimator, Prepare, configured, name_of, seeded_and_silent
@@ -63,13 +63,6 @@ class Fitted:
         values: Any = self.fitted.eigenvalues_ if hasattr(self.fitted, "abilities") else ()
         values = values if len(values) == len(M) else by_size(M)[0]
         return Candidate(M, values, orthonormal_rows(self.rows @ inverse_root), inverse_root)
-
-
-def by_size(matrix: Array) -> tuple[Array, Array]:
-    """The eigenvalues of a symmetric matrix by falling size, and its eigenvectors as rows."""
-    values, vectors = np.linalg.eigh(matrix)
-    order = np.argsort(-np.abs(values), kind="stable")
-    return values[order], vectors.T[order]
 
 
 def is_sliced(instance: Any) -> bool:

@@ -100,7 +100,7 @@ def test_the_manual_names_every_check():
     manual = (ROOT / "docs/verify.md").read_text("utf-8")
     assert [check.id for check in CHECKS if f"`{check.id}`" not in manual] == []
     manual += (ROOT / "docs/sparse.md").read_text("utf-8")
-    assert [check.id for check in SPARSE if f"`{check.id}`" not in manual] == []
+    assert [check.id for check in SPARSE.checks if f"`{check.id}`" not in manual] == []
 
 
 def test_links_in_the_manual_lead_somewhere():

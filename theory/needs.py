@@ -7,8 +7,9 @@ import numpy as np
 from numpy.linalg import norm
 
 from rcls import subspace_distance
+from rcls.subspace import by_size
 from simulations import Sample
-from simulations.fitter import Fitter, by_size, is_sliced
+from simulations.fitter import Fitter, is_sliced
 from simulations.models.families import FAMILIES
 from simulations.models.random import PartitionedModel, partitioned
 from theory.evidence import Evidence

@@ -13,7 +13,7 @@ from simulations.user.estimators import name_of
 from theory.claim import Check, Result
 from theory.verdicts import SKIPPED, Judged, Look
 from theory.verification.baseline import assert_no_worse, record_accuracy
-from theory.verification.catalogue import assess, checks_for
+from theory.verification.catalogue import assess, suite_for
 from theory.verification.look import EstimatorLook
 from theory.verification.running import look_at
 
@@ -100,7 +100,7 @@ def parametrize_with_checks(
     cases = []
     for estimator in estimators if listed else [estimators]:
         reasons = expected_failures(estimator) if callable(expected_failures) else expected_failures
-        reasons, ids = reasons or {}, [check.id for check in checks_for(sparse)]
+        reasons, ids = reasons or {}, [check.id for check in suite_for(sparse).checks]
         if unknown := sorted(set(reasons) - set(ids)):
             raise ValueError(f"No check is called {unknown[0]!r}. They are: {', '.join(ids)}.")
         # The code is copied when the first test runs, once its module has been read to the end.
@@ -109,7 +109,7 @@ def parametrize_with_checks(
             partial(look_at, estimator, start, single_index, max_n, timeout, smoke, sparse)
         )
         name = estimator if isinstance(estimator, str) else name_of(estimator)
-        for check in checks_for(sparse):
+        for check in suite_for(sparse).checks:
             reason = reasons.get(check.id)
             xfail = pytest.mark.xfail(reason=str(reason), raises=AssertionError, strict=True)
             marks = [] if reason is None else [xfail]

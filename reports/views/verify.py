@@ -11,7 +11,7 @@ from simulations.user.models import as_models
 from theory import Report, verify
 from theory.evidence import Summary
 from theory.verification.assumptions import SHOWN
-from theory.verification.catalogue import checks_for
+from theory.verification.catalogue import suite_for
 from theory.verification.look import LARGEST_N
 
 
@@ -28,7 +28,7 @@ def plan(estimator: str, families: list[str] | None = None, **options: Any) -> P
         run,
         _describe,
         {"estimator": loaded.name, **code_of([loaded])},
-        len(checks_for(sparse)),
+        len(suite_for(sparse).checks),
         largest,
         methods=[loaded, *as_estimators(() if sparse else SHOWN)],
     )

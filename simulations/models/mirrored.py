@@ -4,27 +4,36 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rcls.subspace import Array
 from simulations.models.model import Sample
 from simulations.models.random import PartitionedModel
 
 
+def with_mirror_images(
+    U: Array, y: Array, is_index: Array, rng: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """Each row, and the same with its part off the index negated, shuffled. Also their places.
+
+    No sample moment then ties that part to the index or to y, so what is right in the population
+    is exact here.
+    """
+    order = rng.permutation(2 * len(y))
+    pairs = np.empty_like(order)
+    pairs[order] = np.arange(len(order))
+    rows = np.stack([U, U * np.where(is_index, 1, -1)], axis=1).reshape(len(order), -1)
+    return rows.take(order, axis=0), y[order // 2], pairs.reshape(-1, 2)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Mirrored(PartitionedModel):
-    """Half of the rows are the others with their part off the index negated, and the same y.
-
-    Each row has the model's law, if its design is spherical. But no sample moment ties the part
-    off the index to the index or to y, so what is right in the population is exact here.
-    """
+    """Half of the rows mirror the others. Each has the model's law, if its design is spherical."""
 
     def draw(self, n: int, rng: np.random.Generator) -> Sample:
         U = self.design.draw(n // 2, rng)
-        z, w = U[:, : self.d], U[:, self.d :]
+        z = U[:, : self.d]
         y = self.link(z) + self.sigma * self.noise(z, rng)
-        first, second = rng.permutation(2 * len(U)).reshape(2, -1)
-        rows, responses = np.empty((2 * len(U), self.dimension)), np.empty(2 * len(U))
-        for half, sign in (first, 1), (second, -1):
-            rows[half], responses[half] = np.hstack([z, sign * w]), y
-        return Sample(self.observe(rows), responses, self.basis, self)
+        U, y, _ = with_mirror_images(U, y, np.arange(self.dimension) < self.d, rng)
+        return Sample(self.observe(U), y, self.basis, self)
 
 
 def mirrored(model: PartitionedModel) -> Mirrored:

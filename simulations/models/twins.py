@@ -10,6 +10,7 @@ import numpy as np
 from rcls.subspace import Array, orthonormal_rows
 from simulations.models.designs import correlation_root, rotation
 from simulations.models.families import D
+from simulations.models.mirrored import with_mirror_images
 from simulations.models.model import Sample
 from simulations.user.failures import BasisError
 
@@ -62,12 +63,9 @@ def _rows(case: Case, rows: Array | slice) -> Case:
 
 
 def _mirrored(case: Case) -> Case:
-    """No sample moment then ties the rest of X to the index or to y, so a right fit is exact."""
-    n = len(case.y) // 2
-    order = np.random.default_rng(case.seed).permutation(2 * n)
-    case, pairs = _rows(case, order // 2), np.argsort(order).reshape(n, 2)
-    case.X[pairs[:, 1]] *= np.where(np.less(COLUMNS, case.d), 1, -1)
-    return replace(case, pairs=pairs)
+    half, rng = slice(len(case.y) // 2), np.random.default_rng(case.seed)
+    X, y, pairs = with_mirror_images(case.X[half], case.y[half], np.less(COLUMNS, case.d), rng)
+    return replace(case, X=X, y=y, pairs=pairs)
 
 
 def _tied(case: Case) -> Case:

@@ -10,7 +10,9 @@ from simulations import Runner, draw_sample
 from simulations.models import CATALOGUE
 from simulations.user.files import ROOT
 from theory import verify
-from theory.sparse_bound import SparseBound
+from theory.claims.tools.sparse_bound import keeps_pace
+from theory.kit import Part
+from theory.kit.base import changed
 from theory.verdicts import Look, decide
 
 
@@ -65,10 +67,12 @@ def test_the_bound_is_broken_in_each_factor(law, path):
     def planted(sample):
         return law(sample.model.parameters["s"], *sample.X.T.shape)
 
-    experiment = SparseBound(CATALOGUE["sparse-linear"], planted, replicates=2)
+    experiment = changed(
+        keeps_pace(CATALOGUE["sparse-linear"], Part(planted, "value")), replicates=2
+    )
     outcome = decide(experiment, Look(Runner(jobs=1)), 0.001)
     assert outcome.verdict == ("violated" if path else "holds")
-    assert not path or f"as {path} grows" in outcome.deciding.finding.quantity
+    assert not path or f"slope in {path} " in outcome.deciding.finding.quantity
 
 
 def test_a_sparse_model_takes_s_and_a_missing_direction_is_a_miss():

@@ -1,9 +1,15 @@
 """All the checks, and the rule that one fault is one finding."""
 
 import re
-from collections.abc import Sequence
 
-from simulations.models.families import ALL_FAMILIES
+from simulations.models.families import (
+    ALL_FAMILIES,
+    FAMILIES,
+    MONOTONE,
+    SPARSE_FAMILIES,
+    SPARSE_MONOTONE,
+    SPARSE_N,
+)
 from simulations.study import Record
 from simulations.user.failures import NO_BASIS
 from theory.claim import Check, Result, evaluate
@@ -18,26 +24,29 @@ from theory.verification import (
     sparse,
     twins,
 )
-from theory.verification.look import EstimatorLook
+from theory.verification.look import EstimatorLook, Suite
 
 SMOKE = (*contract.CHECKS, *links.CHECKS, *twins.CHECKS, *bias.CHECKS)
 CHECKS = (*SMOKE, *reliability.CHECKS, *convergence.CHECKS, *offers.CHECKS)
-SPARSE = (*contract.CHECKS, *sparse.CHECKS)
+DENSE = Suite(CHECKS, SMOKE, links.RUNS, [*FAMILIES.values()], MONOTONE)
+SPARSE = Suite(
+    checks=(*contract.CHECKS, *sparse.CHECKS, sparse.BOUND),
+    smoke=(*contract.CHECKS, *sparse.CHECKS),
+    runs=sparse.SOLVES,
+    families=[*SPARSE_FAMILIES.values()],
+    monotone=SPARSE_MONOTONE,
+    map_n=SPARSE_N,
+)
 
 
-def checks_for(is_sparse: bool) -> Sequence[Check]:
-    """Those of one run."""
-    return SPARSE if is_sparse else CHECKS
-
-
-def is_left_out(check: Check, look: EstimatorLook) -> bool:
-    """By a smoke run."""
-    return look.is_smoke and (check is sparse.BOUND if look.is_sparse else check not in SMOKE)
+def suite_for(is_sparse: bool) -> Suite:
+    """That of one run."""
+    return SPARSE if is_sparse else DENSE
 
 
 def assess(check: Check, look: EstimatorLook) -> Result:
     """The result of a check, unless it only meets a fault that another check reports."""
-    if is_left_out(check, look):
+    if check in look.left_out:
         message = "A smoke run leaves it out."
         return Result(check, Verdict.NOT_RUN, Outcome(Verdict.NOT_RUN), None, message)
     result = _evaluated(check, look)
@@ -49,17 +58,17 @@ def assess(check: Check, look: EstimatorLook) -> Result:
 
 def _evaluated(check: Check, look: EstimatorLook) -> Result:
     if check.id not in look.evaluated:
-        look.evaluated[check.id] = evaluate(check, look, among=len(checks_for(look.is_sparse)))
+        look.evaluated[check.id] = evaluate(check, look, among=len(look.suite.checks))
     return look.evaluated[check.id]
 
 
 def _owner(result: Result, look: EstimatorLook) -> Check | None:
     """The first check that shows the same fault, if that is not this one."""
-    failure, runs = _failure(result, look), sparse.SOLVES if look.is_sparse else links.RUNS
+    failure, runs = _failure(result, look), look.suite.runs
     of_the_basis = [*contract.CHECKS[:3], runs]  # their violations are answers that are no basis
     if failure and failure.kind != NO_BASIS:
         crash = _crash(result, look)
-        checks = runs, *checks_for(look.is_sparse)
+        checks = runs, *look.suite.checks
         alike = (c for c in checks if _crash(_evaluated(c, look), look) == crash)
     elif failure or (result.id == links.RUNS.id and result.verdict is Verdict.VIOLATED):
         families = _families(result)

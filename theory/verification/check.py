@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from simulations.models.families import ALL_FAMILIES
+from simulations.models.families import ALL_FAMILIES, FAMILIES
 from simulations.models.twins import TWINS
 from simulations.study import Cell
 from theory.claim import Check
@@ -92,7 +92,8 @@ class EstimatorCheck(Check):
     ) -> str:
         """Code on a saved data set. A twin is first tried on mirrored rows, where few suffice."""
         names = [place[key] for key in ("twin", "reference") if key in place]
-        for prefix in ["mirrored ", ""] if "reference" in place and not look.is_sparse else [""]:
+        has_mirror = "reference" in place and place["model"] in FAMILIES
+        for prefix in ["mirrored ", ""] if has_mirror else [""]:
             twins = [prefix + name for name in names]
             if found := saved_failure(look, self.id, sought or assertion, error, place, twins):
                 path, rows = found

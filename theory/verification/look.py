@@ -11,18 +11,13 @@ import numpy as np
 from rcls.subspace import Array
 from simulations import Model, Sample
 from simulations.execution.runner import OutOfTimeError
-from simulations.models.families import (
-    FAMILIES,
-    MONOTONE,
-    SPARSE_FAMILIES,
-    SPARSE_MONOTONE,
-    SPARSE_N,
-)
+from simulations.models.families import FAMILIES
 from simulations.models.twins import TWINS, Case, twin
 from simulations.study import ReplicateFailedError, Results, Study
 from simulations.summaries import Estimate, geometric_mean
 from simulations.user.estimators import Estimator, call, checked_rows
 from simulations.user.failures import REFUSAL, BasisError
+from theory.claim import Check
 from theory.verdicts import Look, NotApplicableError, RefusalError, UndecidableError, values_of
 
 LARGEST_N = 128_000
@@ -63,14 +58,26 @@ def twin_errors(estimator: Estimator, name: str, sample: Sample) -> dict[str, fl
     return {"error": np.sqrt(2 * sines @ sines), "worst": sines[-1]}
 
 
+@dataclass(frozen=True)
+class Suite:
+    """What one kind of estimator is asked, and on which data."""
+
+    checks: Sequence[Check]
+    smoke: Sequence[Check]  # those of them that take seconds
+    runs: Check  # the one that first fits every family
+    families: Sequence[Model]
+    monotone: list[Model]  # one for each d
+    map_n: int | None = None  # unless it follows from the estimator's speed
+
+
 @dataclass(frozen=True, kw_only=True)
 class EstimatorLook(Look):
     """A look at one estimator, with the user's declarations and limits."""
 
     estimator: Estimator
     timeout: float
+    suite: Suite
     is_smoke: bool = False
-    is_sparse: bool = False
     is_slow: bool = False  # its fits have limited N
     stopped_by: Exception | None = None  # what ended the pilot fits, and would end any other
     evaluated: dict[str, Any] = field(default_factory=dict)  # the result of each check so far
@@ -79,20 +86,21 @@ class EstimatorLook(Look):
     @property
     def families(self) -> list[Model]:
         """The families that it is asked to try."""
-        families = SPARSE_FAMILIES if self.is_sparse else FAMILIES
-        return [model for model in families.values() if model.d == 1 or not self.single_index]
+        return [model for model in self.suite.families if model.d == 1 or not self.single_index]
+
+    @property
+    def left_out(self) -> list[Check]:
+        """The checks that a smoke run does not make."""
+        return [one for one in self.suite.checks if self.is_smoke and one not in self.suite.smoke]
 
     def monotone(self, largest_d: int) -> list[Model]:
         """The monotone family of each d that it is asked to try."""
-        lines = SPARSE_MONOTONE if self.is_sparse else MONOTONE
-        return lines[: 1 if self.single_index else largest_d]
+        return self.suite.monotone[: 1 if self.single_index else largest_d]
 
     @property
     def map_n(self) -> int:
         """The size of the map and the twins."""
-        if self.is_sparse:
-            return SPARSE_N
-        return min(4000, max(self.largest_n // 4, min(self.largest_n, 500)))
+        return self.suite.map_n or min(4000, max(self.largest_n // 4, min(self.largest_n, 500)))
 
     def retry_n(self, shortfall: str = "It falls short") -> int:
         """The size at which an estimator gets a second chance."""

@@ -27,7 +27,7 @@ from theory.verification import bias, offers
 from theory.verification import sparse as sparse_checks
 from theory.verification.accuracy import comparisons, map_summary
 from theory.verification.assumptions import assumption_summary
-from theory.verification.catalogue import assess, checks_for, is_left_out
+from theory.verification.catalogue import assess, suite_for
 from theory.verification.convergence import mirror_of
 from theory.verification.look import (
     LARGEST_N,
@@ -97,7 +97,7 @@ def verify(
         raise ValueError("The sparse checks have no heat map, and so take no families.")
     look = look_at(estimator, start, single_index, max_n, timeout, smoke, sparse)
     results, summaries = [], []
-    for check in checks_for(sparse):
+    for check in look.suite.checks:
         results.append(assess(check, look))
         on_result(results[-1])
     records = (one for cell, one in look.runner.records.items() if one is not earlier.get(cell))
@@ -114,7 +114,7 @@ def verify(
         if not smoke and not sparse:
             summaries += [assumption_summary(look, own), *comparisons(look)]
     if smoke:
-        left_out = ", ".join(check.id for check in checks_for(sparse) if is_left_out(check, look))
+        left_out = ", ".join(check.id for check in look.left_out)
         others = "" if sparse else "the comparison with other methods, and "
         warnings.append(f"A smoke run leaves out {others}{left_out}.")
     title = f"{'Smoke test' if smoke else 'Verification'} of {look.estimator.name}"
@@ -176,7 +176,7 @@ def look_at(
         single_index=single_index,
         timeout=timeout,
         is_smoke=smoke,
-        is_sparse=sparse,
+        suite=suite_for(sparse),
         largest_n=max_n or (bias.TOP if smoke else LARGEST_N),
     )
     if sparse:

@@ -1,13 +1,14 @@
 """What a sparse method owes, with D > N. It may depend on the axes, so no twin rotates them."""
 
+from dataclasses import replace
 from functools import partial
 
 from rcls.subspace import Array
 from simulations import Model
 from simulations.models.families import UNEVEN
 from simulations.summaries import Estimate, geometric_mean
+from theory.claims.tools.sparse_bound import keeps_pace
 from theory.evidence import Evidence, Finding, Summary, Table, at_most
-from theory.sparse_bound import SparseBound
 from theory.verdicts import NotApplicableError, RefusalError
 from theory.verification.check import EstimatorCheck, described, error_is
 from theory.verification.look import FALLING, SOLVED, EstimatorLook, survey, typical
@@ -83,7 +84,11 @@ def _require_a_line(look: EstimatorLook) -> Model:
 
 
 def _bound(look: EstimatorLook) -> Evidence:
-    return SparseBound(_require_a_line(look))(look)
+    line = _require_a_line(look)
+    evidence = keeps_pace(line)(look)
+    findings = [replace(one, where={**one.where, "family": line.name}) for one in evidence.findings]
+    note = "This grid cannot see log D. An estimator without that factor is no violation."
+    return replace(evidence, findings=findings, note=note)
 
 
 def _twin(name: str, twin: str, title: str, change: str, causes: str) -> EstimatorCheck:
@@ -174,5 +179,4 @@ CHECKS = [
         "or a penalty that does not fall with N.",
         fits=5 * REPLICATES,
     ),
-    BOUND,
 ]

@@ -2,15 +2,16 @@
 
 from simulations import Sample
 from simulations.models import CATALOGUE
-from theory.claim import Claim
-from theory.kit import Profiles, claim
-from theory.sparse_bound import GROWTH, SparseBound
+from theory.claim import Claim, Control
+from theory.claims.tools.sparse_bound import GROWTH, PATHS, keeps_pace
+from theory.kit import Part, Profiles, claim
 
-_BOUND = SparseBound(CATALOGUE["sparse-linear"])
+LINE = CATALOGUE["sparse-linear"]
+_PATHS = "; ".join(f"from {start} to {end}" for start, end in PATHS.values())
 
 
-def _error_of_all_covariances(sample: Sample) -> float:
-    return sample.error(sample.y @ sample.X)
+def _error_of_all_covariances(sample: Sample) -> dict[str, float]:
+    return {"error": sample.error(sample.y @ sample.X)}
 
 
 def _bounded(method: str, name: str) -> Claim:
@@ -19,11 +20,13 @@ def _bounded(method: str, name: str) -> Claim:
         f"On a sparse line with D > N, the error of {name} keeps pace with √(s log D / N)",
         r"\|\hat P-P\|_F\,/\sqrt{s\log D/N}\ \mathrm{grows\ by\ a\ factor\ of\ at\ most}\ "
         f"{GROWTH}",
-        Profiles(None, _BOUND),
-        control=(
+        Profiles(None, keeps_pace(LINE)),
+        control=Control(
             "The covariances of y with all columns, which converge but ignore sparsity.",
-            {"statistic": _error_of_all_covariances},
+            keeps_pace(LINE, Part(_error_of_all_covariances, "error")),
         ),
+        description=f"The model {LINE.name}, as (s, D, N) goes {_PATHS}. Each growth is given "
+        "as a log-log slope in the factor that leads its path.",
         method=method,
         assumptions="Independent normal columns, and loadings of equal "
         "size. d = 1, and N grows at least as √D.",

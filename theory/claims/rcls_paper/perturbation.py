@@ -8,9 +8,8 @@ import numpy as np
 from numpy.linalg import eigvalsh, norm
 
 from rcls import subspace_distance
-from rcls.subspace import Array, complement, leading
+from rcls.subspace import Array, by_size, complement, leading
 from simulations.exact.population import population
-from simulations.fitter import by_size
 from simulations.models import QUADRATIC_EDGES, UNEVEN
 from simulations.models.designs import random_rotation
 from simulations.models.random import PartitionedModel, partitioned

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.linalg import norm
 
-from rcls.subspace import Array
-from simulations.fitter import Candidate, by_size
+from rcls.subspace import Array, by_size
+from simulations.fitter import Candidate
 from theory.inequality import ratio
 from theory.kit.inequalities import VACUOUS
 from theory.needs import PRECISION
