@@ -1,6 +1,7 @@
 """Working models for y given the index. docs/refined-rcls.md has their formulas."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -71,11 +72,13 @@ class Means(Link):
     leverage: Array
 
     @classmethod
-    def fit(cls, design: DesignMatrix, F: Array, previous: Any = None) -> "Means":
-        """Smooth each column of F."""
+    def fit(
+        cls, design: DesignMatrix, F: Array, previous: Any = None, has_atoms: bool = False
+    ) -> "Means":
+        """Smooth each column of F. A y with frequent values tells little, and invites overfits."""
         is_known = ~np.isnan(F[:, :1])
         ridge = Ridge(design.features, is_known[:, 0] * 1.0)
-        cost = FREEDOM_COST if is_known.all() else ridge.strict_cost
+        cost = ridge.strict_cost if has_atoms else FREEDOM_COST
         mean, choices = ridge.fit(np.nan_to_num(F), cost)
         leverage = ridge.leverages(choices)
         left_out = np.nan_to_num(F - mean.values(design)) / (1 - leverage)
@@ -139,13 +142,13 @@ class Hurdle(Link):
     @classmethod
     def fit(cls, design: DesignMatrix, Y: Array, previous: Any = None) -> "Hurdle":
         """The first column of Y tells whether y takes that value."""
-        models: list[tuple[slice, Any]] = [(slice(0, 1), Odds)]
+        models: list[tuple[slice, Any]] = [(slice(0, 1), Odds.fit)]
         if np.sum(~np.isnan(Y[:, 1:2])) >= FEWEST_ROWS:
-            models.append((slice(1, None), Means))
+            models.append((slice(1, None), partial(Means.fit, has_atoms=True)))
         earlier = [link for _, link in previous.parts] if previous else [None] * len(models)
         parts = [
-            (columns, model.fit(design, Y[:, columns], start))
-            for (columns, model), start in zip(models, earlier, strict=True)
+            (columns, fit(design, Y[:, columns], start))
+            for (columns, fit), start in zip(models, earlier, strict=True)
         ]
         smoothers = [smoother for _, link in parts for smoother in link.smoothers]
         return cls(smoothers, np.sum([link.losses for _, link in parts], axis=0), parts)

@@ -5,7 +5,7 @@ import numpy as np
 from rcls._engine.outliers import winsorised
 from rcls._engine.partitions import spread_evenly
 from rcls.forward.descent import Fit, descend, on_all_rows
-from rcls.forward.links import Link, LocationScale, Means
+from rcls.forward.links import SPREAD_FEATURES, Link, LocationScale, Means
 from rcls.forward.smoother import Basis, DesignMatrix, Ridge, gaussian, matern
 from rcls.forward.starts import first_starts, with_a_new_direction
 from rcls.forward.targets import Target, likelihood_of, means_of, rank_functions
@@ -113,11 +113,15 @@ def screen(Z: Array, y: Array, d: int) -> tuple[Fit, Target]:
 
 
 def _is_misfit(fit: Fit, target: Target) -> bool:
-    """Whether the law of the standardised noise, where there is one, still depends on the index."""
+    """Whether the law of the standardised noise, where there is one, still depends on the index.
+
+    Its scale was fitted coarsely, so a finer look would find the spread around every kink.
+    """
     if not isinstance(fit.link, LocationScale):
         return False
     y = target.values[spread_evenly(len(target.values), len(fit.design.z))]
-    return -Means.fit(fit.design, rank_functions(fit.link.noise(fit.design, y)[:, 0])).loss > MISFIT
+    ranks = rank_functions(fit.link.noise(fit.design, y)[:, 0])
+    return -Means.fit(fit.design.coarsened(SPREAD_FEATURES), ranks).loss > MISFIT
 
 
 def _promises_more(doubtful: Fit, other: Fit) -> bool:

@@ -1,7 +1,7 @@
 """Smooth functions of the index: ridge regression on kernels at a few landmarks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -80,6 +80,11 @@ class DesignMatrix:
     z: Array
     features: Array
     gradient_factor: Array
+
+    def coarsened(self, count: int) -> "DesignMatrix":
+        """With z and the first few functions only, for fits whose gradients nobody takes."""
+        finer = np.arange(count, len(self.basis.landmarks))
+        return replace(self, features=np.delete(self.features, finer, axis=1))
 
 
 @dataclass(frozen=True)

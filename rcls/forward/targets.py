@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.stats import rankdata
@@ -74,7 +75,7 @@ def likelihood_of(y: Array) -> Target:
     if not len(atoms):
         return Target("location-scale", LocationScale.fit, robustly_scaled(y)[:, None])
     if len(atoms) > 1:
-        return means_of(y)
+        return replace(means_of(y), model=partial(Means.fit, has_atoms=True))
     is_other, F = y != atoms[0], np.empty((len(y), 0))
     if len(values) > 2:
         means = means_of(y[is_other]).values
