@@ -5,21 +5,40 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.metrics import r2_score
-from sklearn.neighbors import KNeighborsRegressor
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from rcls._engine.copies import copy_groups
-from rcls._engine.outliers import wild_rows
+from rcls._engine.outliers import wild_rows, without
 from rcls.forward.mean import SmoothMean
 from rcls.forward.refined import RefinedRCLS
 from rcls.polynomial import PiecewisePolynomial, dyadic_level
 from rcls.subspace import Array
 from rcls.validation import numeric_response, require_integer, require_positive
 
+LEAF = 32  # rows, among which the tree searches by brute force
 NEIGHBOURS_AT_ONCE = 2**19  # of all the rows that are predicted together, to bound the memory
+
+
+class NearestMean(RegressorMixin, BaseEstimator):
+    """The mean y of the nearest rows. On few columns, scipy's tree is the faster to build."""
+
+    def __init__(self, n_neighbors: int) -> None:
+        self.n_neighbors = n_neighbors
+
+    def fit(self, z: Array, y: Array) -> Self:
+        """Keep the rows."""
+        require_integer("n_neighbors", self.n_neighbors, 1, maximum=len(z))
+        self.tree_, self.y_ = KDTree(z, LEAF, compact_nodes=False, balanced_tree=False), y.copy()
+        return self
+
+    def predict(self, z: Array) -> Array:
+        """At each row."""
+        near = self.tree_.query(z, self.n_neighbors)[1]
+        return self.y_[near].reshape(len(z), -1).mean(axis=1)
 
 
 class MultiIndexRegressor(RegressorMixin, BaseEstimator):
@@ -127,19 +146,19 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
 
         first, second = self._halves(rows, response)
         reducer = RefinedRCLS() if self.reducer is None else clone(self.reducer)
-        self.reducer_ = reducer.fit(rows[first], response[first])
-        second = second[~self.outliers_[second]]
+        self.reducer_ = reducer.fit(rows.take(first, axis=0), response[first])
         wild, wild_y = rows[self.outliers_], response[self.outliers_]
-        rows, response = rows[second], response[second]
+        second = second[~self.outliers_[second]]
+        rows, response = rows.take(second, axis=0), response[second]
 
         self.radius_ = np.inf
         if self.method == "polynomial" and self.subgaussian_norm is not None:
             self.radius_ = self.subgaussian_norm * sqrt(rows.shape[1] * log(len(rows)))
-        inside = self._inside(rows)
-        if not inside.any():
+        if (is_outside := self._is_outside(rows)).all():
             raise ValueError(f"No row lies within R = {self.radius_:.3g}: raise subgaussian_norm.")
         Z = self._reduce(rows)
-        self._scaling = np.eye(Z.shape[1])[:, np.ptp(Z, axis=0) > 0]  # a sparse fit may lack some
+        varies = [np.ptp(z) > 0 for z in Z.T]  # a sparse fit may lack some directions
+        self._scaling = np.eye(Z.shape[1])[:, varies]
         if self.standardize:
             # Triangular, so that the first coordinate stays the leading direction.
             inverse = np.linalg.inv(np.linalg.qr((Z - Z.mean(axis=0)) @ self._scaling, mode="r"))
@@ -147,7 +166,7 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         self.link_ = self._make_link(len(Z), self._scaling.shape[1])
         is_told = len(wild) and self._is_smooth
         others = [(self._reduce(wild) @ self._scaling, wild_y)] if is_told else []
-        self.link_.fit(Z[inside] @ self._scaling, response[inside], *others)
+        self.link_.fit(*without(is_outside, Z @ self._scaling, response), *others)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -167,7 +186,7 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         step = 1 + NEIGHBOURS_AT_ONCE // getattr(self.link_, "n_neighbors", 1)
         values = np.hstack([self.link_.predict(Z[i : i + step]) for i in range(0, len(Z), step)])
         if self.method == "polynomial" and Z.size:
-            values[~self._inside(rows)] = self.link_.fill_
+            values[self._is_outside(rows)] = self.link_.fill_
         return values
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -202,8 +221,8 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
             return (rows - self.reducer_.mean_) @ self.reducer_.components_.T  # the paper's Â
         return np.asarray(self.reducer_.transform(rows))
 
-    def _inside(self, rows: Array) -> Array:
-        return np.einsum("ij,ij->i", rows, rows) <= self.radius_**2
+    def _is_outside(self, rows: Array) -> Array:
+        return np.einsum("ij,ij->i", rows, rows) > self.radius_**2
 
     @property
     def _is_smooth(self) -> bool:
@@ -220,7 +239,7 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
                 if self.n_neighbors == "auto"
                 else self.n_neighbors
             )
-            return KNeighborsRegressor(k)
+            return NearestMean(int(k))
         level = self.level
         if level == "auto" and not self.standardize:
             level = dyadic_level(n, self.smoothness, d)

@@ -53,7 +53,7 @@ def _weyl_sides(M: Array, M_hat: Array) -> tuple[float, float]:
 
 def _terms(M: Array, M_hat: Array, A: Array) -> tuple[float, float, float]:
     d = len(A)
-    gaps = eigvalsh(M)[-d], eigvalsh(M_hat)[-d]
+    gaps = eigvalsh(M)[-d] - norm(M_hat - M, 2), eigvalsh(M_hat)[-d]
     return davis_kahan_terms(M_hat - M, complement(A), leading(M_hat, d).T, *gaps)
 
 
