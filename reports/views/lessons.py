@@ -63,7 +63,8 @@ LESSONS = [
     ),
     Lesson(
         "The rates",
-        "On random models with a clear gap, the error falls as 1/√N.",
+        "On random models with a clear gap, the error falls at least as 1/√N, to within a fifth of "
+        "that slope.",
         [
             "rcls.rate.corollary-8.in-n",
             "rcls.rate.theorem-6.in-n",

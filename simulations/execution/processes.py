@@ -1,6 +1,7 @@
 """Worker processes, each for one piece of a user's code. A hang or crash ends only the worker."""
 
 import faulthandler
+import gc
 import math
 import multiprocessing
 import os
@@ -231,6 +232,7 @@ def _clean_start() -> Iterator[None]:
 
 def _serve(connection: Any, lifeline: Any, folder: str, environment: dict[str, str]) -> None:
     """The life of a worker. To the user's code it looks like a script of their own."""
+    gc.freeze()  # or every full collection would walk, and so copy, the libraries that it inherits
     os.environ.clear()
     os.environ.update(environment)
     multiprocessing.current_process().daemon = False

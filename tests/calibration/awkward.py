@@ -25,7 +25,7 @@ RESPONSES = {
     "lognormal": lambda z, e, rng: np.exp(2 * z + e),
     "faint": lambda z, e, rng: z / 5 + e,
     "noise": lambda z, e, rng: e,
-    # The method was made on those. Of these, the three of few values led to one change.
+    # The method was made on those. Of these, the three of few values led to changes.
     "line": lambda z, e, rng: z + e,
     "proportions": lambda z, e, rng: rng.binomial(8, special.expit(z + 1)) / 8,
     "censored times": lambda z, e, rng: np.minimum(rng.exponential(np.exp(z / 2)), 1.5),
@@ -35,6 +35,11 @@ RESPONSES = {
     "rounded": lambda z, e, rng: np.round(z),
     "small counts": lambda z, e, rng: rng.poisson(np.exp(z / 2 - 1)),
     "staircase": lambda z, e, rng: np.floor(z) + e / 5,
+    # These led to none.
+    "five grades": lambda z, e, rng: np.digitize(z + rng.logistic(size=len(z)), [-2, -0.5, 1, 3]),
+    "overdispersed counts": lambda z, e, rng: rng.negative_binomial(1, special.expit(0.5 - z / 2)),
+    "floor and ceiling": lambda z, e, rng: np.clip(z + e, -0.8, 1),
+    "signed amounts": lambda z, e, rng: np.sign(z + e) * rng.gamma(2, size=len(z)),
 }
 DESIGNS = {
     "normal": lambda X, rng: X,
@@ -45,7 +50,7 @@ DESIGNS = {
 }
 CASES = [f"{name}/normal" for name in RESPONSES if name != "line"]
 CASES += [f"line/{name}" for name in DESIGNS if name != "normal"]
-CASES += ["proportions/clusters", "rare events/counts"]
+CASES += ["proportions/clusters", "rare events/counts", "small counts/dummies"]
 
 
 def draw(case, rng, n=N):

@@ -35,6 +35,7 @@ from theory.verdicts import Look
 SMALLER_N, LARGER_N, N_FOR_J = 4000, 32000, 10000
 GROSS = 0.7  # an error this large is 3.5 times the root mean square that the law allows, or more
 N_SLICES = (2, 4, 8, 16, 32)
+MATTERS = 3  # the error from J = 4 to 32 must fall so much, or one that ignores J could pass
 FINE = 1.5  # times the usual nodes, for 32 slices
 SLACK = {0.1: 0.05, 0.25: 0.08, 0.5: 0.08, 0.75: 0.08, 0.9: 0.05, 0.99: 0.03}  # at each quantile
 
@@ -123,15 +124,17 @@ class _AtEveryJ(PartitionedModel):
 
 @cache
 def _finer_and_finer(model: PartitionedModel) -> _AtEveryJ | None:
-    """None unless its law applies at every J. The finest partition is the likeliest to fail."""
-    finer: list[PartitionedModel] = []
+    """None unless J matters, and its law applies at every J. The finest is likeliest to fail."""
+    finer: dict[int, Solved] = {}
     for J in reversed(N_SLICES):
         edges = quantile_edges(model, np.arange(1, J) / J)
-        solved = solve(replace(model, edges=edges), fineness=FINE)
-        if solved.laws.applies_from["matrix"] > N_FOR_J:
+        finer[J] = solve(replace(model, edges=edges), fineness=FINE)
+        if finer[J].laws.applies_from["matrix"] > N_FOR_J:
             return None
-        finer.insert(0, solved.model)
-    return _AtEveryJ(**vars(model), finer=tuple(finer))
+    coarse, fine = (np.sqrt(finer[J].laws.of["off-index"].mean) for J in (4, 32))
+    if coarse < MATTERS * fine:
+        return None
+    return _AtEveryJ(**vars(model), finer=tuple(finer[J].model for J in N_SLICES))
 
 
 def _ready_at_every_j(look: Look) -> Choice:
@@ -227,11 +230,12 @@ CLAIMS = [
         _in_j(max(N_SLICES), 25),
         control=Control("An RCLS that ignores n_slices beyond 5.", _in_j(5, 8)),
         description="J = 2 to 32 slices of equal share, on the first four random models with d ≤ 2 "
-        "whose laws apply by N = 10,000 at every J. Ratios are pooled over the models.",
+        "whose laws apply by N = 10,000 at every J, and for Theorem 7 fall threefold from J = 4 "
+        "to 32. Ratios are pooled over the models.",
         method=ON_EDGES,
         covers=["Theorem 6", "Theorem 7"],
         assumptions=f"{_SPHERICAL} C = 1.",
-        unchecked="J above 32, and the term log J. With C = 1 the bounds are far above the errors, "
-        "so it is the laws that put the estimator to the test.",
+        unchecked="J above 32, the term log J, and models on which J hardly matters. With C = 1 "
+        "the bounds are far above the errors, so it is the laws that test the estimator.",
     ),
 ]

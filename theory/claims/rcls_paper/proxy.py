@@ -14,14 +14,15 @@ from theory.claims.tools.paths import (
     QUICK_PATHS,
     UNWHITENED,
     PathDesign,
+    over_the_prediction,
     paths,
     tracks,
 )
 from theory.claims.tools.wording import BREAK_A2
 from theory.evidence import Evidence, Region, Table, at_most
-from theory.kit import All, Profiles, Rate, Ratio, claim
+from theory.kit import All, Part, Profiles, Rate, Ratio, claim
 from theory.needs import ours_only
-from theory.verdicts import Experiment, Look, Verdict
+from theory.verdicts import Experiment, Look, Replicates, Verdict
 
 # Where noise dominates, the slopes of many slices would be mostly noise, so these have few.
 NOISY_LINE = Model("noisy line", Gaussian(10), 1, first_index, 1.0, formula="z₁ + σε")
@@ -91,11 +92,10 @@ def _bounded_everywhere(design: PathDesign) -> All:
     return All([_bounded(design, design.links(list(LINKS))), *lines])
 
 
-def _tight_in_level(design: PathDesign, models: list[Model]) -> Ratio:
-    looseness = design.reading("looseness", LOOSENESS + ", Algorithm 1," * design.literal)
+def _within_a_factor_3(design: PathDesign, looseness: Part, replicates: Replicates) -> Ratio:
     over_j = replace(looseness, then=lambda values, at: np.exp(np.log(values).mean(axis=1)))
-    region = Region(1 / 3, 3)
-    return Ratio(over_j, None, models, design.n, region, theory=1, replicates=design.replicates)
+    links, region = design.links(list(LINKS)), Region(1 / 3, 3)
+    return Ratio(over_j, None, links, design.n, region, theory=1, replicates=replicates)
 
 
 def _as_printed(design: PathDesign) -> PathDesign:
@@ -121,11 +121,14 @@ def _slopes_in_j(design: PathDesign, look: Look) -> Evidence:
 
 
 def _tight_on_the_links(design: PathDesign) -> All:
-    return All([_tight_in_level(design, design.links(list(LINKS))), partial(_slopes_in_j, design)])
+    looseness = design.reading("looseness", LOOSENESS + ", Algorithm 1," * design.literal)
+    level = _within_a_factor_3(design, looseness, design.replicates)
+    return All([level, partial(_slopes_in_j, design)])
 
 
-def _sharp_on_a_noisy_line(design: PathDesign) -> Ratio:
-    return _tight_in_level(replace(design, n_slices=FEW_SLICES), [NOISY_LINE])
+def _sharp_with_residuals(design: PathDesign) -> Ratio:
+    looseness = partial(over_the_prediction, design.n_slices, design.literal)
+    return _within_a_factor_3(design, Part(looseness, "looseness", "error ÷ predicted error"), 12)
 
 
 def _level(id: str, method: str, slicing: Callable[[PathDesign], PathDesign]) -> Claim:
@@ -135,9 +138,9 @@ def _level(id: str, method: str, slicing: Callable[[PathDesign], PathDesign]) ->
         r"\dfrac{1}{3}\leq" + _RATIO + r"\leq3",
         _by_profile(lambda design: _tight_on_the_links(slicing(design))),
         control=Control(
-            "The same ratio where it should be near 1: on a line with noise as large as the "
-            "signal, and J ≤ 4.",
-            _by_profile(lambda design: _sharp_on_a_noisy_line(slicing(design))),
+            "The same fits, against the error that FusedRCLS's formula predicts for them. That "
+            "has the residual variance of each slice, and the gap of each direction.",
+            _by_profile(lambda design: _sharp_with_residuals(slicing(design))),
         ),
         description=f"{_DESIGN} All six links. The ratio is a geometric mean over J.",
         method=UNWHITENED,
@@ -145,9 +148,8 @@ def _level(id: str, method: str, slicing: Callable[[PathDesign], PathDesign]) ->
         assumptions="(A1) to (A3). The question is ours. The paper calls its bound tight in how it "
         "depends on J, and rescales the proxy by a constant.",
         expected=Verdict.VIOLATED,
-        remark="This is no erratum. The proxy is sharp where the slices are few and their slopes "
-        "explain little of Y: it takes Var(Y | slice) for the residual variance, and the least gap "
-        "for every direction.",
+        remark="This is no erratum. The proxy takes Var(Y | slice) for the residual variance, and "
+        "the least gap for every direction.",
         unchecked="The shape in J, which the table shows without a verdict.",
     )
 

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from rcls import RCLS
+from rcls import RCLS, Slices, fit_path
+from rcls._engine.predicted_error import predicted_error, slope_variances
 from rcls.subspace import Array
 from simulations import Model, Sample
 from simulations.fitter import Fitter
@@ -24,11 +25,15 @@ from theory.verdicts import Look, NotApplicableError
 UNWHITENED = "rcls[whiten=False]"  # the method of Figure 2
 
 
+def _least_size(literal: bool, sample: Sample) -> int:
+    return 0 if literal else 5 * sample.X.shape[1] + 1
+
+
 def _along_path(
     n_slices: Sequence[int], literal: bool, method: Fitter, sample: Sample
 ) -> dict[str, Any]:
     (n, D), d = sample.X.shape, len(sample.basis)
-    min_size = 0 if literal else 5 * D + 1
+    min_size = _least_size(literal, sample)
     fits = method.path(sample, n_slices, partition="uniform", min_slice_size=min_size)
     errors, found = np.array([sample.error(fit.components_) for fit in fits]), {}
     terms = []
@@ -46,6 +51,23 @@ def _along_path(
         "at the least proxy": errors[proxies.argmin()],
         "at the largest proxy": errors[proxies.argmax()],
     }
+
+
+class _Predicting(RCLS):
+    """It also keeps the error that its slices' residuals predict, for X of covariance I."""
+
+    def candidate(self, slices: Slices) -> Array:
+        b, variances = slices.least_squares, slope_variances(slices)
+        self.predicted_ = predicted_error(b, variances, slices.weight, self.n_components_)
+        return super().candidate(slices)
+
+
+def over_the_prediction(n_slices: Sequence[int], literal: bool, sample: Sample) -> dict[str, Array]:
+    """As the looseness of the proxy, but of a formula with the residual variance and every gap."""
+    d, min_size = len(sample.basis), _least_size(literal, sample)
+    estimator = _Predicting(d, 1, "uniform", min_size, whiten=False)
+    fits = fit_path(estimator, sample.X / sample.X.std(), sample.y, n_slices)
+    return {"looseness": np.array([sample.error(fit.components_) / fit.predicted_ for fit in fits])}
 
 
 @dataclass(frozen=True)
