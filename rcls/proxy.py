@@ -58,9 +58,13 @@ def require_least_squares(fit: Any, slices: Slices, eigenvectors: Array) -> None
         raise refusal(fit, "has other directions")
 
 
-def refusal(fit: Any, reason: str) -> AttributeError:
-    """An error of the kind that makes ``hasattr(fit, "proxy_")`` false."""
-    return AttributeError(
+class NoProxyError(AttributeError):
+    """(19) does not describe a fit. An error of this kind makes ``hasattr`` false."""
+
+
+def refusal(fit: Any, reason: str) -> NoProxyError:
+    """With the reason."""
+    return NoProxyError(
         "The proxy (19) is for least-squares slopes and the leading eigenvectors of M = Σρbbᵀ, "
         f"and this fit of {type(fit).__name__} {reason}. A variant may define its own proxy_."
     )

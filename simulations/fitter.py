@@ -41,11 +41,11 @@ class Fitted:
 
     @cached_property
     def slopes(self) -> Array | None:
-        """As rows, in the coordinates of X."""
+        """Of shape (J, D). To transpose another shape would go wrong unseen where J = D."""
         if not hasattr(self.fitted, "slopes_"):
             return None
         slopes = np.array(self.fitted.slopes_, dtype=float, ndmin=2)
-        return slopes if slopes.shape[1] == self.rows.shape[1] else slopes.T
+        return slopes if slopes.shape[1] == self.rows.shape[1] else None
 
     @cached_property
     def candidate(self) -> Candidate | None:

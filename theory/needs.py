@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
+from inspect import getattr_static
+from typing import Any
 
 import numpy as np
 from numpy.linalg import norm
 
 from rcls import subspace_distance
+from rcls.proxy import NoProxyError
 from rcls.subspace import by_size
 from simulations import Sample
 from simulations.fitter import Fitter, is_sliced
@@ -57,8 +60,11 @@ def offers(look: Look, need: str) -> bool:
     small = partial(_shown, look, "convex-1", min(n, PROBE_N // 4))
     large = partial(_shown, look, "convex-1", n)
     match need:
-        case "slopes" | "matrix" | "proxy":
+        case "slopes" | "matrix":
             return small(need) > 0
+        case "proxy":  # it may be least squares for one direction only
+            others = [] if look.single_index else ["monotone-2", "monotone-3"]
+            return small(need) > 0 and all(_shown(look, family, n, need) for family in others)
         case "fixed slices":
             return large("slopes") <= 1.25 * small("slopes")
         case "limit":  # a sum over the rows would grow fourfold
@@ -80,11 +86,22 @@ def _shown(look: Look, family: str, n: int, part: str) -> float:
     return values_of(results, part, model).item()
 
 
+def _has_a_proxy(fitted: Any) -> bool:
+    """One that crashes counts too, so that the claims show its traceback."""
+    if not is_sliced(fitted) or getattr_static(fitted, "proxy_", None) is None:
+        return False
+    try:
+        fitted.proxy_  # noqa: B018
+    except Exception as error:
+        return not isinstance(error, NoProxyError)
+    return True
+
+
 def _probe(method: Fitter, sample: Sample) -> dict[str, float]:
     """The number of slopes, the size of the matrix, and 1 or 0 for the rest."""
     fit = method.fit_on_fixed_slices(sample)
     shown = {"slopes": 0 if fit.slopes is None else len(fit.slopes), "matrix": 0.0}
-    shown |= {"eigenvectors": 0, "proxy": is_sliced(fit.fitted) and hasattr(fit.fitted, "proxy_")}
+    shown |= {"eigenvectors": 0, "proxy": _has_a_proxy(fit.fitted)}
     if candidate := fit.candidate:
         M, directions = candidate.matrix, candidate.directions
         values, vectors = by_size(M)

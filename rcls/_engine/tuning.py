@@ -14,6 +14,7 @@ from rcls.subspace import Array, orthonormal_rows
 
 FINE_COUNTS = (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64)  # steps of √2, where a J costs no fit
 COARSE_COUNTS = (2, 4, 8, 16, 32, 64)  # where each costs one
+ALWAYS_TRIED = 8  # on skewed X, a few slices may vary more than one does, and than many
 SUBSAMPLES = 3  # two give a noisy variance, and more have slices too thin to stand for the fit's
 METRIC_ROWS = 1000  # enough to measure angles between variates
 
@@ -49,7 +50,7 @@ def least_variable(trial_fits: TrialFits, rows: SortedRows, d: int) -> int:
     """The J at which fits to disjoint subsamples agree best, which needs no formula for the fit.
 
     The mean square distance between two such fits is a fixed multiple of the variance of one.
-    It falls and then rises with J, so the search stops at the first rise.
+    In the end it rises with J, so the search stops at the first rise from `ALWAYS_TRIED` on.
     """
     counts = slice_counts(COARSE_COUNTS, rows, d)
     order = _canonical_order(rows)
@@ -63,13 +64,14 @@ def least_variable(trial_fits: TrialFits, rows: SortedRows, d: int) -> int:
     sample = rows.X[order[spread_evenly(len(order), METRIC_ROWS)]]
     sample = sample - sample.mean(axis=0, dtype=float)
     best = 2 * d  # if the subsamples are too small to tell
-    least = np.inf
+    least = last = np.inf
     for J, *bases in zip(counts, *trials, strict=False):
         disagreement = _disagreement(bases, sample)
         if disagreement < least:
             best, least = J, disagreement
-        elif least < np.inf:
+        if J >= ALWAYS_TRIED and least < np.inf and disagreement >= last:
             break
+        last = disagreement
     return best
 
 

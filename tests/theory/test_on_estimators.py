@@ -14,7 +14,7 @@ from simulations.fitter import Fitter
 from simulations.models import QUADRATIC_EDGES, UNEVEN
 from simulations.models.mirrored import mirrored
 from simulations.models.random import partitioned
-from simulations.summaries import correlation
+from simulations.summaries import Estimate, correlation
 from simulations.user.estimators import as_estimator
 from simulations.user.failures import REFUSAL, kind_of
 from simulations.user.files import ROOT
@@ -24,6 +24,8 @@ from theory import check
 from theory.checking import select
 from theory.claim import evaluate
 from theory.claims.tools.eligible import with_matrices
+from theory.claims.tools.mirrors import _doubtful
+from theory.evidence import Evidence, Finding, at_most
 from theory.kit import At
 from theory.kit.draws import Choice
 from theory.needs import offers
@@ -64,6 +66,18 @@ class LeaningForAWhile(RCLS):
     def candidate(self, slices):
         M, weight = super().candidate(slices), 5 / np.sqrt(slices.count.sum())
         return M + weight * np.trace(M) * np.ones_like(M) / len(M)
+
+
+class LeaningInTwoDirections(RCLS):
+    def candidate(self, slices):
+        M = super().candidate(slices)
+        return M + (self.n_components_ > 1) * np.trace(M) * np.ones_like(M) / len(M)
+
+
+class WithATypo(RCLS):
+    @property
+    def proxy_(self):
+        return self.proxy_terms().sum
 
 
 class WithCovariances(RCLS):
@@ -126,6 +140,8 @@ def test_a_candidate_matrix_does_not_turn_with_its_whitening():
         ("phd", ["matrix", "limit"], ["slopes", "proxy"]),
         (gallery.sir, ["basis"], ["slopes", "matrix", "proxy"]),
         (WithCovariances, ["slopes", "matrix", "eigenvectors"], ["proxy"]),
+        (LeaningInTwoDirections, ["matrix"], ["proxy"]),
+        (WithATypo, ["proxy"], []),
         (Summed, ["matrix"], ["limit"]),
         (Thresholded, ["slopes"], ["matrix", "proxy"]),
         (gallery.SkipsAnEigenvector, ["matrix"], ["eigenvectors"]),
@@ -159,9 +175,14 @@ def test_a_faint_lean_violates_the_image_but_not_the_slopes_nor_its_own_bounds()
 
 @pytest.mark.monte_carlo
 @pytest.mark.parametrize(
-    ("variant", "verdict"), [(LeaningLessAndLess, "inconclusive"), (LeaningForAWhile, "holds")]
+    ("variant", "verdict"),
+    [
+        (LeaningLessAndLess, "inconclusive"),
+        (LeaningForAWhile, "holds"),
+        (LeaningInTwoDirections, "violated"),
+    ],
 )
-def test_a_lean_that_fades_does_not_hide_one_that_stays(variant, verdict):
+def test_a_lean_hides_neither_behind_one_that_fades_nor_by_its_size(variant, verdict):
     (result,) = results(variant, "proposition-3.exhaustive").values()
     assert result.verdict == verdict
 
@@ -181,6 +202,15 @@ def test_a_wrong_override_is_named_and_is_no_refusal(step, answer, words, rng):
     with pytest.raises(ValueError, match=words) as caught:
         variant(1, 5).fit(X, X[:, 0])
     assert kind_of(caught.value) != REFUSAL
+
+
+def test_every_model_whose_share_falls_slowly_is_run_again():
+    slopes = {"noisy": 0.8, "fast": -0.5, "flat": 0.0}
+    findings = [
+        Finding("", Estimate(s), at_most(-0.1), where={"model": m}) for m, s in slopes.items()
+    ]
+    points = [At(replace(UNEVEN, name=name)) for name in slopes]
+    assert [model.name for model in _doubtful(Evidence(findings), points)] == ["noisy", "flat"]
 
 
 def test_a_constant_proxy_follows_nothing(rng):

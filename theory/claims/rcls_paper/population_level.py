@@ -43,7 +43,7 @@ from theory.kit import All, At, Rate, Reading, claim
 from theory.kit.draws import Choice, Chosen
 from theory.verdicts import Look
 
-MIRRORED = 6  # models
+MIRRORED = 2  # models for each d
 A1_A2 = "(A1) Y is independent of X given PX. (A2) E[X | PX] = PX."
 
 
@@ -86,8 +86,8 @@ def _in_general_position(model: PartitionedModel) -> Mirrored:
 
 
 def _mirrors(look: Look) -> Choice:
-    points, note = eligible.random_ones(look)
-    return Choice([At(_in_general_position(at.model)) for at in points[:MIRRORED]], note)
+    points, note = eligible.with_a_limit(look, MIRRORED)
+    return Choice([At(_in_general_position(at.model)) for at in points], note)
 
 
 _SLOPE_IN_INDEX = (
@@ -120,8 +120,10 @@ _MIRRORED = (
     "with their part off the index negated, which leaves a bias and no noise. What lies off the "
     f"index must be below {mirrors.FLOOR:g} at N = 16,000, or fall from N = 1,000 on."
 )
-_OURS = "RCLS with ten slices " + _MIRRORED.format(f"the first {MIRRORED} random models")
-_THEIRS = "{name} " + _MIRRORED.format(f"the first {MIRRORED} random models that it finds,")
+_OURS = "RCLS with ten slices " + _MIRRORED.format(f"the first {MIRRORED} random models of each d,")
+_THEIRS = "{name} " + _MIRRORED.format(
+    f"the first {MIRRORED} random models of each d that it sees,"
+)
 _FAINT = (
     f"A bias below {mirrors.FLOOR:g}, or below one that still falls fast at N = {mirrors.LATE_N:,}."
 )

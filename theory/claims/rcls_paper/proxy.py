@@ -126,7 +126,7 @@ def _tight_on_the_links(design: PathDesign) -> All:
     return All([level, partial(_slopes_in_j, design)])
 
 
-def _sharp_with_residuals(design: PathDesign) -> Ratio:
+def _sharp_to_first_order(design: PathDesign) -> Ratio:
     looseness = partial(over_the_prediction, design.n_slices, design.literal)
     return _within_a_factor_3(design, Part(looseness, "looseness", "error ÷ predicted error"), 12)
 
@@ -138,9 +138,9 @@ def _level(id: str, method: str, slicing: Callable[[PathDesign], PathDesign]) ->
         r"\dfrac{1}{3}\leq" + _RATIO + r"\leq3",
         _by_profile(lambda design: _tight_on_the_links(slicing(design))),
         control=Control(
-            "The same fits, against the error that FusedRCLS's formula predicts for them. That "
-            "has the residual variance of each slice, and the gap of each direction.",
-            _by_profile(lambda design: _sharp_with_residuals(slicing(design))),
+            "The same fits, with the proxy replaced by the first-order formula from which "
+            "FusedRCLS predicts its error.",
+            _by_profile(lambda design: _sharp_to_first_order(slicing(design))),
         ),
         description=f"{_DESIGN} All six links. The ratio is a geometric mean over J.",
         method=UNWHITENED,
@@ -148,8 +148,9 @@ def _level(id: str, method: str, slicing: Callable[[PathDesign], PathDesign]) ->
         assumptions="(A1) to (A3). The question is ours. The paper calls its bound tight in how it "
         "depends on J, and rescales the proxy by a constant.",
         expected=Verdict.VIOLATED,
-        remark="This is no erratum. The proxy takes Var(Y | slice) for the residual variance, and "
-        "the least gap for every direction.",
+        remark="This is no erratum: the proxy comes from an upper bound. It takes Var(Y | slice) "
+        "for the residual variance and the least gap for every direction, has the factor κ, and "
+        "adds the slices' errors where their squares would add.",
         unchecked="The shape in J, which the table shows without a verdict.",
     )
 

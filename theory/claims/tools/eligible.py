@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
+from itertools import islice
 
 import numpy as np
 
@@ -21,9 +22,10 @@ from theory.claims.tools.readings import ERROR_ON_FIXED_SLICES
 from theory.kit import At, Reading
 from theory.kit.draws import Choice, Chosen, chosen, draws
 from theory.needs import offers
-from theory.verdicts import Look, RefusalError, values_of
+from theory.verdicts import Look, NotApplicableError, RefusalError, values_of
 
 FOUND = 0.25  # a larger error is too near its ceiling of √(2d) to show a rate
+PILOT_N = 9600  # no experiment has this N, so none shares these draws
 TRIED = 48  # of the random models, for a user's estimator
 POPULATION = 16  # times the largest N; the error of M then flattens a slope by at most 0.02
 FOR_OTHERS = (
@@ -128,6 +130,36 @@ def random_ones(look: Look) -> Choice:
     if look.estimator is None:
         return Choice([At(one.model) for one in random_models(look)])
     return found(look, _unsolved(look.runner.seed), ERROR_ON_FIXED_SLICES, SIZES[-1])
+
+
+def _outer_products(method: Fitter, sample: Sample) -> dict[str, np.ndarray]:
+    """Its candidate matrix, or else that of its slopes."""
+    fit = method.fit_on_fixed_slices(sample)
+    if fit.candidate:
+        return {"matrix": fit.candidate.matrix.ravel()}
+    return {} if fit.slopes is None else {"matrix": (fit.slopes.T @ fit.slopes).ravel()}
+
+
+def _has_settled(look: Look, model: Model) -> bool:
+    """Whether two draws give much the same matrix. Where a method is blind, that is all noise."""
+    pilot, at = look.with_effort(1).with_method(look.estimator), At(model, PILOT_N, (2, 2))
+    try:
+        ((first, second),) = draws(pilot, Reading(_outer_products, "matrix"), [at])
+    except NotApplicableError:
+        return False
+    return bool(np.linalg.norm(first - second) < FOUND * np.linalg.norm(first))
+
+
+def with_a_limit(look: Look, each: int) -> Choice:
+    """For each d, the first random models on which its matrix settles. That needs no gap."""
+    points: list[At] = []
+    for d in (1, 2, 3)[: 1 if look.single_index else None] if look.estimator else ():
+        models = (m for m in _unsolved(look.runner.seed) if m.d == d and _has_settled(look, m))
+        points += map(At, islice(models, each))
+    if points:
+        return Choice(points)
+    others, note = random_ones(look)
+    return Choice(others[: 3 * each], note)
 
 
 def _with_population(needs_a_gap: bool, is_control: bool, look: Look) -> Choice:

@@ -1,5 +1,6 @@
 """Proposition 3 on mirrored samples, where a right estimator is exact up to rounding."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from rcls.subspace import Array, complement
 from simulations import Sample
 from simulations.fitter import Fitted, Fitter
 from theory.evidence import Evidence, Finding, at_most, combine
-from theory.kit import Rate, Reading
+from theory.kit import At, Rate, Reading
 from theory.kit.draws import as_list, chosen
 from theory.verdicts import Look, UndecidableError, Verdict, judge
 
@@ -79,20 +80,39 @@ def vanishes(rate: Rate, look: Look) -> Evidence:
     early = rate(look.with_effort(1))
     if all(map(_is_exact, early.findings)) and judge(early, look.alpha).verdict is Verdict.HOLDS:
         return early
-    flattest = max(early.findings, key=lambda one: (not _is_exact(one), one.estimate.value))
-    (at,) = (
-        at for at in chosen(look, rate.model).points if at.model.label == flattest.where["model"]
-    )
-    top = min(LATE_N, look.largest_n)
-    late = replace(rate, model=at.model, values=(top // 16, top))(look)
-    slowest = max((one.estimate.value for one in late.findings if not _is_exact(one)), default=-1)
-    if slowest > FAST and judge(late, look.alpha).verdict is Verdict.HOLDS:
-        raise UndecidableError(
-            f"On {at.model.label}, the share off the index still falls at N = {top:,}, but with a "
-            f"slope of {slowest:.2f}. Above {FAST}, that may be a slow rate or the way to a lean."
-        )
+    late: list[Evidence] = []
+    for model in _doubtful(early, chosen(look, rate.model).points):
+        late.append(_at_large_sizes(replace(rate, model=model), look))
+        if judge(late[-1], look.alpha).verdict is Verdict.VIOLATED:
+            break
+    else:
+        _require_a_fast_fall(combine(*late), look)
     note = (
-        "It is not exact, so the model on which it falls least is judged at larger sizes. A fixed "
-        "lean below the last share there could hide."
+        "It is not exact, so the models on which it falls least are judged at larger sizes. A "
+        "fixed lean below the last share there could hide."
     )
-    return combine(late, replace(early, findings=(), note=f"{early.note} {note}".strip()))
+    return combine(*late, replace(early, findings=(), note=f"{early.note} {note}".strip()))
+
+
+def _doubtful(early: Evidence, points: Sequence[At]) -> list[Any]:
+    """The model whose share falls least, and then all others on which it does not fall fast."""
+    first, *others = sorted(early.findings, key=lambda one: (_is_exact(one), -one.estimate.value))
+    slow = [one for one in others if not _is_exact(one) and one.estimate.value > FAST]
+    models = {at.model.label: at.model for at in points}
+    return [models[label] for label in dict.fromkeys(one.where["model"] for one in [first, *slow])]
+
+
+def _at_large_sizes(rate: Rate, look: Look) -> Evidence:
+    top = min(LATE_N, look.largest_n)
+    return replace(rate, values=(top // 16, top))(look)
+
+
+def _require_a_fast_fall(late: Evidence, look: Look) -> None:
+    slow = [one for one in late.findings if not _is_exact(one) and one.estimate.value > FAST]
+    if slow and judge(late, look.alpha).verdict is Verdict.HOLDS:
+        where, slope = slow[0].where, slow[0].estimate.value
+        raise UndecidableError(
+            f"On {where['model']}, the share off the index still falls at N = {where['N']:,}, but "
+            f"with a slope of {slope:.2f}. Above {FAST}, that may be a slow rate or the way to a "
+            "lean."
+        )

@@ -13,6 +13,7 @@ import numpy as np
 from rcls import RCLS, Slices, fit_path
 from rcls._engine.predicted_error import predicted_error, slope_variances
 from rcls.subspace import Array
+from rcls.validation import OverrideError
 from simulations import Model, Sample
 from simulations.fitter import Fitter
 from simulations.models import ball_model
@@ -44,6 +45,8 @@ def _along_path(
     proxies = np.array(
         [t.total for t in terms] if terms and is_total else [fit.proxy_ for fit in fits]
     )
+    if (proxies <= 0).any():
+        raise OverrideError(f"proxy_ must be positive, and is {proxies.min():.3g}.")
     return found | {
         "error": errors,
         "proxy": proxies,
@@ -63,7 +66,7 @@ class _Predicting(RCLS):
 
 
 def over_the_prediction(n_slices: Sequence[int], literal: bool, sample: Sample) -> dict[str, Array]:
-    """As the looseness of the proxy, but of a formula with the residual variance and every gap."""
+    """As the looseness of the proxy, but of the first-order formula for the error."""
     d, min_size = len(sample.basis), _least_size(literal, sample)
     estimator = _Predicting(d, 1, "uniform", min_size, whiten=False)
     fits = fit_path(estimator, sample.X / sample.X.std(), sample.y, n_slices)
