@@ -7,38 +7,37 @@ import numpy as np
 from rcls.subspace import Array
 
 EXCESS = 4  # times the equal pairs that chance gives. It allows for columns that are dependent.
-IDENTIFYING = 0.9  # of the groups: a column with so many values is a measurement
-MOST_COPIES = 4  # of an average row of discrete data. A bootstrap gives it one.
 
 
 def copy_groups(X: Array, y: Array) -> Array:
-    """A number for each row, counting from 0 in their order. Copies share theirs.
-
-    Where chance makes rows equal, it makes many more that differ in one column only. Those tell
-    how many equal pairs to expect.
-    """
+    """A number for each row, counting from 0 in their order. Copies share theirs."""
     alone = np.arange(len(y))
     if len(np.unique(y)) == len(y):
         return alone
-    columns = [*X.T, y]
+    columns = [y, *sorted(X.T, key=_equal_pairs, reverse=True)]  # the coarse ones come first
     codes = reduce(np.add, map(_codes, columns, range(len(columns))))
     if not (equal := _equal_pairs(codes)):
         return alone
-    unequal = len(y) * (len(y) - 1) / 2 - equal
-    by_chance = 0.0
-    for j, column in enumerate(columns):
-        nearly_equal = _equal_pairs(codes - _codes(column, j)) - equal
-        agreeing = _equal_pairs(column) - equal  # in this column, among the unequal pairs
-        if agreeing < unequal:
-            by_chance = max(by_chance, nearly_equal * agreeing / (unequal - agreeing))
-    if equal <= EXCESS * by_chance:
+    if equal <= EXCESS * _by_chance(columns, codes, equal):
         return alone
     _, first, groups = np.unique(codes, return_index=True, return_inverse=True)
-    # Columns that determine each other have no such pairs either, but they make large groups.
-    is_discrete = max(len(np.unique(column)) for column in columns) < IDENTIFYING * len(first)
-    if is_discrete and 2 * equal > MOST_COPIES * len(y):
-        return alone
     return np.argsort(np.argsort(first))[groups]
+
+
+def _by_chance(columns: list[Array], codes: Array, equal: float) -> float:
+    """The equal pairs to expect, from those that differ in one column only.
+
+    A column that the others determine has none, and may hide theirs. So it is left out from then.
+    """
+    unequal, expected = len(codes) * (len(codes) - 1) / 2 - equal, 0.0
+    for j, column in enumerate(columns):
+        others = codes - _codes(column, j)
+        agreeing = _equal_pairs(column) - equal  # in this column, among the unequal pairs
+        if nearly_equal := _equal_pairs(others) - equal:
+            expected = max(expected, nearly_equal * agreeing / (unequal - agreeing))
+        else:
+            codes = others
+    return expected
 
 
 def distinct_rows(X: Array, y: Array) -> tuple[Array | slice, Array]:

@@ -16,7 +16,7 @@ from rcls.forward.smoother import MOST_FREEDOM, ROUNDING, Basis, Ridge, Smooth
 from rcls.forward.targets import Target
 from rcls.subspace import Array
 
-CLEAR = 2  # standard errors, within which a tangent is taken for noise
+CLEAR = 4  # standard errors of a tangent. They rest on the last few rows: t₂ needs so many.
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,18 @@ import numpy as np
 from scipy import stats
 from sklearn.base import clone
 
+from rcls.forward.search import design_on
 from rcls.inference.data import WhiteData, column_axes
 from rcls.inverse import SAVE, SIR
 from rcls.plain import abilities_of
-from rcls.subspace import Array
+from rcls.subspace import Array, leading, other_columns
 
 ROUNDING = 1e-9  # between two ways to compute one matrix of whitened data
 BLOCK_ROWS = 2000  # whose products are held at once
+SUGGESTIVE = 0.1  # a larger p-value claims nothing, and so needs no second test
+BENT = 0.05  # the level at which a column counts as a curve in the index
+CURVED_DIRECTIONS = 2  # since a bent column adds one to those of SIR
+CURVES, ROWS_PER_CURVE = 20, 15  # unpenalised, so they must be few
 SAVE_COLUMNS = 60  # its test of d needs a matrix of D⁴/4 numbers
 
 
@@ -56,20 +61,49 @@ def sir_predictors(fit: Any, data: WhiteData, classical: bool) -> tuple[Array, A
 
     In general the weights are the eigenvalues of Cov(x e), for a column's coordinate x and the
     residuals e of the slices' indicators on the other columns. If Cov(X | PX) is constant, they are
-    the 1 - λₖ.
+    the 1 - λₖ. A rejection must also stand `_given_curves`.
     """
     axes, n = column_axes(data.whitening), len(data.Z)
     statistics = n * np.einsum("ja,ab,jb->j", axes, fit.candidate_matrix_, axes)
     indicators = _indicators(fit, data)
-    residuals = indicators - data.Z @ (data.Z.T @ indicators / n)
 
     def weights(x: Array) -> Array:
         if classical:
             return 1 - np.pad(fit.eigenvalues_, (0, fit.n_slices_))[: fit.n_slices_ - 1]
-        terms = x[:, None] * (residuals + np.outer(x, x @ indicators / n))
+        terms = x[:, None] * _given_the_others(indicators, data.Z, x)
         return np.linalg.eigvalsh(terms.T @ terms / n)
 
-    return statistics, np.array(list(map(_tail_by_wood, statistics, map(weights, axes @ data.Z.T))))
+    coordinates = axes @ data.Z.T
+    pvalues = np.array(list(map(_tail_by_wood, statistics, map(weights, coordinates))))
+    for j in () if classical else np.flatnonzero(pvalues < SUGGESTIVE):
+        pvalues[j] = max(pvalues[j], _given_curves(indicators, data.Z, axes[j]))
+    return statistics, pvalues
+
+
+def _given_the_others(values: Array, Z: Array, x: Array) -> Array:
+    """The residuals of centred values on all of the whitened Z but its coordinate x."""
+    return values - Z @ (Z.T @ values / len(Z)) + np.outer(x, x @ values / len(Z))
+
+
+def _given_curves(indicators: Array, Z: Array, axis: Array) -> float:
+    """The p-value once x and the indicators have also lost all curves in the index without x.
+
+    Where (A2) fails, an idle x may be such a curve, and then follows y. If it shows no sign
+    of that, the result is 0, so that the first test decides.
+    """
+    (n, D), x, rest = Z.shape, Z @ axis, other_columns(axis[:, None])
+    means = indicators.T @ Z @ rest
+    z = Z @ (rest @ leading(means.T @ means, min(CURVED_DIRECTIONS, D - 1)))
+    curves = design_on(z).coarsened(min(CURVES, n // ROWS_PER_CURVE)).features
+    curves = _given_the_others(curves - curves.mean(axis=0), Z, x)
+    both = np.c_[x, _given_the_others(indicators, Z, x)]
+    coefficients, _, rank, _ = np.linalg.lstsq(curves, both, rcond=ROUNDING)
+    r, e = np.split(both - curves @ coefficients, [1], axis=1)
+    left, explained = max(n - D - rank, 1), 1 - np.sum(r**2) / n
+    if not rank or stats.beta.sf(explained, rank / 2, left / 2) > BENT:  # the F test
+        return 0.0
+    weights = np.linalg.eigvalsh((r * e).T @ (r * e) / left)
+    return _tail_by_wood(np.sum((r.T @ e) ** 2) / n, weights)
 
 
 def _indicators(fit: Any, data: WhiteData) -> Array:

@@ -13,7 +13,13 @@ from sklearn.exceptions import ConvergenceWarning
 
 from rcls.forward.refined import RefinedRCLS
 from rcls.inference import resampling
-from rcls.inference.classical import OF_DIMENSION, OF_PREDICTORS, SAVE_COLUMNS, fit_with_known_law
+from rcls.inference.classical import (
+    OF_DIMENSION,
+    OF_PREDICTORS,
+    SAVE_COLUMNS,
+    SUGGESTIVE,
+    fit_with_known_law,
+)
 from rcls.inference.data import WhiteData, column_axes
 from rcls.inference.dimension import LARGEST_FITTED, select_dimension
 from rcls.inference.residual import residual_dimension
@@ -22,7 +28,6 @@ from rcls.subspace import Array
 from rcls.validation import require_integer
 
 ROWS_PER_COLUMN, ROWS_FOR_A_LINK = 10, 20  # with fewer, half of the rows give no stable fit
-SUGGESTIVE = 0.1  # a larger p-value claims nothing, and so needs no second test
 
 
 @dataclass(frozen=True, repr=False)

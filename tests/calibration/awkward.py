@@ -25,7 +25,7 @@ RESPONSES = {
     "lognormal": lambda z, e, rng: np.exp(2 * z + e),
     "faint": lambda z, e, rng: z / 5 + e,
     "noise": lambda z, e, rng: e,
-    # The method was made on those. Of these, the three of few values led to changes.
+    # The method was made on those. Of these, the three of few values, and the last, led to changes.
     "line": lambda z, e, rng: z + e,
     "proportions": lambda z, e, rng: rng.binomial(8, special.expit(z + 1)) / 8,
     "censored times": lambda z, e, rng: np.minimum(rng.exponential(np.exp(z / 2)), 1.5),
@@ -35,6 +35,7 @@ RESPONSES = {
     "rounded": lambda z, e, rng: np.round(z),
     "small counts": lambda z, e, rng: rng.poisson(np.exp(z / 2 - 1)),
     "staircase": lambda z, e, rng: np.floor(z) + e / 5,
+    "growing noise": lambda z, e, rng: z + (0.3 + abs(z) / 2) * e,
     # These led to none.
     "five grades": lambda z, e, rng: np.digitize(z + rng.logistic(size=len(z)), [-2, -0.5, 1, 3]),
     "overdispersed counts": lambda z, e, rng: rng.negative_binomial(1, special.expit(0.5 - z / 2)),
@@ -47,10 +48,12 @@ DESIGNS = {
     "counts": lambda X, rng: rng.poisson(np.exp(X / 2)) - 1.0,
     "clusters": lambda X, rng: X / 2 + rng.choice([-1, 0, 2], (len(X), 1)) * [1, 0, 1, 1, -1, 0],
     "skewed": lambda X, rng: np.exp(X) / 2,
+    "mostly zeros": lambda X, rng: np.exp(X) * (rng.random(X.shape) < 0.15),
 }
-CASES = [f"{name}/normal" for name in RESPONSES if name != "line"]
-CASES += [f"line/{name}" for name in DESIGNS if name != "normal"]
+CASES = [f"{name}/normal" for name in RESPONSES if name not in ("line", "growing noise")]
+CASES += [f"line/{name}" for name in DESIGNS if name not in ("normal", "mostly zeros")]
 CASES += ["proportions/clusters", "rare events/counts", "small counts/dummies"]
+CASES += ["growing noise/mostly zeros"]
 
 
 def draw(case, rng, n=N):

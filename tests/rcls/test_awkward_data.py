@@ -18,6 +18,7 @@ from rcls import (
     MultiIndexRegressor,
     RefinedRCLS,
     dimension_test,
+    predictor_test,
     select_dimension,
 )
 from rcls._engine.copies import copy_groups
@@ -109,6 +110,22 @@ def test_copies_are_grouped_and_coincidences_are_not(rng):
     dummies = rng.random((2000, 4)) < 0.5
     assert copy_groups(dummies, dummies[:, 0] + rng.normal(size=2000) > 1).max() == 1999
     assert copy_groups(dummies, dummies.sum(axis=1)).max() == 1999
+
+
+def test_many_copies_of_rounded_rows_are_grouped_but_not_levels_that_recur(rng):
+    X, y = rng.normal(size=(80, 4)).round(1), rng.normal(size=80).round(1)
+    assert copy_groups(X.repeat(9, axis=0), y.repeat(9)).max() == 79
+    levels = rng.integers(3, size=(200, 4))
+    one_hot = np.eye(3)[levels].reshape(200, -1)
+    assert copy_groups(one_hot, levels @ np.array([1, 0.3, -2, 0.7])).max() == 199
+
+
+def test_sir_does_not_take_a_curve_in_the_index_for_a_predictor(rng):
+    X = rng.normal(size=(500, 6))
+    X[:, 5] = (X @ A) ** 2 + X[:, 5] / 3
+    y = np.exp(X @ A / 2) + rng.normal(size=500) / 2
+    ours, published = (predictor_test(SIR(), X, y, classical=one).pvalues for one in (False, True))
+    assert published[5] < 1e-6 and ours[5] > 0.01 > ours[0]
 
 
 def test_copies_add_no_evidence(rng):

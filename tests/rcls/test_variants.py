@@ -25,6 +25,7 @@ from rcls import (
 from rcls.reference import candidate_matrix
 from simulations import draw_sample
 from simulations.models import UNEVEN, ball_model
+from simulations.models.conditions import CONDITIONS
 from simulations.models.families import FAMILIES
 
 SAMPLE = draw_sample(UNEVEN.correlated(), 3000, 0)
@@ -260,3 +261,9 @@ def test_another_matrix_loses_the_classical_test(cls, test):
             return 2 * super().candidate(slices)
 
     assert test(Doubled(), NORMAL, RESPONSE, n_permutations=3).method == "Permutation test"
+
+
+def test_the_search_for_a_variants_j_passes_a_first_rise():
+    (model,) = (one.model for one in CONDITIONS if one.model.name == "skewed X")
+    samples = [draw_sample(model, 4000, replicate) for replicate in range(6)]
+    assert min(OnRows().fit(sample.X, sample.y).n_slices_ for sample in samples) > 1

@@ -215,9 +215,9 @@ CLAIMS = [
         "sir.predictor",
         "SIR's test of a predictor",
         Part(_SIR, COLUMN),
-        DESIGNS,
-        ("The last column is a noisy parabola in the first, which breaks (A2).", {"nulls": [BENT]}),
-        "(A2). The weights of the limit are the general ones.",
+        [*DESIGNS, BENT],
+        ("Cook's test alone, as published.", {"pvalue": Part(_PRINTED_SIR, COLUMN)}),
+        "(A2), or else an idle column that is a smooth curve in the index.",
     ),
     _keeps_level(
         "save.dimension",
