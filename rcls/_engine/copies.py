@@ -14,7 +14,7 @@ def copy_groups(X: Array, y: Array) -> Array:
     alone = np.arange(len(y))
     if len(np.unique(y)) == len(y):
         return alone
-    columns = [y, *sorted(X.T, key=_equal_pairs, reverse=True)]  # the coarse ones come first
+    columns = [y, *X.T]
     codes = reduce(np.add, map(_codes, columns, range(len(columns))))
     if not (equal := _equal_pairs(codes)):
         return alone
@@ -27,14 +27,15 @@ def copy_groups(X: Array, y: Array) -> Array:
 def _by_chance(columns: list[Array], codes: Array, equal: float) -> float:
     """The equal pairs to expect, from those that differ in one column only.
 
-    A column that the others determine has none, and may hide theirs. So it is left out from then.
+    A column that the others determine has none, and may hide theirs, so it is left out. The first
+    to be asked is y, and then the coarsest, whose few such pairs would give the wildest estimate.
     """
     unequal, expected = len(codes) * (len(codes) - 1) / 2 - equal, 0.0
-    for j, column in enumerate(columns):
-        others = codes - _codes(column, j)
-        agreeing = _equal_pairs(column) - equal  # in this column, among the unequal pairs
+    agreeing = np.array(list(map(_equal_pairs, columns))) - equal  # among the unequal pairs
+    for j in [0, *1 + np.argsort(-agreeing[1:], kind="stable")]:
+        others = codes - _codes(columns[j], j)
         if nearly_equal := _equal_pairs(others) - equal:
-            expected = max(expected, nearly_equal * agreeing / (unequal - agreeing))
+            expected = max(expected, nearly_equal * agreeing[j] / (unequal - agreeing[j]))
         else:
             codes = others
     return expected
