@@ -15,6 +15,7 @@ DEGREES = np.array([1.5, 2, 3, 5, 8, 15, 40, 200])  # of freedom of the noise, t
 MEDIAN_SIZES = stdtrit(DEGREES, 0.75)  # of |t|, for each
 FIRST_DEGREES = 4.0  # the usual robust choice, until there are residuals to choose by
 LEAST_SCALE = 6e-6  # of the noise, in units of y's spread, so that an exact fit has finite weights
+FULL_LEVERAGE = 1 - 1e-6  # as near to 1 as rounding in the ridge allows
 SPREAD_FEATURES = 30  # the spread of y is far less well determined than its centre
 SPREAD_COST = 2  # of one of its degrees of freedom, since its scores have long tails
 SCALE_ROUNDS = 2  # for each fit of the centre, since they cost no decomposition
@@ -181,7 +182,8 @@ class LocationScale(Link):
         nu = previous.nu if previous else FIRST_DEGREES
         ridge = Ridge(design.features, weights[:, 0])
         centre, choices = ridge.fit(y)
-        leverage = ridge.leverages(choices)
+        # A lower cap would flatter an isolated row, whose scale would then shrink round by round.
+        leverage = ridge.leverages(choices, most=FULL_LEVERAGE)
         squares = ((y - centre.values(design)) / (1 - leverage)) ** 2
         for _ in range(SCALE_ROUNDS):
             t2 = squares * np.exp(-2 * eta)
