@@ -1,44 +1,43 @@
 """Rows that are copies of one another, as in a bootstrap resample, and not equal by chance."""
 
+from collections.abc import Iterable, Iterator
 from functools import reduce
 
 import numpy as np
+from scipy import stats
 
 from rcls.subspace import Array
 
-EXCESS = 4  # times the equal pairs that chance gives. It allows for columns that are dependent.
+LONE = 0.1  # a row for which chance predicts fewer equal rows
+REPEATED_BY_CHANCE = 0.2  # of the lone rows, at most. A bootstrap repeats 0.42 of them.
+LEVEL = 0.001  # at which a larger share shows a resample
+EXCESS = 4  # times the equal pairs that chance predicts, beyond which some are copies
+OPEN_FACTORS = 30  # the latest, which a dummy may join. With all, time would be quadratic in D.
 
 
 def copy_groups(X: Array, y: Array) -> Array:
-    """A number for each row, counting from 0 in their order. Copies share theirs."""
+    """A number for each row, counting from 0 in their order. Copies share theirs.
+
+    Dependent columns heap rows on a few common values, so only the lone rows can show copying.
+    """
     alone = np.arange(len(y))
     if len(np.unique(y)) == len(y):
         return alone
-    columns = [y, *X.T]
-    codes = reduce(np.add, map(_codes, columns, range(len(columns))))
-    if not (equal := _equal_pairs(codes)):
+    codes = _row_codes([y, *X.T])
+    _, first, kinds, counts = np.unique(
+        codes, return_index=True, return_inverse=True, return_counts=True
+    )
+    if len(first) == len(y):
         return alone
-    if equal <= EXCESS * _by_chance(columns, codes, equal):
-        return alone
-    _, first, groups = np.unique(codes, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[groups]
-
-
-def _by_chance(columns: list[Array], codes: Array, equal: float) -> float:
-    """The equal pairs to expect, from those that differ in one column only.
-
-    A column that the others determine has none, and may hide theirs, so it is left out. The first
-    to be asked is y, and then the coarsest, whose few such pairs would give the wildest estimate.
-    """
-    unequal, expected = len(codes) * (len(codes) - 1) / 2 - equal, 0.0
-    agreeing = np.array(list(map(_equal_pairs, columns))) - equal  # among the unequal pairs
-    for j in [0, *1 + np.argsort(-agreeing[1:], kind="stable")]:
-        others = codes - _codes(columns[j], j)
-        if nearly_equal := _equal_pairs(others) - equal:
-            expected = max(expected, nearly_equal * agreeing[j] / (unequal - agreeing[j]))
-        else:
-            codes = others
-    return expected
+    of_each, of_all = np.zeros(len(y)), 0.0
+    for predicted in _equal_by_chance([y, *_with_dummies_joined(X.T)]):
+        of_each, of_all = np.maximum(of_each, predicted), max(of_all, predicted.sum())
+    is_lone = of_each < LONE
+    is_repeated = counts[is_lone[first]] > 1
+    chance = stats.binom.sf(is_repeated.sum() - 1, len(is_repeated), REPEATED_BY_CHANCE)
+    has_excess = counts @ (counts - 1) > EXCESS * of_all
+    is_copy = (chance < LEVEL) | (is_lone & has_excess)
+    return np.unique(np.where(is_copy, first[kinds], alone), return_inverse=True)[1]
 
 
 def distinct_rows(X: Array, y: Array) -> tuple[Array | slice, Array]:
@@ -50,12 +49,50 @@ def distinct_rows(X: Array, y: Array) -> tuple[Array | slice, Array]:
     return first, counts
 
 
+def _equal_by_chance(columns: list[Array]) -> Iterator[Array]:
+    """For each column, how many rows should equal each row, from those that differ there only.
+
+    A column that the others determine has none, and may hide theirs, so it is left out. The first
+    to be asked is y, and then the coarsest, whose few such rows would give the wildest estimate.
+    """
+    codes = _row_codes(columns)
+    equal = _frequencies(codes)
+    unequal_pairs = np.sum(len(codes) - equal)
+    agreeing = np.array([np.sum(_frequencies(column) - equal) for column in columns])  # of those
+    for j in [0, *1 + np.argsort(-agreeing[1:], kind="stable")]:
+        others = codes - _codes(columns[j], j)
+        if (nearly_equal := _frequencies(others) - equal).any():
+            yield nearly_equal * (agreeing[j] / (unequal_pairs - agreeing[j]))
+        else:
+            codes = others
+
+
+def _with_dummies_joined(columns: Iterable[Array]) -> list[Array]:
+    """Columns that are never unusual in the same row become one, as a factor's dummies were."""
+    factors: list[Array] = []
+    for column in columns:
+        _, kinds, counts = np.unique(column, return_inverse=True, return_counts=True)
+        levels = np.where(kinds == counts.argmax(), 0, kinds + 1)
+        for factor in reversed(factors[-OPEN_FACTORS:]):
+            if not factor[levels > 0].any():
+                factor[levels > 0] = factor.max() + levels[levels > 0]
+                break
+        else:
+            factors.append(levels)
+    return factors
+
+
+def _row_codes(columns: list[Array]) -> Array:
+    return reduce(np.add, map(_codes, columns, range(len(columns))))
+
+
 def _codes(column: Array, seed: int) -> Array:
     """A random 64-bit number for each value, so that sums over the columns tell rows apart."""
     values, places = np.unique(column, return_inverse=True)
     return np.random.default_rng(seed).integers(2**64, size=len(values), dtype=np.uint64)[places]
 
 
-def _equal_pairs(values: Array) -> float:
-    counts = np.unique(values, return_counts=True)[1]
-    return float(counts @ (counts - 1) / 2)
+def _frequencies(values: Array) -> Array:
+    """How often each occurs."""
+    _, kinds, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return counts[kinds]
