@@ -208,9 +208,7 @@ CLAIMS = [
         "Every fitted slope converges to the index space at least as N^(-1/2)",
         r"\max_\ell\ \|Q\hat b_{J,\ell}\|\,/\,\|P\hat b_{J,\ell}\|=O(N^{-1/2})",
         All([_SAMPLED, Rate(_STRAYS, eligible.random(), "N", SIZES, -0.5, pooled=True)]),
-        control=Control(
-            BREAK_A2, replace(_SAMPLED, model=partitioned(BENT, BENT_EDGES), replicates=25)
-        ),
+        control=Control(BREAK_A2, replace(_SAMPLED, model=partitioned(BENT, BENT_EDGES))),
         description=f"{_LINEAR} And Y = exp(X₁) + ε/2 with uniform X. And {RANDOM_MODELS}.",
         method=ON_EDGES,
         needs=["slopes", "fixed slices"],
