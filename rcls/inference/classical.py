@@ -61,22 +61,22 @@ def sir_predictors(fit: Any, data: WhiteData, classical: bool) -> tuple[Array, A
 
     In general the weights are the eigenvalues of Cov(x e), for a column's coordinate x and the
     residuals e of the slices' indicators on the other columns. If Cov(X | PX) is constant, they are
-    the 1 - λₖ. A rejection must also stand `_given_curves`.
+    the 1 - λₖ. The first collapse where a rare dummy never meets a rare slice, so a rejection must
+    stand under both, and `_given_curves`.
     """
     axes, n = column_axes(data.whitening), len(data.Z)
     statistics = n * np.einsum("ja,ab,jb->j", axes, fit.candidate_matrix_, axes)
+    constant = 1 - np.pad(fit.eigenvalues_, (0, fit.n_slices_))[: fit.n_slices_ - 1]
+    pvalues = np.array([_tail_by_wood(statistic, constant) for statistic in statistics])
+    if classical:
+        return statistics, pvalues
     indicators = _indicators(fit, data)
-
-    def weights(x: Array) -> Array:
-        if classical:
-            return 1 - np.pad(fit.eigenvalues_, (0, fit.n_slices_))[: fit.n_slices_ - 1]
+    for j, x in enumerate(axes @ data.Z.T):
         terms = x[:, None] * _given_the_others(indicators, data.Z, x)
-        return np.linalg.eigvalsh(terms.T @ terms / n)
-
-    coordinates = axes @ data.Z.T
-    pvalues = np.array(list(map(_tail_by_wood, statistics, map(weights, coordinates))))
-    for j in () if classical else np.flatnonzero(pvalues < SUGGESTIVE):
-        pvalues[j] = max(pvalues[j], _given_curves(indicators, data.Z, axes[j]))
+        general = np.linalg.eigvalsh(terms.T @ terms / n)
+        pvalues[j] = max(pvalues[j], _tail_by_wood(statistics[j], general))
+        if pvalues[j] < SUGGESTIVE:
+            pvalues[j] = max(pvalues[j], _given_curves(indicators, data.Z, axes[j]))
     return statistics, pvalues
 
 

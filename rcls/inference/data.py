@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_array
 
 from rcls._engine.copies import distinct_rows
 from rcls._engine.outliers import wild_rows, without
-from rcls._engine.whitening import Whitening, whiten_in_order
+from rcls._engine.whitening import Whitening, order_of, whiten_rows
 from rcls.subspace import Array
 from rcls.validation import encode_response
 
@@ -18,6 +18,7 @@ from rcls.validation import encode_response
 class WhiteData:
     """Independent whitened rows in the order of y, so that their first order cannot matter."""
 
+    X: Array  # the same rows, as they were given
     Z: Array
     y: Array
     is_labels: bool
@@ -31,8 +32,10 @@ class WhiteData:
         if without_wild_rows:
             rows, response = without(wild_rows(rows, response), rows, response)
         distinct = distinct_rows(rows, response)[0]
-        Z, response, whitening = whiten_in_order(rows[distinct], response[distinct])
-        return cls(Z, response, is_labels, whitening)
+        rows, response = rows[distinct], response[distinct]
+        Z, whitening = whiten_rows(rows)
+        order = order_of(Z, response)
+        return cls(rows[order], Z[order], response[order], is_labels, whitening)
 
     @property
     def has_many_classes(self) -> bool:

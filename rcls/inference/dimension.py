@@ -104,16 +104,12 @@ def select_dimension(
     evidence, dimension = [], 0
     for m in range(limit):
         statistic, threshold, pvalue = _permutation_test(estimator, data, m, n_permutations, rng)
-        try:
-            B = (
-                clone(estimator)
-                .set_params(n_components=m + 1)
-                .fit(data.Z, data.response)
-                .components_.T
-            )
+        try:  # on X, since whitening would make the rows of a rare column look wild
+            fit = clone(estimator).set_params(n_components=m + 1).fit(data.X, data.response)
         except TooManyComponentsError:
             evidence.append([statistic, threshold, pvalue, np.nan])
             break
+        B = data.whitening.inverse @ fit.components_.T
         gain = fits.gain(B) if m < LARGEST_FITTED else np.nan
         evidence.append([statistic, threshold, pvalue, gain])
         is_rounding = statistic < ROUNDING * threshold

@@ -120,6 +120,48 @@ def test_many_copies_of_rounded_rows_are_grouped_but_not_levels_that_recur(rng):
     assert copy_groups(one_hot, levels @ np.array([1, 0.3, -2, 0.7])).max() == 199
 
 
+@pytest.mark.parametrize(("items", "cuts"), [(5, [0]), (6, [-1, 0, 1])])
+def test_the_common_answers_of_a_survey_are_no_copies(items, cuts, rng):
+    answers = np.digitize(2 * rng.normal(size=(2000, 1)) + rng.normal(size=(2000, items)), cuts)
+    y = answers[:, 0] + rng.normal(size=2000) / 2 > answers.mean()
+    assert copy_groups(answers, y).max() >= 1980
+
+
+def test_the_levels_of_a_factor_are_no_copies(rng):
+    for _ in range(10):
+        X = np.eye(50)[rng.integers(50, size=400)][:, 1:]
+        assert copy_groups(X, rng.random(400) < 0.5).max() == 399
+
+
+def test_a_resample_of_dummies_is_grouped(rng):
+    X, y = rng.random((1500, 14)) < 0.3, rng.random(1500) < 0.5
+    rows = rng.integers(1500, size=1500)
+    assert copy_groups(X[rows], y[rows]).max() + 1 == len(np.unique(np.c_[X, y][rows], axis=0))
+
+
+def test_a_rare_dummy_that_meets_no_rare_event_is_no_predictor(rng):
+    X = np.c_[rng.normal(size=(1000, 3)), np.arange(1000) < 20]
+    y = (X[:, 0] + rng.logistic(size=1000) > 3) & (X[:, 3] == 0)  # as happens one time in four
+    assert predictor_test(SIR(), X, y).pvalues[3] > 0.05
+
+
+def rare_amounts(rng):
+    X = rng.normal(size=(400, 6))
+    X[:, [0, 3]] = rng.lognormal(2, 1, (400, 2)) * (rng.random((400, 2)) < 0.03)
+    return X, 1.5 * X @ A + rng.normal(size=400)
+
+
+def test_the_scale_does_not_collapse_onto_isolated_rows(rng):
+    fits = [RefinedRCLS().fit(*rare_amounts(rng)) for _ in range(20)]
+    assert min(abs(fit.components_[0] @ A) for fit in fits) > 0.95
+
+
+@pytest.mark.monte_carlo
+def test_an_idle_rare_amount_does_not_hide_a_direction(rng):
+    for _ in range(30):
+        assert select_dimension(RefinedRCLS(), *rare_amounts(rng), max_dimension=1).dimension == 1
+
+
 def test_sir_does_not_take_a_curve_in_the_index_for_a_predictor(rng):
     X = rng.normal(size=(500, 6))
     X[:, 5] = (X @ A) ** 2 + X[:, 5] / 3
