@@ -73,7 +73,7 @@ LESSONS = [
         ],
         "the slope of log error in log N",
         {
-            "rcls.rate.corollary-8.in-n": "random models",
+            "rcls.rate.corollary-8.in-n": "random models on average",
             "rcls.rate.smooth-links": "the paper's links",
             "rcls.rate.correlated": "correlated columns",
             "rcls.rate.in-d": "growing D",
@@ -81,7 +81,7 @@ LESSONS = [
             "rcls.rate.theorem-7.in-n": "Theorem 7",
         },
         _first,
-        "Nothing is said of models whose index space it misses.",
+        "A small bias can hide at these sizes, and nothing is said of models that it misses.",
     ),
     Lesson(
         "The proxy",

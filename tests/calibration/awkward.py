@@ -49,11 +49,15 @@ DESIGNS = {
     "clusters": lambda X, rng: X / 2 + rng.choice([-1, 0, 2], (len(X), 1)) * [1, 0, 1, 1, -1, 0],
     "skewed": lambda X, rng: np.exp(X) / 2,
     "mostly zeros": lambda X, rng: np.exp(X) * (rng.random(X.shape) < 0.15),
+    "rare amounts": lambda X, rng: np.where(
+        [1, 0, 0, 1, 0, 0], np.exp(2 + X) * (rng.random(X.shape) < 0.03), X
+    ),
+    "survey": lambda X, rng: np.digitize(X + rng.normal(size=(len(X), 1)), [-1, 0, 1]) - 1.5,
 }
 CASES = [f"{name}/normal" for name in RESPONSES if name not in ("line", "growing noise")]
-CASES += [f"line/{name}" for name in DESIGNS if name not in ("normal", "mostly zeros")]
+CASES += [f"line/{name}" for name in ("dummies", "counts", "clusters", "skewed", "rare amounts")]
 CASES += ["proportions/clusters", "rare events/counts", "small counts/dummies"]
-CASES += ["growing noise/mostly zeros"]
+CASES += ["growing noise/mostly zeros", "five grades/survey"]
 
 
 def draw(case, rng, n=N):
