@@ -121,7 +121,7 @@ def _slopes_in_j(design: PathDesign, look: Look) -> Evidence:
 
 
 def _tight_on_the_links(design: PathDesign) -> All:
-    looseness = design.reading("looseness", LOOSENESS + ", Algorithm 1," * design.literal)
+    looseness = design.reading("looseness", LOOSENESS + " (Algorithm 1)" * design.literal)
     level = _within_a_factor_3(design, looseness, design.replicates)
     return All([level, partial(_slopes_in_j, design)])
 
