@@ -83,7 +83,7 @@ _IN_THREE_DIRECTIONS = Rate(
     "N",
     (8000, 128_000),
     exponent=-0.5,
-    replicates=32,
+    replicates=64,
     explosion=1,  # no slice is thin enough to explode
 )
 _WITH_A_GAP = (
