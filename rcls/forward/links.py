@@ -8,14 +8,13 @@ import numpy as np
 from scipy.special import betaln, expit, logit, stdtrit
 
 from rcls._engine.outliers import fences
-from rcls.forward.smoother import FREEDOM_COST, DesignMatrix, Ridge, Smooth
+from rcls.forward.smoother import FREEDOM_COST, FULL_LEVERAGE, DesignMatrix, Ridge, Smooth
 from rcls.subspace import Array
 
 DEGREES = np.array([1.5, 2, 3, 5, 8, 15, 40, 200])  # of freedom of the noise, to choose from
 MEDIAN_SIZES = stdtrit(DEGREES, 0.75)  # of |t|, for each
 FIRST_DEGREES = 4.0  # the usual robust choice, until there are residuals to choose by
 LEAST_SCALE = 6e-6  # of the noise, in units of y's spread, so that an exact fit has finite weights
-FULL_LEVERAGE = 1 - 1e-6  # as near to 1 as rounding in the ridge allows
 SPREAD_FEATURES = 30  # the spread of y is far less well determined than its centre
 SPREAD_COST = 2  # of one of its degrees of freedom, since its scores have long tails
 SCALE_ROUNDS = 2  # for each fit of the centre, since they cost no decomposition

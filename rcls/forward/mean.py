@@ -12,7 +12,7 @@ from rcls._engine.partitions import spread_evenly
 from rcls.forward.descent import BLOCK_ROWS
 from rcls.forward.links import Means
 from rcls.forward.search import LINK_ROWS, best_basis, search_cost
-from rcls.forward.smoother import MOST_FREEDOM, ROUNDING, Basis, Ridge, Smooth
+from rcls.forward.smoother import FULL_LEVERAGE, MOST_FREEDOM, ROUNDING, Basis, Ridge, Smooth
 from rcls.forward.targets import Target
 from rcls.subspace import Array
 
@@ -38,7 +38,7 @@ class Curve:
         choices = np.flatnonzero(ridge.freedom <= max(MOST_FREEDOM * len(y), ridge.freedom[-1]))
         each = ridge.refit(np.repeat(y, len(choices), axis=1), choices)
         fitted = each.intercepts + features @ each.coefficients
-        left_out = (y - fitted) / (1 - ridge.leverages(choices, most=1 - ROUNDING))
+        left_out = (y - fitted) / (1 - ridge.leverages(choices, most=FULL_LEVERAGE))
         gains = left_out[:, -1:] ** 2 - left_out**2  # on the smoothest
         best = np.argmax(gains.mean(axis=0) - gains.std(axis=0) / np.sqrt(len(y)))
 

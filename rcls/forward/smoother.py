@@ -18,22 +18,26 @@ COVERED_ROWS = 4000  # among which the landmarks are chosen
 FREEDOM_COST = 1.2  # of a degree of freedom, since plain GCV now and then overfits badly
 MOST_FREEDOM = 0.6  # of the rows. Beyond it GCV divides noise by noise.
 MOST_LEVERAGE = 0.95  # so that an isolated row has a finite left-out residual
+FULL_LEVERAGE = 1 - 1e-6  # as near to 1 as rounding allows, where a cap would flatter that row
 ROUNDING = 1e-12  # a squared distance or a share of variance that counts as none
 
 Kernel = Callable[[Array, Array], tuple[Array, Array]]
 
 
-def farthest_points(z: Array, count: int) -> Array:
-    """Rows of z that cover it evenly, also where it has long tails. Any first few do so too."""
-    squashed = np.ascontiguousarray(np.arcsinh(z).T)
-    chosen, distance = [int(np.sum(squashed**2, axis=0).argmin())], np.full(len(z), np.inf)
+def farthest_rows(z: Array, count: int) -> Array:
+    """The rows that cover z evenly, also where it has long tails. Any first few do so too."""
+    stride = 1 + len(z) // COVERED_ROWS
+    squashed = np.ascontiguousarray(np.arcsinh(z[::stride]).T)
+    chosen = [int(np.sum(squashed**2, axis=0).argmin())]
+    distance = np.full_like(squashed[0], np.inf)
     while len(chosen) < count:
         gaps = squashed - squashed[:, chosen[-1], None]
         np.minimum(distance, np.einsum("ij,ij->j", gaps, gaps), out=distance)
         chosen.append(int(distance.argmax()))
         if distance[chosen[-1]] < ROUNDING:
-            return z[chosen[:-1]]
-    return z[chosen]
+            chosen.pop()
+            break
+    return stride * np.array(chosen)
 
 
 def matern(z: Array, landmarks: Array) -> tuple[Array, Array]:
@@ -61,8 +65,12 @@ class Basis:
 
     @classmethod
     def covering(cls, z: Array, size: int, kernel: Kernel = matern) -> "Basis":
+        """With so many landmarks among the rows of z."""
+        return cls.of(z[farthest_rows(z, size)], kernel)
+
+    @classmethod
+    def of(cls, landmarks: Array, kernel: Kernel) -> "Basis":
         """The root is triangular, so that the first functions need only the first landmarks."""
-        landmarks = farthest_points(z[:: 1 + len(z) // COVERED_ROWS], size)
         K = kernel(landmarks, landmarks)[0] + JITTER * np.eye(len(landmarks))
         return cls(kernel, landmarks, np.linalg.inv(np.linalg.cholesky(K)).T)
 

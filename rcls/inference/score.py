@@ -8,9 +8,10 @@ from scipy import special
 from scipy.spatial import KDTree
 
 from rcls.forward.descent import jacobian
-from rcls.forward.search import LINK_ROWS, find_index, search_cost
-from rcls.forward.smoother import Basis, DesignMatrix, Ridge
-from rcls.forward.targets import Target, compressed, rank_functions, robustly_scaled
+from rcls.forward.links import Link
+from rcls.forward.search import LINK_ROWS, design_on, find_index, search_cost
+from rcls.forward.smoother import Basis, DesignMatrix, Ridge, farthest_rows
+from rcls.forward.targets import Target, compressed, robustly_scaled
 from rcls.subspace import Array, other_columns, polar
 
 NEIGHBOURS = 7  # few, so that their median follows a jump; odd, so that it takes one side
@@ -19,7 +20,7 @@ NO_VARIANCE = 1e-10  # an eigenvalue of the scores' correlation matrix that is r
 REDUNDANT = 0.1  # the same for a trend, which a straight link repeats. It would waste a degree.
 UNDERSMOOTH = 1.5  # times the degrees of freedom of the link, for the regression of X
 MOST_SPENT = 0.25  # of the rows, on those degrees of freedom
-ADDED_NOISE = 0.5  # to a variance of 1. Or on exact steps, a sliver of a better fit would decide.
+SHARPEST = 30  # times a row's density without an index. Beyond it, luck at kinks and steps rules.
 HOPELESS = 1e-30  # a p-value that no further rows are read for
 
 
@@ -47,6 +48,7 @@ class Conditioning:
     """
 
     design: DesignMatrix
+    landmark_rows: Array
     near: Array  # for each row, itself and then its neighbours
     features: Array
     ridge: Ridge
@@ -55,25 +57,20 @@ class Conditioning:
     def on(cls, z: Array, y: Array, like: Basis) -> "Conditioning":
         """With the kernel and the number of landmarks of another basis."""
         z = z if z.size else np.zeros((len(z), 1))
-        design = Basis.covering(z, len(like.landmarks), like.kernel).at(z)
+        landmark_rows = farthest_rows(z, len(like.landmarks))
+        design = Basis.of(z[landmark_rows], like.kernel).at(z)
         jittered = z + TIE_BREAK * np.random.default_rng(0).normal(size=z.shape)
         near = KDTree(jittered).query(jittered, min(NEIGHBOURS + 1, len(z)))[1]
         features = np.c_[design.features, np.median(y[near[:, 1:]], axis=1)]
-        return cls(design, near, features, Ridge(features))
+        return cls(design, landmark_rows, near, features, Ridge(features))
 
-    def residuals(self, values: Array, least_freedom: float = 0) -> tuple[Array, Array]:
+    def residuals(self, values: Array, least_freedom: float) -> tuple[Array, Array]:
         """Each column less its regression, and the share of its variance that this leaves."""
         smoothest = max(int(np.sum(self.ridge.freedom >= least_freedom)) - 1, 0)
         choices = np.minimum(self.ridge.fit(values)[1], smoothest)
         smooth = self.ridge.refit(values, choices)
         fitted = smooth.intercepts + self.features @ smooth.coefficients
         return values - fitted, 1 - self.ridge.leverages(choices)
-
-    def losses(self, F: Array) -> Array:
-        """The Gaussian loss of each left-out row on the columns of F."""
-        squares = np.divide(*self.residuals(F)) ** 2
-        variances = squares.mean(axis=0) + ADDED_NOISE
-        return np.sum(np.log(variances) + squares / variances, axis=1) / 2
 
     def score(self, w: Array, across: Array, freedom: float) -> tuple[Array, Array]:
         """U = Σ r ⊗ w and its variance, where r is the residual of `across`.
@@ -121,29 +118,36 @@ class ScoreTest:
         """Against moves of B along `across`, and perhaps a plain trend, which needs no gradient."""
         least = REDUNDANT if with_trend else NO_VARIANCE
         score, variance, gains = np.zeros(1), np.zeros(1), np.empty(0)
-        for rows, best_losses in zip(self._blocks, self._best_losses, strict=True):
-            given = self._conditioning(B, rows)
+        for rows in self._blocks:
+            given = Conditioning.on(self.Z[rows] @ B, self._compressed[rows], self.basis)
             link = target[rows].settle(given.design)
             in_functions = np.multiply(*link.scores(given.design, target.values[rows]))
             w = np.einsum("ik,ikd->id", in_functions, link.gradients(given.design))
             w = np.c_[w, in_functions[:, 0]] if with_trend else w
             U, V = given.score(w, self.Z[rows] @ across, link.freedom)
             score, variance = score + U, variance + V
-            gains = np.append(gains, given.losses(self._ranks[rows]) - best_losses)
+            gains = np.append(gains, self._gains(target[rows], self.Z[rows], given, link))
             outcome = Outcome(*_chi_square(score, variance, least), self._chance_of(gains))
             if outcome.pvalue < HOPELESS:
                 break
         return outcome
 
+    def _gains(self, target: Target, Z: Array, given: Conditioning, tested: Link) -> Array:
+        """What the best fit gains at each row on a tested link, in left-out log likelihood."""
+        z = Z @ self.best
+        # Its landmarks are at the same rows, or luck in placing them would count as a gain.
+        design = Basis.of(z[given.landmark_rows], self.basis.kernel).at(z)
+        best = target.settle(design, target.fit(design, tested))
+        constant = target.settle(design_on(Z[:, :0])).losses
+        limits = constant - np.log(SHARPEST), constant + np.log(SHARPEST)
+        return np.clip(tested.losses, *limits) - np.clip(best.losses, *limits)
+
     def _chance_of(self, gains: Array) -> float:
-        """Vuong's test of the rows' gains in log likelihood, less what the search has cost."""
+        """Vuong's test of the rows' gains, less what the search has cost."""
         D, d = self.best.shape
         excess = gains.sum() - search_cost(len(gains), (D - d) * d)
         deviation = np.sqrt(len(gains)) * gains.std()
         return float(2 * special.ndtr(-excess / deviation)) if excess > 0 < deviation else 1.0
-
-    def _conditioning(self, B: Array, rows: slice) -> Conditioning:
-        return Conditioning.on(self.Z[rows] @ B, self._compressed[rows], self.basis)
 
     @property
     def _blocks(self) -> list[slice]:
@@ -154,15 +158,6 @@ class ScoreTest:
     @cached_property
     def _compressed(self) -> Array:
         return compressed(robustly_scaled(self.y))
-
-    @cached_property
-    def _ranks(self) -> Array:
-        """Uncorrelated, so that their losses add."""
-        return np.linalg.qr(rank_functions(self.y))[0] * np.sqrt(len(self.y))
-
-    @cached_property
-    def _best_losses(self) -> list[Array]:
-        return [self._conditioning(self.best, r).losses(self._ranks[r]) for r in self._blocks]
 
 
 def _chi_square(score: Array, variance: Array, least: float) -> tuple[float, int]:
