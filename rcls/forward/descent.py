@@ -181,7 +181,11 @@ def _observed_variance(jacobians: list[Array], scores: Array, bread: Array) -> A
 
 
 def _of_penalty(link: Link, absorbed: list[Smooth]) -> Equations:
-    """Absorbing a move roughens the link. Across a gap in z, nothing else fixes the index."""
+    """Absorbing a move roughens the link. Across a gap in z, nothing else fixes the index.
+
+    That of `Means` is not divided by the variance of the noise. Ranks close a gap, so their
+    smoothness is a poor guide to it.
+    """
     roots = [np.sqrt(PENALTIES[choice] * ridge.total_weight) for ridge, choice in link.smoothers]
     columns = [column for smooth in link.smooths for column in smooth.coefficients.T]
     J = np.vstack([root * one.coefficients for root, one in zip(roots, absorbed, strict=True)])

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from rcls import CUME, IHT, MAVE, OPG, SCR, subspace_distance
 from rcls._engine.whitening import whiten_rows
-from rcls.forward.local import HALF_WEIGHT, RIDGE, local_slopes, mave_step
+from rcls.forward.local import HALF_WEIGHT, RIDGE, WIDE, WIDER, bandwidth, local_slopes, mave_step
 
 RNG = np.random.default_rng(0)
 Z = whiten_rows(RNG.normal(size=(130, 4)))[0]
@@ -18,10 +19,10 @@ def weights(U, j):
     return w / w.sum()
 
 
-def plane(X, w):
+def plane(X, w, y=Y):
     design = np.c_[np.ones(len(X)), X]
     penalty = RIDGE * (w @ w) * np.diag([0, *np.ones(X.shape[1])])
-    return np.linalg.solve((design.T * w) @ design + penalty, design.T @ (w * Y))[1:]
+    return np.linalg.solve((design.T * w) @ design + penalty, design.T @ (w * y))[1:]
 
 
 @pytest.mark.parametrize("y", [Y, Y.round()], ids=["plain", "tied"])
@@ -51,6 +52,34 @@ def test_iht():
 def test_the_gradients_of_opg_are_weighted_least_squares():
     expected = [plane(Z, weights(Z @ B * 2, j)) for j in range(len(Z))]
     np.testing.assert_allclose(local_slopes(Z, Y[:, None], Z @ B * 2)[:, :, 0], expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("d", [1, 3])
+def test_the_bandwidth_is_silvermans_widened(d):
+    silverman = stats.gaussian_kde(Z[:, :d].T, "silverman").factor
+    assert bandwidth(len(Z), d) == pytest.approx(WIDER * silverman)
+
+
+def test_opg_narrows_its_kernel_along_the_gradients_of_the_round_before():
+    y, metric = stats.zscore(Y), np.eye(4) / 2
+    trend = Z.T @ y / len(y)
+    for h in (WIDE, bandwidth(len(y), 2)):
+        U = Z @ metric / h
+        G = trend + np.array([plane(Z, weights(U, j), y - Z @ trend) for j in range(len(Z))])
+        values, axes = np.linalg.eigh(G.T @ G)
+        shares = np.minimum(values, values[-2])
+        metric = axes * np.sqrt(2 * shares / shares.sum())
+    found = OPG(2, n_rounds=2).fit(Z, Y + 5).candidate_matrix_
+    np.testing.assert_allclose(found, G.T @ G / len(G), atol=1e-8)
+
+
+@pytest.mark.parametrize("n_slices", [None, 5])
+def test_mave_ends_where_its_step_stays(n_slices):
+    fit = MAVE(2, n_slices, max_iter=200, tol=1e-5).fit(Z, Y)
+    F = Y[:, None] < np.quantile(Y, [0.2, 0.4, 0.6, 0.8]) if n_slices else Y[:, None]
+    stepped = mave_step(Z, stats.zscore(1.0 * F), fit.components_.T, bandwidth(len(Z), 2))
+    assert subspace_distance(stepped.T, fit.components_) < 1e-4
+    assert subspace_distance(fit.components_, np.eye(2, 4)) < 0.3
 
 
 def test_a_step_of_mave_minimises_its_double_sum():

@@ -1,0 +1,264 @@
+"""The formulas of rcls.inference, each against dense algebra or another library."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy import optimize, stats
+
+from rcls import DR, SAVE, SIR, RefinedRCLS, dimension_test, predictor_test, select_dimension
+from rcls._engine.whitening import whiten_rows
+from rcls.forward.descent import descend
+from rcls.forward.links import Link, Means
+from rcls.forward.search import design_on, search_cost
+from rcls.forward.smoother import MOST_LEVERAGE
+from rcls.forward.targets import Target
+from rcls.inference import classical, dimension, hypotheses, penalised, resampling, residual, score
+from rcls.inference.data import WhiteData
+from rcls.inference.region import SamplingError
+from rcls.inference.score import Conditioning, Outcome, ScoreTest
+from rcls.inference.summary import FitSummary
+from rcls.subspace import polar
+from tests.rcls.test_forward_formulas import close, hat
+
+RNG, N = np.random.default_rng(1), 120
+Z, WHITENING = whiten_rows(RNG.standard_t(9, (N, 4)) * [1, 2, 1, 3])
+B, ONES = np.eye(4, 1), np.ones(N)
+Y = Z[:, 0] + np.sin(2 * Z[:, 0]) + RNG.normal(size=N) / 2
+SLICES = Y.argsort().argsort() // (N // 4)
+INDICATORS = 2 * (SLICES[:, None] == np.arange(4))  # over the root of their share
+
+
+def residuals(values, *regressors):
+    return sm.OLS(values, np.column_stack([ONES, *regressors])).fit().resid
+
+
+def test_sirs_test_of_d_has_lis_degrees_of_freedom():
+    means = INDICATORS.T @ Z / N
+    remaining = N * np.cumsum(np.linalg.eigvalsh(means.T @ means))[:0:-1]
+    test = dimension_test(SIR(n_slices=4), Z, Y, classical=True)
+    close(test.statistics, remaining)
+    close(np.log(test.pvalues), stats.chi2.logsf(remaining, [12, 6, 2]))
+
+
+@pytest.mark.parametrize("noise", [np.abs(Z[:, 3]), 1 / (1 + Z[:, 3] ** 2)], ids=["far", "near"])
+def test_sirs_test_of_a_column_takes_the_larger_p_value_of_cooks_two_forms(noise):
+    y = Z[:, 0] + 2 * noise * Z[::-1, 1]
+    indicators = 2 * (y.argsort().argsort()[:, None] // (N // 4) == np.arange(4))
+    means, terms = indicators.T @ Z / N, Z[:, 3:] * residuals(indicators, Z[:, :3])
+    constant = 1 - np.linalg.eigvalsh(means.T @ means)[1:]
+    pvalues = [
+        classical._tail_by_wood(N * np.sum(means[:, 3] ** 2), weights)
+        for weights in (constant, np.linalg.eigvalsh(terms.T @ terms / N))
+    ]
+    close(predictor_test(SIR(n_slices=4), Z, y, classical=True).pvalues[3], pvalues[0])
+    close(predictor_test(SIR(n_slices=4), Z, y).pvalues[3], max(pvalues))
+
+
+def test_a_bent_column_is_tested_given_curves_in_the_index(monkeypatch):
+    bent = whiten_rows(np.c_[Z[:, :3], Z[:, 3] + Z[:, 0] ** 2 / 3])[0]
+    x, others, indicators = bent[:, 3], bent[:, :3], INDICATORS - 1 / 2
+    z = others @ np.linalg.svd(indicators.T @ others)[2][:2].T
+    curves = design_on(z).coarsened(N // classical.ROWS_PER_CURVE).features
+    full, line = (sm.OLS(x, np.c_[ONES, A]).fit() for A in (np.c_[others, curves[:, :-2]], others))
+    terms = full.resid[:, None] * residuals(indicators, others, curves[:, :-2])
+    weights = np.linalg.eigvalsh(terms.T @ terms / full.df_resid)
+    expected = classical._tail_by_wood(np.sum(terms.sum(axis=0) ** 2) / N, weights)
+    for factor, pvalue in [(1.01, expected), (0.99, 0)]:
+        monkeypatch.setattr(classical, "BENT", factor * full.compare_f_test(line)[1])
+        close(classical._given_curves(indicators, bent, np.eye(4)[3]), pvalue, 1e-3)
+
+
+def test_woods_law_has_the_first_three_moments_of_the_sum():
+    w = np.array([3, 1, 0.5, 0.2, 0.2])
+    moments = w.sum(), 2 * np.sum(w**2), 8 * np.sum(w**3) / (2 * np.sum(w**2)) ** 1.5
+
+    def law(logs):
+        return stats.betaprime(*np.exp(logs[:2]), scale=np.exp(logs[2]))
+
+    found = optimize.least_squares(
+        lambda logs: np.log(law(logs).stats("mvs")) - np.log(moments), [0, 3, 5]
+    )
+    close(classical._tail_by_wood(12, w), law(found.x).sf(12), 1e-4)
+    close(classical._tail_by_wood(12, np.full(3, 2.0)), stats.chi2.sf(6, 3))
+
+
+def test_saves_tests_weigh_by_the_covariance_of_products():
+    def test(U, ddof):
+        gaps = [np.cov(U[k == SLICES].T, ddof=0) - np.eye(U.shape[1]) for k in range(4)]
+        statistic = N / 8 * np.sum(np.square(gaps))
+        covariance = np.atleast_2d(np.cov([np.kron(u, u) for u in U], rowvar=False, ddof=ddof))
+        w = np.tile(np.linalg.eigvalsh(covariance) / 2, 3)
+        scale = 2 * w @ w / w.sum()
+        return statistic, stats.gamma.sf(statistic, w.sum() / scale, scale=scale)
+
+    save = SAVE(n_slices=4)
+    of_d, of_columns = (f(save, Z, Y, classical=True) for f in (dimension_test, predictor_test))
+    weakest = np.linalg.eigh(save.fit(Z, Y).candidate_matrix_)[1][:, :3]
+    close((of_d.statistics[1], of_d.pvalues[1]), test(Z @ weakest, 1))
+    close((of_columns.statistics[2], of_columns.pvalues[2]), test(Z[:, 2:3], 0))
+
+
+@pytest.mark.parametrize("X", [np.sinh(Z / 2), np.exp(np.tanh(Z))], ids=["tails", "skewness"])
+def test_mardias_tests_share_their_level(X, monkeypatch):
+    white = whiten_rows(X[:40])[0]
+    G = white @ white.T
+    skewness = 40 * np.mean(G**3) / 6 * (5 * 41 * 43) / (40 * (41 * 5 - 6))
+    kurtosis = (np.mean(G.diagonal() ** 2) - 24 * 39 / 41) / np.sqrt(8 * 24 / 40)
+    least = min(stats.chi2.sf(skewness, 20), stats.chi2.sf(kurtosis**2, 1))
+    for factor in (0.99, 1.01):
+        monkeypatch.setattr(resampling, "NOT_NORMAL", 2 * least * factor)
+        assert resampling.is_visibly_not_normal(white) == (factor > 1)
+
+
+def test_a_shuffle_moves_only_the_idle_part(rng):
+    turn = polar(rng.normal(size=(4, 4)))
+    before, after = Z @ turn, next(resampling.shuffles(Z, turn[:, 1:], rng)) @ turn
+    close(after[:, 0], before[:, 0])
+    close(after[after[:, 1].argsort(), 1:], before[before[:, 1].argsort(), 1:])
+    assert not np.allclose(after, before)
+    observed = resampling.dimension_draws(DR(), WhiteData.of(Z, Y), 1, rng)[0]
+    close(observed, DR().fit(Z, Y).eigenvalues_[1])
+
+
+def test_permutation_p_values_count_the_data_as_one_more_shuffle(monkeypatch):
+    assert hypotheses.by_permutation(["x"], [(3, iter([1, 3, 2, 5]))], 4).pvalues == [3 / 5]
+    monkeypatch.setattr(dimension, "dimension_draws", lambda *_: (3, iter([1, 2, 1, 4, 9])))
+    found = [dimension._permutation_test(DR(), None, 0, count, None) for count in (2, 9)]
+    assert found == [(3, 2, 1 / 3), (3, 4, 1 / 4)]
+
+
+def test_the_summary_has_normal_intervals():
+    table = FitSummary.of({}, ["a"], np.array([[0.6]]), np.array([[0.3]]), 0.1).loadings
+    assert list(table.columns[-2:]) == ["[0.05", "0.95]"]
+    interval = stats.norm.interval(0.9, 0.6, 0.3)
+    close(table.loc[1, "a"], [0.6, 0.3, 2, stats.chi2.sf(4, 1), *interval])
+
+
+def test_the_summary_counts_wild_rows_and_copies():
+    X = np.r_[Z, Z[:30], [[0, 999, 0, 0]]]
+    facts = RefinedRCLS().fit(X, np.r_[Y, Y[:30], 0]).summary().facts
+    assert facts["Rows used"] == "150 of 151, with 1 left out as outliers"
+    assert facts["Copies of other rows"].startswith("30,")
+
+
+def test_the_score_and_its_variance_are_those_of_the_manual():
+    given, w = Conditioning.on(Z @ B, Y, design_on(Z @ B).basis), np.c_[Y, Y**2]
+    near = np.abs(Z[:, :1] - Z[:, 0]).argsort(axis=1)[:, : 1 + score.NEIGHBOURS]
+    features = np.c_[given.design.features, np.median(Y[near[:, 1:]], axis=1)]
+    choice = np.flatnonzero(given.ridge.freedom >= score.UNDERSMOOTH * 8)[-1]
+    H = hat(features, ONES, choice)
+    r = Z[:, 1:] - H @ Z[:, 1:]
+    studentised = r / np.sqrt(1 - H.diagonal().clip(max=MOST_LEVERAGE))[:, None]
+    products = np.einsum("ija,ib->ijab", studentised[near], w).reshape(N, -1, 6)
+    shares = np.r_[1 / 2, np.full(score.NEIGHBOURS, 1 / 2 / score.NEIGHBOURS)]
+    U, V = given.score(w, Z[:, 1:], 8)
+    close(U, sum(map(np.kron, r, w)), 1e-4)
+    close(V, np.einsum("j,ija,ijb->ab", shares, products, products), 1e-4)
+
+
+def test_blocks_of_rows_add_their_scores_and_variances(monkeypatch):
+    target, guess = Target("mean", Means.fit, Y[:, None]), polar(B + 0.1)
+    parts, score_of = [], Conditioning.score
+    monkeypatch.setattr(score, "LINK_ROWS", 50)
+    monkeypatch.setattr(Conditioning, "score", lambda *a: parts.append(score_of(*a)) or parts[-1])
+    outcome = ScoreTest(Z, Y, target, B, design_on(Z @ B).basis).of_space(guess)
+    U, V = map(sum, zip(*parts, strict=True))
+    assert len(parts) == 3
+    close(outcome.statistic, U @ np.linalg.solve(V, U))
+
+
+def test_a_worse_fit_is_judged_by_vuongs_test_less_the_cost_of_the_search():
+    best, gains = np.eye(4, 2), (Y - Y.mean()) / 2 + 0.3
+    found = ScoreTest(Z, Y, None, best, None)._chance_of(gains)
+    t = (gains.mean() - search_cost(N, 4) / N) / stats.sem(gains, ddof=0)
+    close(found, stats.chi2.sf(t**2, 1))
+    assert Outcome(1, 1, found).pvalue == found
+
+
+def test_a_row_gains_only_within_a_factor_of_its_density_without_an_index():
+    target = Target("mean", Means.fit, Y[:, None])
+    given = Conditioning.on(Z @ B, Y, design_on(Z @ B).basis)
+    test, link = ScoreTest(Z, Y, target, B, given.design.basis), target.fit(given.design)
+    np.testing.assert_allclose(test._gains(target, Z, given, link), 0, atol=1e-6)
+    worst, best = (test._gains(target, Z, given, Link([], s * ONES)) for s in (99, -99))
+    close(worst - best, 2 * np.log(score.SHARPEST))
+    assert worst.mean() - np.log(score.SHARPEST) == pytest.approx(np.log(Y.std() / 0.5), abs=0.15)
+
+
+def error_with(statistic, sandwich):
+    """That of a fit along the first axis, whose test has this function of the tangents."""
+    test = SimpleNamespace(best=B, of_space=lambda A: Outcome(statistic(A[1:, 0] / A[0, 0]), 3, 1))
+    return SamplingError(test, np.eye(4)[:, 1:], sandwich, WHITENING)
+
+
+@pytest.mark.parametrize(("factor", "widening"), [(0.5, 1), (1.3, 1.3), (4, 4), (12, 12)])
+def test_the_sandwich_is_widened_to_the_reach_of_the_region(factor, widening):
+    variances = np.array([1, 16, 4]) / 1e4
+    error = error_with(lambda delta: np.sum(delta**2 / variances) / factor**2, np.diag(variances))
+    close(error.widening, widening)
+    assert error.is_determined == (widening * 0.04 * stats.chi.ppf(0.95, 3) < 1)
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_the_two_ends_of_the_longest_axis_are_averaged(side):
+    error = error_with(
+        lambda delta: max(side * delta[1] / 0.04, 0) ** 2 / 2, np.diag([1, 16, 4]) / 1e4
+    )
+    close(error.widening, 2)
+
+
+def test_standard_errors_are_those_of_the_projection_on_the_truth(rng):
+    variances = np.array([1, 16, 4]) / 1e5
+    error = error_with(lambda delta: np.sum(delta**2 / variances) / 4, np.diag(variances))
+    moves = 2 * np.sqrt(variances) * rng.normal(size=(40_000, 3))
+    truths = np.c_[np.ones(len(moves)), moves] @ WHITENING.matrix.T
+    truths /= np.linalg.norm(truths, axis=1, keepdims=True)
+    row = polar(WHITENING.matrix @ B)[:, 0]
+    tilts = truths - np.outer(truths @ row, row)
+    shortening = np.mean(np.sum(tilts**2, axis=1)) * row
+    close(error.standard_errors(row[None])[0], np.hypot(tilts.std(axis=0), shortening), 0.03)
+
+
+def test_the_residual_statistic_is_that_of_partial_regression():
+    F, addition = Y[:, None] + Z[:, 1:2] ** 2 / 4, Z[:, 1:2] + Z[:, 1:2] ** 2
+    design = design_on(Z @ B)
+    link = Means.fit(design, F)
+    M = np.eye(N) - hat(design.features, ONES, link.smoothers[0][1] - residual.UNDERSMOOTH)
+    imitations = M @ (link.gradients(design)[:, 0] * Z[:, 1:])
+    products = (M @ F)[:, 0] * sm.OLS(M @ addition, imitations).fit().resid
+    expected = products.sum() / np.linalg.norm(products / M.diagonal().clip(1 - MOST_LEVERAGE))
+    close(residual._score(Z, F, B, addition), expected, 1e-3)
+
+
+def test_the_addition_is_what_one_more_direction_changes(rng):
+    X = rng.uniform(-1.7, 1.7, (400, 3))
+    y = 3 * X[:, 0] + X[:, 1] ** 2
+    added = residual._addition(X, y, Target("mean", Means.fit, y[:, None]), B[:3], X[:50] / 2)
+    np.testing.assert_allclose(added[:, 0], X[:50, 1] ** 2 / 4 - 1.7**2 / 3, atol=0.25)
+
+
+def test_a_gain_is_the_fall_in_loss_less_the_cost_of_the_loadings():
+    fits = penalised.PenalisedFits(data := WhiteData.of(Z, Y))
+    gains = [fits.gain(np.eye(4, d)) for d in (1, 2)]
+    links = [fits.target.settle(design_on(data.Z[:, :0])), fits._best[1].link, fits._best[2].link]
+    of_scale = [link.smoothers[1][0].freedom[link.smoothers[1][1]] for link in links]
+    totals = np.add([link.losses.sum() for link in links], of_scale)
+    close(gains, -np.diff(totals) - [search_cost(N, 3), search_cost(N, 2)])
+
+
+@pytest.mark.parametrize(("cosine", "is_near"), [(0.85, True), (0.6, False)])
+def test_a_direction_is_near_by_its_angle_or_by_what_it_explains(cosine, is_near):
+    fits = penalised.PenalisedFits(data := WhiteData.of(Z, Y))
+    fits._best[1] = descend(fits.target, data.Z, B, design_on(data.Z @ B).basis, 1, 1)
+    assert fits.is_near(np.array([[cosine], [np.sqrt(1 - cosine**2)], [0], [0]])) == is_near
+    assert fits._explained(np.eye(4)[:, 1:2]) == pytest.approx(0, abs=0.15)
+
+
+def test_each_step_of_the_choice_of_d_is_about_one_more_direction(rng):
+    X = rng.normal(size=(300, 3))
+    y = X[:, 0] + np.exp(X[:, 1]) + rng.normal(size=300) / 10
+    selection = select_dimension(SIR(), X, y, n_permutations=9)
+    assert selection.dimension == 2
+    close(selection.statistics, SIR().fit(X, y).eigenvalues_)
