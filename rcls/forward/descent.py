@@ -6,13 +6,14 @@ import numpy as np
 
 from rcls._engine.sampling_error import root_rows
 from rcls.forward.links import Link
-from rcls.forward.smoother import PENALTIES, Basis, DesignMatrix, Smooth
+from rcls.forward.smoother import Basis, DesignMatrix, Smooth
 from rcls.forward.targets import Target
 from rcls.subspace import Array, other_columns, polar
 
 LONGEST_STEP = 0.5  # in radians, over which the link's gradient says little
 STRETCHES = 1 / 3, 3  # the least and the most by which a step of Fisher scoring is multiplied
 LEAST_INFORMATION = 1e-3  # gives a finite variance to what the data do not determine
+FINER = 1  # steps down the grid of penalties for the Jacobian, or it would share the link's bias
 BLOCK_ROWS = 2000  # whose features stay in the cache
 KNOWN = 0.1  # where a fitted value has more of a row's variance than this, the link is a guess
 LAST_STEP = 10  # times `tol`, with a fixed link: what a step then leaves is a tenth of its length
@@ -97,8 +98,7 @@ def descend(
         link = target.fit(design, link)
         scores, roots = link.scores(design, target.values)
         jacobians, absorbed = _jacobians(link, design, Z @ complement, roots)
-        penalty = _of_penalty(link, absorbed)
-        equations = penalty + _of_rows(jacobians, scores)
+        equations = _of_rows(jacobians, scores)
         step = equations.step()
         converged = equations.is_within(step, tol)
         if converged or n_iter == max_iter:
@@ -109,8 +109,7 @@ def descend(
             stretch = float(np.clip(stretch / max(1 - left, 1 / STRETCHES[1]), *STRETCHES))
         stretch = min(stretch, LONGEST_STEP / float(np.linalg.norm(move, 2)))
         B, last = polar(B + stretch * move), move
-    variance = penalty.variance + _observed_variance(jacobians, scores, equations.bread)
-    equations = replace(equations, variance=variance)
+    equations = replace(equations, variance=_observed_variance(jacobians, scores, equations.bread))
     assert link  # max_iter is positive
     return Fit(B, complement, design, link, roots, absorbed, equations, n_iter, converged)
 
@@ -121,14 +120,15 @@ def on_all_rows(
     """Step on rows that occur `counts` times, with a fixed link. The score hardly feels that."""
     B, complement, link = fit.B, fit.complement, fit.link
     ridge, choice = link.smoothers[0]
+    novelty = ridge.novelty(choice)
     blocks = 1 + len(Z) // BLOCK_ROWS
     n_iter, converged, bread = 0, False, fit.equations.bread
     while n_iter < max_iter and not converged:
-        equations = _of_penalty(link, fit.absorbed)
+        equations = Equations(np.zeros(len(bread)), np.zeros_like(bread), np.zeros_like(bread))
         for rows in (slice(start, None, blocks) for start in range(blocks)):
             design = fit.design.basis.at(Z[rows] @ B)
             scores, roots = link.scores(design, target.values[rows], are_new=True)
-            roots *= (ridge.novelty(design.features, choice) < KNOWN)[:, None]
+            roots *= np.sum(novelty.values(design) ** 2, axis=1, keepdims=True) < KNOWN
             weights = np.sqrt(counts[rows, None])
             across, scores = Z[rows] @ complement, weights * scores
             jacobians, _ = _jacobians(link, design, across, weights * roots, fit.absorbed)
@@ -151,12 +151,15 @@ def _jacobians(
     roots: Array,
     absorbed: list[Smooth] | None = None,
 ) -> tuple[list[Array], list[Smooth]]:
-    """Those of each function, weighted. Refitting would absorb the part that is a function of z."""
+    """Those of each function, weighted. Refitting would absorb the part that is a function of z.
+
+    The link's penalty takes no part, or it would draw in any column that straightens the link.
+    """
     gradients, absorbed, jacobians = link.gradients(design), list(absorbed or ()), []
     for k, (ridge, choice) in enumerate(link.smoothers):
         J = jacobian(across, gradients[:, k])
         if k == len(absorbed):
-            absorbed.append(ridge.refit(J, choice))
+            absorbed.append(ridge.refit(J, max(choice - FINER, 0)))
         J -= absorbed[k].values(design)
         J *= roots[:, k, None]
         jacobians.append(J)
@@ -178,16 +181,3 @@ def _observed_variance(jacobians: list[Array], scores: Array, bread: Array) -> A
         leverages = np.einsum("ij,ij->i", J @ bread, J).clip(max=1)
         taken_up += (J.T * leverages) @ J
     return terms.T @ terms + taken_up
-
-
-def _of_penalty(link: Link, absorbed: list[Smooth]) -> Equations:
-    """Absorbing a move roughens the link. Across a gap in z, nothing else fixes the index.
-
-    That of `Means` is not divided by the variance of the noise. Ranks close a gap, so their
-    smoothness is a poor guide to it.
-    """
-    roots = [np.sqrt(PENALTIES[choice] * ridge.total_weight) for ridge, choice in link.smoothers]
-    columns = [column for smooth in link.smooths for column in smooth.coefficients.T]
-    J = np.vstack([root * one.coefficients for root, one in zip(roots, absorbed, strict=True)])
-    c = np.hstack([root * column for root, column in zip(roots, columns, strict=True)])
-    return Equations(J.T @ c, J.T @ J, J.T @ J)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import betaln, expit, logit, stdtrit
 
 from rcls._engine.outliers import fences
-from rcls.forward.smoother import FREEDOM_COST, FULL_LEVERAGE, DesignMatrix, Ridge, Smooth
+from rcls.forward.smoother import FULL_LEVERAGE, DesignMatrix, Ridge, Smooth
 from rcls.subspace import Array
 
 DEGREES = np.array([1.5, 2, 3, 5, 8, 15, 40, 200])  # of freedom of the noise, to choose from
@@ -16,7 +16,7 @@ MEDIAN_SIZES = stdtrit(DEGREES, 0.75)  # of |t|, for each
 FIRST_DEGREES = 4.0  # the usual robust choice, until there are residuals to choose by
 LEAST_SCALE = 6e-6  # of the noise, in units of y's spread, so that an exact fit has finite weights
 SPREAD_FEATURES = 30  # the spread of y is far less well determined than its centre
-SPREAD_COST = 2  # of one of its degrees of freedom, since its scores have long tails
+LINK_COST = 2  # of a degree of freedom, which the index can exploit too, by turning to suit it
 SCALE_ROUNDS = 2  # for each fit of the centre, since they cost no decomposition
 LONGEST_SCALE_STEP = 8  # the largest score of log s that counts, or one row would swamp a region
 SMALL_RESIDUAL = 0.1  # of the median. It is added to each, or the least would rule the mean log.
@@ -78,7 +78,7 @@ class Means(Link):
         """Smooth each column of F. A y with frequent values tells little, and invites overfits."""
         is_known = ~np.isnan(F[:, :1])
         ridge = Ridge(design.features, is_known[:, 0] * 1.0)
-        cost = ridge.strict_cost if has_atoms else FREEDOM_COST
+        cost = ridge.strict_cost if has_atoms else LINK_COST
         mean, choices = ridge.fit(np.nan_to_num(F), cost)
         leverage = ridge.leverages(choices)
         left_out = np.nan_to_num(F - mean.values(design)) / (1 - leverage)
@@ -180,14 +180,14 @@ class LocationScale(Link):
         weights, eta = previous.state if previous else _first_state(design, y, rough)
         nu = previous.nu if previous else FIRST_DEGREES
         ridge = Ridge(design.features, weights[:, 0])
-        centre, choices = ridge.fit(y)
+        centre, choices = ridge.fit(y, LINK_COST)
         # A lower cap would flatter an isolated row, whose scale would then shrink round by round.
         leverage = ridge.leverages(choices, most=FULL_LEVERAGE)
         squares = ((y - centre.values(design)) / (1 - leverage)) ** 2
         for _ in range(SCALE_ROUNDS):
             t2 = squares * np.exp(-2 * eta)
             score = np.minimum((nu + 1) * t2 / (nu + t2) - 1, LONGEST_SCALE_STEP)
-            log_scale, rough_choices = rough.fit(eta + score * (nu + 3) / (2 * nu), SPREAD_COST)
+            log_scale, rough_choices = rough.fit(eta + score * (nu + 3) / (2 * nu), LINK_COST)
             eta = np.maximum(log_scale.values(design), np.log(LEAST_SCALE))
             nu, losses = _likeliest_degrees(squares * np.exp(-2 * eta), nu)
         weights = (nu + 1) / (nu * np.exp(2 * eta) + squares)
@@ -219,7 +219,7 @@ def _first_state(design: DesignMatrix, y: Array, rough: Ridge) -> tuple[Array, A
     """From least squares on the winsorised y, and on the log size of its residuals."""
     r = y - Ridge(design.features).fit(np.clip(y, *fences(y)))[0].values(design)
     sizes = np.abs(r) + SMALL_RESIDUAL * np.median(np.abs(r)) + LEAST_SCALE
-    eta = rough.fit(np.log(sizes), SPREAD_COST)[0].values(design) + LOG_SIZE_BIAS
+    eta = rough.fit(np.log(sizes), LINK_COST)[0].values(design) + LOG_SIZE_BIAS
     return 1 / (FIRST_DEGREES * np.exp(2 * eta) + r**2), eta
 
 

@@ -28,26 +28,30 @@ def kernel_weights(U: Array) -> Iterator[tuple[slice, Array]]:
     left, right = np.c_[U, -half, np.ones(len(U))], np.c_[U, np.ones(len(U)), -half].T
     for start in range(0, len(U), BLOCK):
         block = slice(start, start + BLOCK)
-        W = np.exp(left[block] @ right)
-        yield block, W / W.sum(axis=1, keepdims=True)
+        W = left[block] @ right
+        np.exp(W, out=W)  # in place, since new arrays of this size cost more than the arithmetic
+        W /= W.sum(axis=1, keepdims=True)
+        yield block, W
 
 
 def neighbours(W: Array) -> Array:
     """The effective number of rows behind each row of weights."""
-    return 1 / np.sum(W**2, axis=1)
+    return 1 / np.einsum("ij,ij->i", W, W)
 
 
 def local_slopes(X: Array, Y: Array, U: Array) -> Array:
     """The slope of Y on X around each row, weighted by the kernel in U: (n, D, responses)."""
     (n, D), slopes = X.shape, []
-    upper, xy_terms = np.triu_indices(D), _outer(X, Y).reshape(n, -1)
-    xx_terms = np.empty((len(upper[0]), n))
-    for a, column in enumerate(X.T):  # in place, since these are the largest array by far
-        xx_terms[upper[0] == a] = column * X.T[a:]
+    upper = np.triu_indices(D)
+    ends = np.cumsum([len(upper[0]), D, Y.shape[1]])
+    terms = np.empty((ends[-1] + D * Y.shape[1], n))  # filled in place, as the largest array by far
+    for a, column in enumerate(X.T):
+        terms[np.flatnonzero(upper[0] == a)] = column * X.T[a:]
+    terms[ends[0] :] = np.hstack([X, Y, _outer(X, Y).reshape(n, -1)]).T
     for _, W in kernel_weights(U):
-        x, y, xy = W @ X, W @ Y, (W @ xy_terms).reshape(len(W), D, -1)
-        xx = np.empty((len(W), D, D))
-        xx[:, *upper] = xx[:, *upper[::-1]] = W @ xx_terms.T
+        products, x, y, xy = np.split(W @ terms.T, ends, axis=1)
+        xx, xy = np.empty((len(W), D, D)), xy.reshape(len(W), D, -1)
+        xx[:, *upper] = xx[:, *upper[::-1]] = products
         # The ridge flattens the plane of a point that has hardly any neighbours.
         ridge = np.eye(D) * (RIDGE / neighbours(W))[:, None, None]
         slopes.append(np.linalg.solve(xx - _outer(x, x) + ridge, xy - _outer(x, y)))

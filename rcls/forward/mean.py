@@ -16,7 +16,7 @@ from rcls.forward.smoother import FULL_LEVERAGE, MOST_FREEDOM, ROUNDING, Basis, 
 from rcls.forward.targets import Target
 from rcls.subspace import Array
 
-CLEAR = 4  # standard errors of a tangent. They rest on the last few rows: t₂ needs so many.
+CLEAR = 4  # standard errors, for a value that rests on a row or two: t₂ needs so many
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,8 @@ class Curve:
 
     basis: Basis
     smooth: Smooth
-    noise: Smooth  # functions whose sum, with standard normal weights, is like its error
+    noise: Smooth
+    novelty: Smooth
     limits: tuple[Array, Array]
     error: float  # the mean square of the left-out residuals
 
@@ -45,19 +46,25 @@ class Curve:
         smooth = Ridge(features, counts).refit(y, choices[best])
         noise = ridge.sandwich(left_out[:, best], choices[best])
         error = float(np.mean(left_out[:, best] ** 2)) + ROUNDING
-        return cls(basis, smooth, noise, (z.min(axis=0), z.max(axis=0)), error)
+        limits = z.min(axis=0), z.max(axis=0)
+        return cls(basis, smooth, noise, ridge.novelty(choices[best]), limits, error)
 
     def at(self, z: Array) -> Array:
-        """Beyond the training rows it follows its tangent, as far as that stands out from noise."""
+        """As far as it stands out from noise. Beyond the training rows it follows its tangent."""
         z = z[:, : len(self.limits[0])]
-        inside = np.clip(z, *self.limits)
-        values = self.smooth.values(self.basis.at(inside))[:, 0]
+        inside, parts = np.clip(z, *self.limits), (self.smooth, self.noise, self.novelty)
+        design = self.basis.at(inside)
+        values = _shrunk(*(part.values(design) for part in parts))
         if (is_beyond := (z != inside).any(axis=1)).any():
             edge, way = self.basis.at(inside[is_beyond]), (z - inside)[is_beyond, :, None]
-            tangent = (self.smooth.gradients(edge) @ way)[:, 0, 0]
-            doubt = CLEAR * np.linalg.norm(self.noise.gradients(edge) @ way, axis=(1, 2))
-            values[is_beyond] += tangent * (1 - doubt**2 / (tangent**2 + ROUNDING)).clip(0)
+            values[is_beyond] += _shrunk(*((part.gradients(edge) @ way)[..., 0] for part in parts))
         return values
+
+
+def _shrunk(values: Array, noise: Array, novelty: Array) -> Array:
+    """A garrote. The fewer rows a value rests on, the less its standard error can be trusted."""
+    doubt = CLEAR**2 * np.sum(noise**2, axis=1) * np.sum(novelty**2, axis=1)
+    return values[:, 0] * (1 - doubt / (values[:, 0] ** 2 + ROUNDING)).clip(0)
 
 
 class SmoothMean(RegressorMixin, BaseEstimator):

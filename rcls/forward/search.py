@@ -42,10 +42,15 @@ def design_on(z: Array) -> DesignMatrix:
     return Basis.covering(z, basis_size(z.shape[1], len(z))).at(z)
 
 
-def search_cost(n: int, loadings: int) -> float:
-    """The log likelihood that pays for a search: Schwarz's, and more where few rows are left."""
+def optimism(n: int, loadings: int) -> float:
+    """The log likelihood by which a search flatters itself: Akaike's, corrected for few rows."""
     parameters = loadings + LINK_PARAMETERS
-    return np.log(n) / 2 * parameters * n / max(n - parameters, 1)
+    return parameters * n / max(n - parameters, 1)
+
+
+def search_cost(n: int, loadings: int) -> float:
+    """The log likelihood that shows a search to have found something, after Schwarz."""
+    return np.log(n) / 2 * optimism(n, loadings)
 
 
 def by_importance(fit: Fit) -> Array:
@@ -55,15 +60,16 @@ def by_importance(fit: Fit) -> Array:
     return leading(G.T @ G, d)
 
 
-def race(target: Target, Z: Array, starts: list[Array]) -> Fit:
-    """Descend a little from each start. A tie goes to the first."""
+def race(target: Target, Z: Array, starts: list[Array], head_start: float = 0) -> Fit:
+    """Descend a little from each start. The first has a head start, and the earlier wins a tie."""
     fits: list[Fit] = []
     for B in starts:
         if not any(np.linalg.svd(fit.B.T @ B)[1][-1] > SAME_BASIN for fit in fits):
             basis = Basis.covering(Z @ B, basis_size(B.shape[1], len(Z)))
             fits.append(descend(target, Z, B, basis, RACE_STEPS, RACE_TOL))
-    best = min(fit.link.loss for fit in fits)
-    return next(fit for fit in fits if fit.link.loss <= best + TIE / len(Z))
+    losses = len(Z) * np.array([fit.link.loss for fit in fits])
+    losses[0] -= head_start
+    return fits[np.argmax(losses <= losses.min() + TIE)]
 
 
 def with_one_more(Z: Array, means: Target, kept: Array) -> list[Array]:
@@ -101,9 +107,11 @@ def screen(Z: Array, y: Array, d: int) -> tuple[Fit, Target]:
         first = race(means[few], Z[few], starts)
         strong = (first.B @ by_importance(first))[:, :-1]
         rivals = [first.B, *with_one_more(Z[rows], means[rows], strong)]
+        head_start = 0.0
         if d == 1:  # ranks close any gap in y, which a straight line would keep
             rivals.insert(0, polar(Z[rows].T @ winsorised(Z[rows], y[rows] - y.mean())[:, None]))
-        fit, target = race(likelihood[few], Z[few], rivals), likelihood
+            head_start = optimism(len(few), Z.shape[1] - 1)  # the others have searched for a curve
+        fit, target = race(likelihood[few], Z[few], rivals, head_start), likelihood
         if _is_misfit(fit, likelihood[few]):
             other = race(means[few], Z[few], [first.B, fit.B])
             fit, target = (fit, target) if _promises_more(fit, other) else (other, means)

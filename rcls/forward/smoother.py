@@ -166,14 +166,21 @@ class Ridge:
         return Smooth(self.weights @ Y - self.centre @ coefficients, coefficients)
 
     def sandwich(self, residuals: Array, choice: int) -> Smooth:
-        """Functions whose sum, with standard normal weights, errs as a fit, but for a shift."""
+        """Functions whose squares sum to the variance of a fit less its mean, by its residuals."""
         influences = (self.weights * residuals)[:, None] * self.U * self.inverses[:, choice]
-        return Smooth(np.zeros(1), self.axes @ np.transpose(np.linalg.qr(influences, mode="r")))
+        return self._centred(self.axes @ np.transpose(np.linalg.qr(influences, mode="r")))
 
-    def novelty(self, features: Array, choice: int) -> Array:
-        """The variance of the fitted value at new rows, over that of a typical row's noise."""
-        features = features[:, : len(self.centre)]
-        return ((features - self.centre) @ self.axes) ** 2 @ self.inverses[:, choice] / self.n
+    def novelty(self, choice: int) -> Smooth:
+        """The same by the design alone, in variances of a row's noise. At a row, its leverage."""
+        return self._centred(self.axes * np.sqrt(self.inverses[:, choice] / self.n))
+
+    def _centred(self, coefficients: Array) -> Smooth:
+        return Smooth(-self.centre @ coefficients, coefficients)
+
+    def root_of_hat(self, choice: int) -> Array:
+        """The Q for which the fitted values are QQᵀy, if the weights are equal."""
+        shrunk = self.U * np.sqrt(self.inverses[:, choice])
+        return np.c_[np.ones(self.n), shrunk] / np.sqrt(self.n)
 
     def leverages(self, choices: Array, most: float = MOST_LEVERAGE) -> Array:
         """The share of each row's own response in its fitted value."""

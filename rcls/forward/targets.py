@@ -34,9 +34,9 @@ class Target:
         """One round, from an earlier fit to the same rows if there is one."""
         return self.model(design, self.values, previous)
 
-    def settle(self, design: DesignMatrix, link: Link | None = None) -> Link:
+    def settle(self, design: DesignMatrix, start: Link | None = None) -> Link:
         """Rounds until they stop gaining, so that the losses of two fits can be compared."""
-        link = link or self.fit(design)
+        link = self.fit(design, start)
         for _ in range(0 if isinstance(link, Means) else MOST_ROUNDS):
             link, last = self.fit(design, link), link
             if len(self.values) * (last.loss - link.loss) < SETTLED:

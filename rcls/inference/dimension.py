@@ -1,5 +1,6 @@
 """Choosing the dimension d."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -10,7 +11,7 @@ from sklearn.base import clone
 
 from rcls.inference.data import WhiteData
 from rcls.inference.penalised import PenalisedFits
-from rcls.inference.resampling import dimension_draws
+from rcls.inference.resampling import dimension_draws, trend_draws
 from rcls.plain import abilities_of, require_no_selection
 from rcls.subspace import Array
 from rcls.validation import TooManyComponentsError, require_integer
@@ -103,7 +104,13 @@ def select_dimension(
     limit = min(max_dimension or D, D, D if abilities_of(estimator).candidate else LARGEST_FITTED)
     evidence, dimension = [], 0
     for m in range(limit):
-        statistic, threshold, pvalue = _permutation_test(estimator, data, m, n_permutations, rng)
+        statistic = threshold = pvalue = np.nan
+        if abilities_of(estimator).candidate:
+            draws = dimension_draws(estimator, data, m, rng)
+            statistic, threshold, pvalue = _sequential_test(*draws, n_permutations)
+        elif m == 0:  # the penalty alone would miss a faint trend that every other method finds
+            draws = trend_draws(fits.Z, fits.means.values, rng)
+            statistic, threshold, pvalue = _sequential_test(*draws, n_permutations)
         try:  # on X, since whitening would make the rows of a rare column look wild
             fit = clone(estimator).set_params(n_components=m + 1).fit(data.X, data.response)
         except TooManyComponentsError:
@@ -123,13 +130,8 @@ def select_dimension(
     return DimensionSelection(dimension, *np.transpose(evidence))
 
 
-def _permutation_test(
-    estimator: Any, data: WhiteData, m: int, count: int, rng: np.random.Generator
-) -> tuple[float, float, float]:
+def _sequential_test(observed: float, draws: Iterator[float], count: int) -> tuple[float, ...]:
     """The statistic, the strongest shuffle, and Besag and Clifford's sequential p-value."""
-    if not abilities_of(estimator).candidate:
-        return np.nan, np.nan, np.nan
-    observed, draws = dimension_draws(estimator, data, m, rng)
     strongest = 0.0
     for tried, draw in enumerate(islice(draws, count), start=1):
         strongest = max(strongest, draw)

@@ -24,7 +24,8 @@ class SamplingError:
     """The truth is B + B⊥Δ in whitened coordinates, where the sandwich gives Cov(Δ).
 
     That trusts a fit which has adapted to the noise. So it is widened until, along its longest
-    axis, it reaches as far as the region of the score test.
+    axis, it reaches as far as the region of the score test. The move from the fit to the centre
+    of that region counts as one more error.
     """
 
     test: ScoreTest
@@ -74,10 +75,12 @@ class SamplingError:
         length = np.sqrt(special.chdtri(len(axes), LEVEL) * max(variances[-1], LEAST_VARIANCE))
         return self.complement @ (length * axes[:, -1]).reshape(self.complement.shape[1], -1)
 
-    @property
+    @cached_property
     def _moves(self) -> Array:
         """Loadings on X, whose sum with standard normal weights is like the error."""
         roots = self.widening * root_rows(self.sandwich)
+        if roots.size:
+            roots = np.r_[roots, [self.sandwich @ self.test.score_at_best(self.complement)]]
         shape = len(roots), self.complement.shape[1], self.test.best.shape[1]
         return self.whitening.matrix @ self.complement @ roots.reshape(shape)
 

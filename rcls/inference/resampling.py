@@ -65,6 +65,15 @@ def dimension_draws(
     return observed, (strength(trial, Z, y) for Z in shuffles(data.Z, idle, rng))
 
 
+def trend_draws(Z: Array, F: Array, rng: np.random.Generator) -> tuple[float, Iterator[float]]:
+    """The variance of centred functions F of y that planes explain, and that after shuffles."""
+
+    def explained(values: Array) -> float:
+        return float(np.sum((Z.T @ values / len(Z)) ** 2))
+
+    return explained(F), (explained(rng.permutation(F)) for _ in repeat(None))
+
+
 def predictor_draws(
     estimator: Any, data: WhiteData, axis: Array, rng: np.random.Generator
 ) -> tuple[float, Iterator[float]]:

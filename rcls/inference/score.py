@@ -12,9 +12,10 @@ from rcls.forward.links import Link
 from rcls.forward.search import LINK_ROWS, design_on, find_index, search_cost
 from rcls.forward.smoother import Basis, DesignMatrix, Ridge, farthest_rows
 from rcls.forward.targets import Target, compressed, robustly_scaled
+from rcls.inference.jumps import with_jumps
 from rcls.subspace import Array, other_columns, polar
 
-NEIGHBOURS = 7  # few, so that their median follows a jump; odd, so that it takes one side
+NEIGHBOURS = 7  # few, so that they share a row's spread; enough to steady an average
 TIE_BREAK = 1e-9  # noise that makes the neighbours among equal indices a random choice
 NO_VARIANCE = 1e-10  # an eigenvalue of the scores' correlation matrix that is rounding
 REDUNDANT = 0.1  # the same for a trend, which a straight link repeats. It would waste a degree.
@@ -26,11 +27,12 @@ HOPELESS = 1e-30  # a p-value that no further rows are read for
 
 @dataclass(frozen=True)
 class Outcome:
-    """A χ² statistic, and the chance of a fit that is so much worse than the best."""
+    """A χ² statistic, the chance of a fit that is so much worse than the best, and the score."""
 
     statistic: float
     degrees: int
     worse: float
+    score: Array
 
     @property
     def pvalue(self) -> float:
@@ -39,50 +41,26 @@ class Outcome:
         return float(min(by_score, self.worse))
 
 
-@dataclass(frozen=True)
-class Conditioning:
-    """Regression on an index z: on a basis, and on the median y of each row's neighbours.
+def orthogonal_score(
+    design: DesignMatrix, w: Array, across: Array, freedom: float
+) -> tuple[Array, Array]:
+    """U = Σ r ⊗ w and its variance, where r is `across` less its regression on the design.
 
-    A smooth misses a jump in E[X | z]. That does harm only if y jumps there too, and then the
-    median shows it.
+    That is fitted more closely than a link of this `freedom`, so as not to share its bias.
     """
+    ridge, least_freedom = Ridge(design.features), min(UNDERSMOOTH * freedom, MOST_SPENT * len(w))
+    smoothest = max(int(np.sum(ridge.freedom >= least_freedom)) - 1, 0)
+    choices = np.minimum(ridge.fit(across)[1], smoothest)
+    r = across - ridge.refit(across, choices).values(design)
+    studentised = r / np.sqrt(1 - ridge.leverages(choices))
 
-    design: DesignMatrix
-    landmark_rows: Array
-    near: Array  # for each row, itself and then its neighbours
-    features: Array
-    ridge: Ridge
-
-    @classmethod
-    def on(cls, z: Array, y: Array, like: Basis) -> "Conditioning":
-        """With the kernel and the number of landmarks of another basis."""
-        z = z if z.size else np.zeros((len(z), 1))
-        landmark_rows = farthest_rows(z, len(like.landmarks))
-        design = Basis.of(z[landmark_rows], like.kernel).at(z)
-        jittered = z + TIE_BREAK * np.random.default_rng(0).normal(size=z.shape)
-        near = KDTree(jittered).query(jittered, min(NEIGHBOURS + 1, len(z)))[1]
-        features = np.c_[design.features, np.median(y[near[:, 1:]], axis=1)]
-        return cls(design, landmark_rows, near, features, Ridge(features))
-
-    def residuals(self, values: Array, least_freedom: float) -> tuple[Array, Array]:
-        """Each column less its regression, and the share of its variance that this leaves."""
-        smoothest = max(int(np.sum(self.ridge.freedom >= least_freedom)) - 1, 0)
-        choices = np.minimum(self.ridge.fit(values)[1], smoothest)
-        smooth = self.ridge.refit(values, choices)
-        fitted = smooth.intercepts + self.features @ smooth.coefficients
-        return values - fitted, 1 - self.ridge.leverages(choices)
-
-    def score(self, w: Array, across: Array, freedom: float) -> tuple[Array, Array]:
-        """U = Σ r ⊗ w and its variance, where r is the residual of `across`.
-
-        That is fitted more closely than a link of this `freedom`, so as not to share its bias.
-        """
-        r, kept = self.residuals(across, min(UNDERSMOOTH * freedom, MOST_SPENT * len(w)))
-        # The terms' own squares allow for a few large ones. Their expected squares, from the r of
-        # the neighbours, keep the power where only a few rows have any weight.
-        pairings = (jacobian((r / np.sqrt(kept))[rows], w) for rows in self.near.T)
-        own, *others = (terms.T @ terms for terms in pairings)
-        return (r.T @ w).ravel(), (own + np.mean(others, axis=0)) / 2
+    # The terms' own squares allow for a few large ones. Their expected squares, from the r of the
+    # neighbours, keep the power where only a few rows have any weight.
+    jittered = design.z + TIE_BREAK * np.random.default_rng(0).normal(size=design.z.shape)
+    near = KDTree(jittered).query(jittered, min(NEIGHBOURS + 1, len(w)))[1]
+    pairings = (jacobian(studentised[rows], w) for rows in near.T)
+    own, *others = (terms.T @ terms for terms in pairings)
+    return (r.T @ w).ravel(), (own + np.mean(others, axis=0)) / 2
 
 
 @dataclass(frozen=True)
@@ -99,6 +77,10 @@ class ScoreTest:
         """Test that the columns of B span the index space."""
         B = polar(B)
         return self._at(B, self.target, other_columns(B), with_trend=False)
+
+    def score_at_best(self, complement: Array) -> Array:
+        """U for moves of the best fit along its complement. It is near 0 unless that is biased."""
+        return self._at(self.best, self.target, complement, with_trend=False).score
 
     def of_axis(self, axis: Array, is_determined: bool, max_iter: int, tol: float) -> Outcome:
         """Test that y does not need a unit vector's coordinate, from a fit without it.
@@ -119,25 +101,31 @@ class ScoreTest:
         least = REDUNDANT if with_trend else NO_VARIANCE
         score, variance, gains = np.zeros(1), np.zeros(1), np.empty(0)
         for rows in self._blocks:
-            given = Conditioning.on(self.Z[rows] @ B, self._compressed[rows], self.basis)
-            link = target[rows].settle(given.design)
-            in_functions = np.multiply(*link.scores(given.design, target.values[rows]))
-            w = np.einsum("ik,ikd->id", in_functions, link.gradients(given.design))
+            Z, part = self.Z[rows], target[rows]
+            z = Z @ B if B.size else np.zeros((len(Z), 1))
+            design = Basis.covering(z, len(self.basis.landmarks), self.basis.kernel).at(z)
+            link = part.settle(design)
+            in_functions = np.multiply(*link.scores(design, part.values))
+            w = np.einsum("ik,ikd->id", in_functions, link.gradients(design))
             w = np.c_[w, in_functions[:, 0]] if with_trend else w
-            U, V = given.score(w, self.Z[rows] @ across, link.freedom)
+            # A smooth misses a jump in E[X | z]. That does harm only if y jumps there too.
+            stepped = with_jumps(design, self._compressed[rows])
+            U, V = orthogonal_score(stepped, w, Z @ across, link.freedom)
             score, variance = score + U, variance + V
-            gains = np.append(gains, self._gains(target[rows], self.Z[rows], given, link))
-            outcome = Outcome(*_chi_square(score, variance, least), self._chance_of(gains))
+            link = link if stepped is design else part.settle(stepped, link)
+            gains = np.append(gains, self._gains(part, Z, stepped, link))
+            outcome = Outcome(*_chi_square(score, variance, least), self._chance_of(gains), score)
             if outcome.pvalue < HOPELESS:
                 break
         return outcome
 
-    def _gains(self, target: Target, Z: Array, given: Conditioning, tested: Link) -> Array:
+    def _gains(self, target: Target, Z: Array, design: DesignMatrix, tested: Link) -> Array:
         """What the best fit gains at each row on a tested link, in left-out log likelihood."""
         z = Z @ self.best
         # Its landmarks are at the same rows, or luck in placing them would count as a gain.
-        design = Basis.of(z[given.landmark_rows], self.basis.kernel).at(z)
-        best = target.settle(design, target.fit(design, tested))
+        landmarks = z[farthest_rows(design.z, len(design.basis.landmarks))]
+        alike = Basis.of(landmarks, design.basis.kernel).at(z)
+        best = target.settle(alike, tested)
         constant = target.settle(design_on(Z[:, :0])).losses
         limits = constant - np.log(SHARPEST), constant + np.log(SHARPEST)
         return np.clip(tested.losses, *limits) - np.clip(best.losses, *limits)

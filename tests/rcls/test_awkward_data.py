@@ -211,3 +211,22 @@ def test_decimals_and_ordered_enums_are_numbers(cls, rng):
     fits = [cls().fit(X, y) for y in (codes, enum, [Decimal(int(code)) for code in codes])]
     spaces = [getattr(fit, "reducer_", fit).components_ for fit in fits]
     np.testing.assert_allclose(spaces[1:], [spaces[0]] * 2)
+
+
+@pytest.mark.monte_carlo
+def test_with_few_rows_a_column_no_curve_is_made_of_noise(rng):
+    losses = []
+    for X in rng.normal(size=(40, 2100, 15)):
+        y = X[:, 0] / 2 + rng.normal(size=2100)
+        fits = (model.fit(X[:100], y[:100]) for model in (LinearRegression(), RefinedRCLS()))
+        losses.append(np.subtract(*(fit.score(X[100:], y[100:]) for fit in fits)))
+    assert np.mean(losses) < 0.05
+
+
+def test_a_curve_does_not_swing_between_a_few_noisy_rows(rng):
+    for _ in range(20):
+        z = np.r_[rng.normal(size=390), rng.lognormal(3, 1, 10)]
+        y = np.r_[z[:390] + rng.normal(size=390), z[390:] * rng.gamma(4, 1 / 4, 10)]
+        between = np.linspace(z.min(), z.max(), 200)
+        predictions = SmoothMean(1).fit(z[:, None], y).predict(between[:, None])
+        assert np.abs(predictions - between).max() < 2 * z.max()

@@ -1,5 +1,7 @@
 """The formulas of rcls.forward, each against dense algebra or another library."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import fft, optimize, stats
@@ -79,13 +81,14 @@ def test_the_penalty_has_the_least_gcv_or_mallows_criterion(is_noise_known, rng)
 
 
 def test_the_variances_of_a_smooth(rng):
-    features, new, choice = DESIGN.features + 1, DESIGN.basis.at(rng.normal(size=(5, 1))), 14
+    features, new, choice = DESIGN.features, DESIGN.basis.at(rng.normal(size=(5, 1))), 14
     ridge, M = Ridge(features), ridge_map(features, ONES, choice)[1:]
     root = ridge.sandwich(NOISE[:, 0], choice).coefficients
     close(root @ root.T, (M * NOISE[:, 0] ** 2) @ M.T, 1e-4)
     centred, rows = features - features.mean(axis=0), new.features - features.mean(axis=0)
     precision = centred.T @ centred + N * PENALTIES[choice] * np.eye(11)
-    close(ridge.novelty(new.features, choice), np.diag(rows @ np.linalg.solve(precision, rows.T)))
+    novelties = np.sum(ridge.novelty(choice).values(new) ** 2, axis=1)
+    close(novelties, np.diag(rows @ np.linalg.solve(precision, rows.T)))
 
 
 def test_means_are_judged_by_the_normal_density_of_left_out_rows():
@@ -167,7 +170,7 @@ def test_the_first_round_starts_near_the_scale_of_the_noise(rng):
     design, noise = search.design_on(z), np.exp(z) * rng.standard_t(4, z.shape)
     w, eta = links._first_state(design, 5 * z + noise, Ridge(design.features))
     np.testing.assert_allclose(eta, z, atol=0.2)
-    assert np.median(w * (4 * np.exp(2 * eta) + noise**2)) == pytest.approx(1, abs=0.02)
+    np.testing.assert_allclose(w * (4 * np.exp(2 * eta) + noise**2), 1, atol=0.2)
 
 
 def test_the_functions_of_the_response():
@@ -196,7 +199,7 @@ def test_a_link_is_refitted_until_it_gains_little():
     assert target.settle(DESIGN).loss == pytest.approx(3.9 / N)
 
 
-def test_the_equations_are_those_of_penalised_least_squares_with_the_link_profiled_out():
+def test_the_equations_are_those_of_speckmans_partial_regression():
     fit = descent.descend(Target("mean", Means.fit, Y), Z, B, DESIGN.basis, 1, 0.1)
     choice, (deviation,) = fit.link.smoothers[0][1], fit.link.deviations
     smooth, H = fit.link.mean, hat(DESIGN.features, ONES, choice)
@@ -205,15 +208,17 @@ def test_the_equations_are_those_of_penalised_least_squares_with_the_link_profil
         for h in (1e-4, -1e-4)
     ]
     J = np.subtract(*turned)[:, :, 0].T / 2e-4 / deviation
-    residuals, unabsorbed = (Y - H @ Y)[:, 0] / deviation, J - H @ J
+    residuals, unabsorbed = (
+        (Y - H @ Y)[:, 0] / deviation,
+        J - hat(DESIGN.features, ONES, choice - descent.FINER) @ J,
+    )
     scores = residuals / np.sqrt(1 - H.diagonal().clip(max=smoother.MOST_LEVERAGE))
-    of_penalty = deviation**2 * (H @ J).T  # in units of the function, not of its noise
-    information = unabsorbed.T @ unabsorbed + of_penalty @ unabsorbed
+    information = unabsorbed.T @ unabsorbed
     close(fit.equations.information, information, 1e-3)
-    close(fit.equations.score, unabsorbed.T @ scores + of_penalty @ residuals, 1e-3)
+    close(fit.equations.score, unabsorbed.T @ scores, 1e-3)
 
     leverages = np.diag(unabsorbed @ np.linalg.solve(information, unabsorbed.T))
-    variance = information + (unabsorbed.T * (scores**2 + leverages - 1)) @ unabsorbed
+    variance = (unabsorbed.T * (scores**2 + leverages)) @ unabsorbed
     bread = np.linalg.inv(information)
     close(fit.equations.covariance, bread @ variance @ bread, 1e-3)
     moves = fit.error_factor[:, :, 0]
@@ -286,6 +291,24 @@ def test_a_search_costs_more_where_few_rows_are_left():
     assert search.search_cost(30, 7) == pytest.approx(10 / 2 * np.log(30) * 30 / 20)
 
 
+@pytest.mark.parametrize(("head_start", "winner"), [(0, 1), (4, 1), (8, 0)])
+def test_a_race_goes_to_the_earliest_start_within_a_tie(head_start, winner, monkeypatch):
+    fits = [
+        SimpleNamespace(B=axis[:, None], link=SimpleNamespace(loss=loss / N))
+        for axis, loss in zip(np.eye(3), [10, 2, 0], strict=True)
+    ]
+    monkeypatch.setattr(search, "descend", lambda target, Z, B, *_: fits[B.argmax()])
+    assert search.race(None, Z, [fit.B for fit in fits], head_start) is fits[winner]
+
+
+@pytest.mark.parametrize(("variance", "expected"), [(0.7, True), (0.9, False)])
+def test_a_doubtful_model_must_promise_a_fifth_of_the_error(variance, expected):
+    fits = [
+        SimpleNamespace(equations=SimpleNamespace(covariance=v * np.eye(2))) for v in (variance, 20)
+    ]
+    assert search._promises_more(*fits) == expected
+
+
 def test_the_best_determined_direction_comes_first(rng):
     # The second slope is twice the first, but it lies where the noise is twenty times as large.
     X = rng.normal(size=(500, 3))
@@ -305,8 +328,8 @@ def test_a_rough_link_gets_more_landmarks_and_a_smooth_one_none(rng):
     assert sizes[1] in (2 * sizes[0], 4 * sizes[0], 8 * sizes[0])
 
 
-def test_a_curve_must_gain_more_than_a_standard_error_and_shrinks_its_tangent():
-    y = (Z @ B) ** 2 + NOISE / 2
+def test_a_curve_must_gain_more_than_a_standard_error_and_is_shrunk_by_its_own():
+    y = (Z @ B) ** 2 - 1 + NOISE / 9
     curve = mean.Curve.fit(Z @ B, y, WEIGHTS)
     features = curve.basis.at(Z @ B).features
     hats = [hat(features, ONES, choice) for choice in range(len(PENALTIES))]
@@ -314,22 +337,28 @@ def test_a_curve_must_gain_more_than_a_standard_error_and_shrinks_its_tangent():
     gains = errors[-1] ** 2 - errors**2
     choice = np.argmax(gains.mean(axis=1) - stats.sem(gains, axis=1, ddof=0))
     close(curve.error, np.mean(errors[choice] ** 2), 1e-3)
-    close(curve.at(Z), (hat(features, WEIGHTS, choice) @ y)[:, 0], 1e-3)
+    values = (hat(features, WEIGHTS, choice) @ y)[:, 0]
+    variances = (hats[choice] - 1 / N) ** 2 @ errors[choice] ** 2
+    doubts = mean.CLEAR**2 * variances * (hats[choice].diagonal() - 1 / N)
+    close(curve.at(Z), values * (1 - doubts / values**2).clip(0), 1e-2)
 
     end = Z[:, 0].max()
     at_end, before = curve.basis.at(np.array([[end], [end - 1e-5]])).features
     slopes = (at_end - before) / 1e-5
+    centred = features - features.mean(axis=0)
+    precision = centred.T @ centred + N * PENALTIES[choice] * np.eye(len(slopes))
+    novelty = 4 * slopes @ np.linalg.solve(precision, slopes)
     tangent = 2 * slopes @ ridge_map(features, WEIGHTS, choice)[1:] @ y
     error = np.linalg.norm(2 * slopes @ ridge_map(features, ONES, choice)[1:] * errors[choice])
     beyond = np.diff(curve.at(np.array([[end], [end + 2]])))
-    assert 0 < beyond < 0.99 * tangent
-    close(beyond, tangent * (1 - (mean.CLEAR * error / tangent) ** 2), 1e-2)
+    assert 0 < beyond < 0.95 * tangent
+    close(beyond, tangent * (1 - novelty * (mean.CLEAR * error / tangent) ** 2), 1e-2)
 
 
 @pytest.mark.parametrize(("gain", "columns"), [(-0.1, 1), (0.1, 2)])
 def test_a_second_coordinate_of_the_mean_pays_for_its_loadings(gain, columns, monkeypatch):
     errors = [1, np.exp(-2 * (search.search_cost(N, 8) + gain) / N)]
-    curves = [mean.Curve(None, None, None, None, error) for error in errors]
+    curves = [SimpleNamespace(error=error) for error in errors]
     monkeypatch.setattr(mean.Curve, "fit", lambda z, *_: curves[z.shape[1] - 1])
     assert mean.SmoothMean(10).fit(Z[:, :2], Y[:, 0])._curve is curves[columns - 1]
 

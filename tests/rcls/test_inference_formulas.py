@@ -12,12 +12,13 @@ from rcls._engine.whitening import whiten_rows
 from rcls.forward.descent import descend
 from rcls.forward.links import Link, Means
 from rcls.forward.search import design_on, search_cost
-from rcls.forward.smoother import MOST_LEVERAGE
+from rcls.forward.smoother import MOST_LEVERAGE, Ridge
 from rcls.forward.targets import Target
 from rcls.inference import classical, dimension, hypotheses, penalised, resampling, residual, score
 from rcls.inference.data import WhiteData
+from rcls.inference.jumps import with_jumps
 from rcls.inference.region import SamplingError
-from rcls.inference.score import Conditioning, Outcome, ScoreTest
+from rcls.inference.score import Outcome, ScoreTest, orthogonal_score
 from rcls.inference.summary import FitSummary
 from rcls.subspace import polar
 from tests.rcls.test_forward_formulas import close, hat
@@ -54,6 +55,19 @@ def test_sirs_test_of_a_column_takes_the_larger_p_value_of_cooks_two_forms(noise
     ]
     close(predictor_test(SIR(n_slices=4), Z, y, classical=True).pvalues[3], pvalues[0])
     close(predictor_test(SIR(n_slices=4), Z, y).pvalues[3], max(pvalues))
+
+
+def test_class_labels_are_the_slices_of_a_columns_test():
+    labels = np.array(list("abcd"))[SLICES]
+    close(
+        predictor_test(SAVE(), Z, labels, classical=True).statistics,
+        predictor_test(SAVE(n_slices=4), Z, Y, classical=True).statistics,
+    )
+
+
+def test_only_a_rejection_of_some_positive_d_is_doubted():
+    data = WhiteData.of(np.exp(Z), Y)
+    assert hypotheses._doubted(data, np.array([0, 0.5, 0.01, 0.5])).tolist() == [2]
 
 
 def test_a_bent_column_is_tested_given_curves_in_the_index(monkeypatch):
@@ -122,10 +136,9 @@ def test_a_shuffle_moves_only_the_idle_part(rng):
     close(observed, DR().fit(Z, Y).eigenvalues_[1])
 
 
-def test_permutation_p_values_count_the_data_as_one_more_shuffle(monkeypatch):
+def test_permutation_p_values_count_the_data_as_one_more_shuffle():
     assert hypotheses.by_permutation(["x"], [(3, iter([1, 3, 2, 5]))], 4).pvalues == [3 / 5]
-    monkeypatch.setattr(dimension, "dimension_draws", lambda *_: (3, iter([1, 2, 1, 4, 9])))
-    found = [dimension._permutation_test(DR(), None, 0, count, None) for count in (2, 9)]
+    found = [dimension._sequential_test(3, iter([1, 2, 1, 4, 9]), count) for count in (2, 9)]
     assert found == [(3, 2, 1 / 3), (3, 4, 1 / 4)]
 
 
@@ -144,29 +157,48 @@ def test_the_summary_counts_wild_rows_and_copies():
 
 
 def test_the_score_and_its_variance_are_those_of_the_manual():
-    given, w = Conditioning.on(Z @ B, Y, design_on(Z @ B).basis), np.c_[Y, Y**2]
+    design, w = design_on(Z @ B), np.c_[Y, Y**2]
     near = np.abs(Z[:, :1] - Z[:, 0]).argsort(axis=1)[:, : 1 + score.NEIGHBOURS]
-    features = np.c_[given.design.features, np.median(Y[near[:, 1:]], axis=1)]
-    choice = np.flatnonzero(given.ridge.freedom >= score.UNDERSMOOTH * 8)[-1]
-    H = hat(features, ONES, choice)
+    choice = np.flatnonzero(Ridge(design.features).freedom >= score.UNDERSMOOTH * 10)[-1]
+    H = hat(design.features, ONES, choice)
     r = Z[:, 1:] - H @ Z[:, 1:]
     studentised = r / np.sqrt(1 - H.diagonal().clip(max=MOST_LEVERAGE))[:, None]
     products = np.einsum("ija,ib->ijab", studentised[near], w).reshape(N, -1, 6)
     shares = np.r_[1 / 2, np.full(score.NEIGHBOURS, 1 / 2 / score.NEIGHBOURS)]
-    U, V = given.score(w, Z[:, 1:], 8)
+    U, V = orthogonal_score(design, w, Z[:, 1:], 10)
     close(U, sum(map(np.kron, r, w)), 1e-4)
     close(V, np.einsum("j,ija,ijb->ab", shares, products, products), 1e-4)
 
 
 def test_blocks_of_rows_add_their_scores_and_variances(monkeypatch):
     target, guess = Target("mean", Means.fit, Y[:, None]), polar(B + 0.1)
-    parts, score_of = [], Conditioning.score
+    parts = []
     monkeypatch.setattr(score, "LINK_ROWS", 50)
-    monkeypatch.setattr(Conditioning, "score", lambda *a: parts.append(score_of(*a)) or parts[-1])
+    monkeypatch.setattr(
+        score, "orthogonal_score", lambda *a: parts.append(orthogonal_score(*a)) or parts[-1]
+    )
     outcome = ScoreTest(Z, Y, target, B, design_on(Z @ B).basis).of_space(guess)
     U, V = map(sum, zip(*parts, strict=True))
     assert len(parts) == 3
+    close(outcome.score, U)
     close(outcome.statistic, U @ np.linalg.solve(V, U))
+
+
+def test_each_step_is_the_best_by_penalised_least_squares_and_must_pay():
+    y = Z[:, 0] + 3 * (Z[:, 0] > 0.4) - 2 * (Z[:, 0] > -0.7) + Z[:, 1] / 4
+    design = design_on(Z @ B)
+    choice = Ridge(design.features).fit(y[:, None])[1][0]
+    M = np.eye(N) - hat(design.features, ONES, choice)
+    found = with_jumps(design, y).features[:, design.features.shape[1] :] > 0
+    assert found.shape[1] == 2
+    for step in [*found.T, None]:
+        candidates = 1.0 * (Z[:, :1] < np.sort(Z[:, 0])[2:-2])
+        falls = (y @ M @ candidates) ** 2 / np.diag(candidates.T @ M @ candidates)
+        assert (falls.max() > 2 * search_cost(N, 0) * np.mean((M @ y) ** 2)) == (step is not None)
+        if step is not None:
+            assert len(set(step == candidates[:, falls.argmax()])) == 1  # or its complement
+            M -= np.outer(M @ step, M @ step) / (step @ M @ step)
+            M[np.diag_indices(N)] += 1e-12
 
 
 def test_a_worse_fit_is_judged_by_vuongs_test_less_the_cost_of_the_search():
@@ -174,22 +206,27 @@ def test_a_worse_fit_is_judged_by_vuongs_test_less_the_cost_of_the_search():
     found = ScoreTest(Z, Y, None, best, None)._chance_of(gains)
     t = (gains.mean() - search_cost(N, 4) / N) / stats.sem(gains, ddof=0)
     close(found, stats.chi2.sf(t**2, 1))
-    assert Outcome(1, 1, found).pvalue == found
+    assert Outcome(1, 1, found, None).pvalue == found
 
 
 def test_a_row_gains_only_within_a_factor_of_its_density_without_an_index():
     target = Target("mean", Means.fit, Y[:, None])
-    given = Conditioning.on(Z @ B, Y, design_on(Z @ B).basis)
-    test, link = ScoreTest(Z, Y, target, B, given.design.basis), target.fit(given.design)
-    np.testing.assert_allclose(test._gains(target, Z, given, link), 0, atol=1e-6)
-    worst, best = (test._gains(target, Z, given, Link([], s * ONES)) for s in (99, -99))
+    design = design_on(Z @ B)
+    test, link = ScoreTest(Z, Y, target, B, design.basis), target.fit(design)
+    np.testing.assert_allclose(test._gains(target, Z, design, link), 0, atol=1e-6)
+    worst, best = (test._gains(target, Z, design, Link([], s * ONES)) for s in (99, -99))
     close(worst - best, 2 * np.log(score.SHARPEST))
-    assert worst.mean() - np.log(score.SHARPEST) == pytest.approx(np.log(Y.std() / 0.5), abs=0.15)
+    constant = target.fit(design_on(Z[:, :0]))
+    close(np.median(worst - constant.losses + link.losses), np.log(score.SHARPEST))
 
 
-def error_with(statistic, sandwich):
+def error_with(statistic, sandwich, score=(0, 0, 0)):
     """That of a fit along the first axis, whose test has this function of the tangents."""
-    test = SimpleNamespace(best=B, of_space=lambda A: Outcome(statistic(A[1:, 0] / A[0, 0]), 3, 1))
+    test = SimpleNamespace(
+        best=B,
+        of_space=lambda A: Outcome(statistic(A[1:, 0] / A[0, 0]), 3, 1, None),
+        score_at_best=lambda _: np.array(score),
+    )
     return SamplingError(test, np.eye(4)[:, 1:], sandwich, WHITENING)
 
 
@@ -210,24 +247,31 @@ def test_the_two_ends_of_the_longest_axis_are_averaged(side):
 
 
 def test_standard_errors_are_those_of_the_projection_on_the_truth(rng):
-    variances = np.array([1, 16, 4]) / 1e5
-    error = error_with(lambda delta: np.sum(delta**2 / variances) / 4, np.diag(variances))
-    moves = 2 * np.sqrt(variances) * rng.normal(size=(40_000, 3))
+    variances, bias = np.array([1, 16, 4]) / 1e5, np.array([0.01, 0, -0.02])
+    error = error_with(
+        lambda delta: np.sum(delta**2 / variances) / 4, np.diag(variances), bias / variances
+    )
+    moves = 2 * np.sqrt(variances) * rng.normal(size=(40_000, 3)) + bias * rng.normal(
+        size=(40_000, 1)
+    )
     truths = np.c_[np.ones(len(moves)), moves] @ WHITENING.matrix.T
     truths /= np.linalg.norm(truths, axis=1, keepdims=True)
     row = polar(WHITENING.matrix @ B)[:, 0]
     tilts = truths - np.outer(truths @ row, row)
     shortening = np.mean(np.sum(tilts**2, axis=1)) * row
-    close(error.standard_errors(row[None])[0], np.hypot(tilts.std(axis=0), shortening), 0.03)
+    close(error.standard_errors(row[None])[0], np.hypot(tilts.std(axis=0), shortening), 0.02)
 
 
 def test_the_residual_statistic_is_that_of_partial_regression():
-    F, addition = Y[:, None] + Z[:, 1:2] ** 2 / 4, Z[:, 1:2] + Z[:, 1:2] ** 2
+    F, addition = np.c_[Y + Z[:, 1] ** 2 / 4, 9 * Y**2], np.c_[Z[:, 1] + Z[:, 1] ** 2, Z[:, 2] ** 3]
     design = design_on(Z @ B)
     link = Means.fit(design, F)
-    M = np.eye(N) - hat(design.features, ONES, link.smoothers[0][1] - residual.UNDERSMOOTH)
-    imitations = M @ (link.gradients(design)[:, 0] * Z[:, 1:])
-    products = (M @ F)[:, 0] * sm.OLS(M @ addition, imitations).fit().resid
+    choice = min(choice for _, choice in link.smoothers) - residual.UNDERSMOOTH
+    M = np.eye(N) - hat(design.features, ONES, choice)
+    slopes = link.gradients(design)[:, :, 0] / link.deviations
+    imitations = np.vstack([M @ (slope[:, None] * Z[:, 1:]) for slope in slopes.T])
+    new = sm.OLS((M @ addition / link.deviations).T.ravel(), imitations).fit().resid
+    products = np.sum(M @ F / link.deviations * new.reshape(2, N).T, axis=1)
     expected = products.sum() / np.linalg.norm(products / M.diagonal().clip(1 - MOST_LEVERAGE))
     close(residual._score(Z, F, B, addition), expected, 1e-3)
 
@@ -262,3 +306,12 @@ def test_each_step_of_the_choice_of_d_is_about_one_more_direction(rng):
     selection = select_dimension(SIR(), X, y, n_permutations=9)
     assert selection.dimension == 2
     close(selection.statistics, SIR().fit(X, y).eigenvalues_)
+
+
+def test_a_faint_trend_gives_a_forward_method_its_first_direction(rng):
+    X = rng.normal(size=(400, 6))
+    y = 1.0 * (X[:, 0] / 2 + rng.normal(size=400) > 1.7)
+    selection = select_dimension(RefinedRCLS(), X, y)
+    assert selection.gains[0] < 0
+    assert selection.dimension == 1
+    close(selection.statistics[0], sm.OLS(y, sm.add_constant(X)).fit().rsquared)

@@ -63,7 +63,8 @@ def test_rows_beyond_those_of_the_link_still_count(monkeypatch):
     whole = RefinedRCLS(2).fit(sample.X, sample.y)
     monkeypatch.setattr(search, "LINK_ROWS", 1500)
     blockwise = RefinedRCLS(2).fit(sample.X, sample.y)
-    assert subspace_distance(blockwise.components_, whole.components_) < 0.6 * whole.error_estimate_
+    # The link's rows alone would be √(8000/1500 - 1), or twice that error, away.
+    assert subspace_distance(blockwise.components_, whole.components_) < whole.error_estimate_
     assert blockwise.error_estimate_ == pytest.approx(whole.error_estimate_, rel=0.25)
 
 

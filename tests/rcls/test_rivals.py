@@ -60,16 +60,17 @@ def test_the_bandwidth_is_silvermans_widened(d):
     assert bandwidth(len(Z), d) == pytest.approx(WIDER * silverman)
 
 
-def test_opg_narrows_its_kernel_along_the_gradients_of_the_round_before():
+@pytest.mark.parametrize("d", [1, 2])
+def test_opg_narrows_its_kernel_along_the_gradients_of_the_round_before(d):
     y, metric = stats.zscore(Y), np.eye(4) / 2
     trend = Z.T @ y / len(y)
-    for h in (WIDE, bandwidth(len(y), 2)):
+    for h in (WIDE, bandwidth(len(y), d)):
         U = Z @ metric / h
         G = trend + np.array([plane(Z, weights(U, j), y - Z @ trend) for j in range(len(Z))])
         values, axes = np.linalg.eigh(G.T @ G)
-        shares = np.minimum(values, values[-2])
-        metric = axes * np.sqrt(2 * shares / shares.sum())
-    found = OPG(2, n_rounds=2).fit(Z, Y + 5).candidate_matrix_
+        shares = np.minimum(values, values[-d])
+        metric = axes * np.sqrt(d * shares / shares.sum())
+    found = OPG(d, n_rounds=2).fit(Z, Y + 5).candidate_matrix_
     np.testing.assert_allclose(found, G.T @ G / len(G), atol=1e-8)
 
 
@@ -80,6 +81,7 @@ def test_mave_ends_where_its_step_stays(n_slices):
     stepped = mave_step(Z, stats.zscore(1.0 * F), fit.components_.T, bandwidth(len(Z), 2))
     assert subspace_distance(stepped.T, fit.components_) < 1e-4
     assert subspace_distance(fit.components_, np.eye(2, 4)) < 0.3
+    assert MAVE(2, n_slices, max_iter=2, tol=1e-9).fit(Z, Y).n_iter_ == 2
 
 
 def test_a_step_of_mave_minimises_its_double_sum():
