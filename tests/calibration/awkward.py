@@ -41,6 +41,11 @@ RESPONSES = {
     "overdispersed counts": lambda z, e, rng: rng.negative_binomial(1, special.expit(0.5 - z / 2)),
     "floor and ceiling": lambda z, e, rng: np.clip(z + e, -0.8, 1),
     "signed amounts": lambda z, e, rng: np.sign(z + e) * rng.gamma(2, size=len(z)),
+    "waiting days": lambda z, e, rng: rng.geometric(special.expit(-1.5 + z / 2)),
+    "percent ranks": lambda z, e, rng: np.ceil(100 * special.ndtr(0.6 * z + 0.8 * e)),
+    "threshold dose": lambda z, e, rng: np.maximum(z - 0.5, 0) * 2 + rng.laplace(size=len(z)) / 2,
+    "mislabelled": lambda z, e, rng: (z > 0.3) ^ (rng.random(len(z)) < 0.1),
+    "exponential": lambda z, e, rng: np.exp(z) + e / 3,
 }
 DESIGNS = {
     "normal": lambda X, rng: X,
@@ -53,11 +58,18 @@ DESIGNS = {
         [1, 0, 0, 1, 0, 0], np.exp(2 + X) * (rng.random(X.shape) < 0.03), X
     ),
     "survey": lambda X, rng: np.digitize(X + rng.normal(size=(len(X), 1)), [-1, 0, 1]) - 1.5,
+    "heavy tails": lambda X, rng: X / np.sqrt(rng.chisquare(3, (len(X), 1))),
+    "shares": lambda X, rng: 8 * special.softmax(np.c_[X, np.zeros(len(X))], axis=1)[:, :-1] - 1,
+    # An idle column follows the link. These two led to changes.
+    "with a curve": lambda X, rng: X + np.outer(np.exp(X @ A), [0, 0, 0, 3, 0, 0]),
+    "with a jump": lambda X, rng: X + np.outer(np.sign(X @ A), [0, 0, 0, 2, 0, 0]),
 }
 CASES = [f"{name}/normal" for name in RESPONSES if name not in ("line", "growing noise")]
 CASES += [f"line/{name}" for name in ("dummies", "counts", "clusters", "skewed", "rare amounts")]
 CASES += ["proportions/clusters", "rare events/counts", "small counts/dummies"]
 CASES += ["growing noise/mostly zeros", "five grades/survey"]
+CASES += ["threshold dose/heavy tails", "percent ranks/shares"]
+CASES += ["exponential/with a curve", "jump/with a jump"]
 
 
 def draw(case, rng, n=N):
