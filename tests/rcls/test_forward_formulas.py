@@ -301,6 +301,19 @@ def test_a_race_goes_to_the_earliest_start_within_a_tie(head_start, winner, monk
     assert search.race(None, Z, [fit.B for fit in fits], head_start) is fits[winner]
 
 
+def test_an_unclear_race_is_run_again_on_more_rows(rng, monkeypatch):
+    sizes, race = [], search.race
+
+    def recorded(target, X, *rest):
+        sizes.append(len(X))
+        assert len(sizes) <= 6
+        return race(target, X, *rest)
+
+    monkeypatch.setattr(search, "race", recorded)
+    search.screen(rng.normal(size=(1000, 3)), np.sort(rng.normal(size=1000)), 1)
+    assert sorted(set(sizes)) == [search.SCREENING_ROWS, 1000]
+
+
 @pytest.mark.parametrize(("variance", "expected"), [(0.7, True), (0.9, False)])
 def test_a_doubtful_model_must_promise_a_fifth_of_the_error(variance, expected):
     fits = [
