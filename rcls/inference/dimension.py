@@ -30,7 +30,8 @@ class DimensionSelection:
     ----------
     dimension : int
     statistics : ndarray
-        The strength of the direction: for most estimators, its eigenvalue's size.
+        The strength of the direction: for most estimators, its eigenvalue's size. For a first
+        direction of the forward methods, that of a linear trend.
     thresholds : ndarray
         The largest strength among the permutations tried.
     pvalues : ndarray

@@ -102,7 +102,7 @@ def _curves(axes: Axes, plot: Plot, from_zero: bool) -> Handles:
     if "x" in plot.log:
         _logarithmic(axes, "x")
     elif all(isinstance(x, int) for curve in plot.curves for x in curve.x):
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     if "y" in plot.log:
         _logarithmic(axes, "y")
     elif from_zero and axes.dataLim.ymin >= 0:

@@ -194,9 +194,9 @@ def _inference_tables(found: Inference) -> Iterator[Table]:
         list(found.steps.itertuples()),
         "The gain is the log likelihood that a direction adds, less a penalty. A direction is kept "
         "if its gain is above 0, and if RefinedRCLS's estimate lies near the best fit of that "
-        "dimension. Within about 5 of 0, the decision is close. The p-value tests that the "
-        "directions before it are enough. It can be small for a direction too weak to pay its "
-        "penalty.",
+        "dimension. The first is also kept if a linear trend beats all of 49 shuffles. Within "
+        "about 5 of 0, the decision is close. The p-value tests that the directions before it are "
+        "enough. It can be small for a direction too weak to pay its penalty.",
         name="dimension",
     )
     if not found.d:
