@@ -177,13 +177,14 @@ def _level_claim(
     )
 
 
-def _covers(id: str, title: str, name: str) -> Claim:
+def _covers(id: str, title: str, name: str, n: int = 200) -> Claim:
     return claim(
         f"inference.{id}",
         title,
         r"0.9\leq\mathrm{coverage}\leq0.99",
-        Profiles(None, Coverage(Part(refined, name), DESIGNS, 200)),
-        control=(_REPEATS[0], {"models": [_repeated(NORMAL)]}),
+        Profiles(None, Coverage(Part(refined, name), DESIGNS, n)),
+        # With as many distinct rows. From fewer, the intervals would be wide for lack of them.
+        control=(_REPEATS[0], {"models": [_repeated(NORMAL)], "n": 5 * n}),
         assumptions=f"The right d. {_OURS}",
         unchecked=_UNCHECKED,
     )
