@@ -65,7 +65,8 @@ def test_rows_beyond_those_of_the_link_still_count(monkeypatch):
     blockwise = RefinedRCLS(2).fit(sample.X, sample.y)
     # The link's rows alone would be √(8000/1500 - 1), or twice that error, away.
     assert subspace_distance(blockwise.components_, whole.components_) < whole.error_estimate_
-    assert blockwise.error_estimate_ == pytest.approx(whole.error_estimate_, rel=0.25)
+    deviations = [np.sqrt(fit._error.sandwich.trace()) for fit in (blockwise, whole)]
+    assert deviations[0] == pytest.approx(deviations[1], rel=0.25)
 
 
 def test_it_says_when_it_stops_early():
