@@ -8,8 +8,8 @@ from scipy import stats
 
 from rcls.subspace import Array
 
-LONE = 0.1  # a row for which chance predicts fewer equal rows
-REPEATED_BY_CHANCE = 0.2  # of the lone rows, at most. A bootstrap repeats 0.42 of them.
+LONE = 0.4  # a row for which chance predicts fewer equal rows
+REPEATED_BY_CHANCE = LONE / 2  # of the lone rows, at most, by Poisson. A bootstrap repeats 0.42.
 LEVEL = 0.001  # at which a larger share shows a resample
 EXCESS = 4  # times the equal pairs that chance predicts, beyond which some are copies
 OPEN_FACTORS = 30  # the latest, which a dummy may join. With all, time would be quadratic in D.
@@ -29,14 +29,16 @@ def copy_groups(X: Array, y: Array) -> Array:
     )
     if len(first) == len(y):
         return alone
-    of_each, of_all = np.zeros(len(y)), 0.0
+    of_each, totals = np.zeros(len(y)), []
     for predicted in _equal_by_chance([y, *_with_dummies_joined(X.T)]):
-        of_each, of_all = np.maximum(of_each, predicted), max(of_all, predicted.sum())
+        of_each += predicted
+        totals.append(predicted.sum())
+    of_each /= max(len(totals), 1)
     is_lone = of_each < LONE
     is_repeated = counts[is_lone[first]] > 1
     chance = stats.binom.sf(is_repeated.sum() - 1, len(is_repeated), REPEATED_BY_CHANCE)
-    has_excess = counts @ (counts - 1) > EXCESS * of_all
-    is_copy = (chance < LEVEL) | (is_lone & has_excess)
+    has_excess = counts @ (counts - 1) > EXCESS * max(totals, default=0)
+    is_copy = (chance < LEVEL) | (has_excess & (EXCESS * of_each < LONE))
     return np.unique(np.where(is_copy, first[kinds], alone), return_inverse=True)[1]
 
 

@@ -32,6 +32,11 @@ class Whitening:
         return self.maps[1] if self.maps else np.eye(len(self.mean))
 
     @property
+    def axes(self) -> Array:
+        """Row j is the unit vector to which the index space is orthogonal if column j is idle."""
+        return unit_rows(self.matrix)
+
+    @property
     def is_wide(self) -> bool:
         """Whether it belongs to wide data, for which no D×D matrix has been formed."""
         return self.maps is None and self.covariance is None
@@ -43,6 +48,12 @@ class Whitening:
     def to_loadings(self, directions: Array) -> Array:
         """Columns of coefficients on z, as a new array of coefficients on X."""
         return self.matrix @ directions if self.maps else np.array(directions, dtype=float)
+
+
+def unit_rows(vectors: Array) -> Array:
+    """Each of length 1, unless it is 0."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)
 
 
 def is_wide(X: Array) -> bool:

@@ -88,7 +88,15 @@ class RefinedRCLS(Reducer, IndexPredictor):
         Z, pairs, whitening = whiten_in_order(kept_X[distinct], np.c_[kept_y[distinct], counts])
         self._require_rank(whitening)
         response, counts = pairs.T
-        fit, target = find_index(Z, response, self.n_components_, self.max_iter, self.tol, counts)
+        fit, target = find_index(
+            Z,
+            response,
+            self.n_components_,
+            self.max_iter,
+            self.tol,
+            counts,
+            whitening=whitening,
+        )
         self.n_iter_, self.stop_reason_ = fit.n_iter, "converged" if fit.converged else "max_iter"
         self.working_model_ = target.name
         if not fit.converged:
@@ -99,7 +107,7 @@ class RefinedRCLS(Reducer, IndexPredictor):
         self._store_mean(X, y, self.n_components_, whitening.rank)
         if len(Z) < len(X):
             self._standardise(X)
-        test = ScoreTest(Z, response, target, fit.B, fit.design.basis)
+        test = ScoreTest(Z, response, target, fit.B, fit.design.basis, self.max_iter, self.tol)
         self._error = SamplingError(test, fit.complement, fit.equations.covariance, whitening)
 
     @on_request

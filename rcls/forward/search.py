@@ -1,13 +1,16 @@
 """From cheap starts to the best fit. The rows of Z are whitened, and sorted by y."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from rcls._engine.outliers import winsorised
 from rcls._engine.partitions import spread_evenly
+from rcls._engine.whitening import Whitening
 from rcls.forward.descent import Fit, descend, on_all_rows
 from rcls.forward.links import SPREAD_FEATURES, Link, LocationScale, Means
 from rcls.forward.smoother import Basis, DesignMatrix, Ridge, gaussian, matern
-from rcls.forward.starts import first_starts, with_a_new_direction
+from rcls.forward.starts import WAVES, by_columns, first_starts, with_a_new_direction
 from rcls.forward.targets import Target, likelihood_of, means_of, rank_functions
 from rcls.subspace import Array, leading, polar
 
@@ -31,14 +34,28 @@ ROWS_PER_LANDMARK = 3
 USED_UP = 0.7  # of the landmarks. A link with more degrees of freedom is held back by them.
 
 
+@dataclass(frozen=True)
+class Start:
+    """An index, how many landmarks its link needs, and perhaps that link on some of the rows."""
+
+    B: Array
+    landmarks: int
+    link: Link | None = None
+
+
 def basis_size(d: int, n: int) -> int:
     """The number of landmarks with which a link starts."""
     return max(min(LANDMARKS[:d][-1], n // ROWS_PER_LANDMARK), 2)
 
 
+def at_least_a_column(z: Array) -> Array:
+    """An index without directions becomes a constant one, so that a link can be fitted to it."""
+    return z if z.size else np.zeros((len(z), 1))
+
+
 def design_on(z: Array) -> DesignMatrix:
-    """The basis with which a link starts, at the rows of z. Without columns, only a constant."""
-    z = z if z.size else np.zeros((len(z), 1))
+    """The basis with which a link starts, at the rows of z."""
+    z = at_least_a_column(z)
     return Basis.covering(z, basis_size(z.shape[1], len(z))).at(z)
 
 
@@ -60,12 +77,14 @@ def by_importance(fit: Fit) -> Array:
     return leading(G.T @ G, d)
 
 
-def race(target: Target, Z: Array, starts: list[Array], head_start: float = 0) -> Fit:
+def race(
+    target: Target, Z: Array, starts: list[Array], head_start: float = 0, size: int = 0
+) -> Fit:
     """Descend a little from each start. The first has a head start, and the earlier wins a tie."""
     fits: list[Fit] = []
     for B in starts:
-        if not any(np.linalg.svd(fit.B.T @ B)[1][-1] > SAME_BASIN for fit in fits):
-            basis = Basis.covering(Z @ B, basis_size(B.shape[1], len(Z)))
+        if not any(_is_same_basin(fit.B, B) for fit in fits):
+            basis = Basis.covering(Z @ B, size or basis_size(B.shape[1], len(Z)))
             fits.append(descend(target, Z, B, basis, RACE_STEPS, RACE_TOL))
     losses = len(Z) * np.array([fit.link.loss for fit in fits])
     losses[0] -= head_start
@@ -74,17 +93,47 @@ def race(target: Target, Z: Array, starts: list[Array], head_start: float = 0) -
 
 def with_one_more(Z: Array, means: Target, kept: Array) -> list[Array]:
     """Starts that add a direction to `kept`, from the residuals of a fit on it."""
+    return with_a_new_direction(Z, _residuals(Z @ kept, means), kept)
+
+
+def past_imitators(target: Target, means: Target, Z: Array, fit: Fit, whitening: Whitening) -> Fit:
+    """The fit, or a better one that differs from it by columns of X.
+
+    A column that imitates the link, as temperature does a season, draws every other start to it.
+    The true link then has more bends than its rival, so both get landmarks enough for waves.
+    """
+    B = fit.B @ by_importance(fit)
+    starts = []
+    for k in range(B.shape[1]):
+        kept = np.delete(B, k, axis=1)
+        new = by_columns(Z, _residuals(Z @ kept, means), B[:, k], whitening)
+        if new is not None and not _is_same_basin(B, start := polar(np.c_[kept, new])):
+            starts.append(start)
+    if not starts:
+        return fit
+    size = min(WAVES ** B.shape[1], basis_size(len(LANDMARKS), len(Z)))
+    winner = race(target, Z, [B, *starts], size=size)
+    return fit if _is_same_basin(B, winner.B) else winner
+
+
+def _is_same_basin(A: Array, B: Array) -> bool:
+    return bool(np.linalg.svd(A.T @ B)[1][-1] > SAME_BASIN)
+
+
+def _residuals(z: Array, means: Target) -> Array:
     y = means.values[:, :1]
-    residuals = y - np.median(y)
-    if kept.size:
-        design = design_on(Z @ kept)
-        residuals = y - Ridge(design.features).fit(y)[0].values(design)
-    return with_a_new_direction(Z, residuals[:, 0], kept)
+    if not z.size:
+        return y[:, 0] - np.median(y)
+    design = design_on(z)
+    return (y - Ridge(design.features).fit(y)[0].values(design))[:, 0]
 
 
-def best_basis(target: Target, z: Array, link: Link | None = None) -> tuple[Basis, Link]:
-    """Choose the kernel, and add landmarks while the link uses most of them."""
-    size, most = basis_size(z.shape[1], len(z)), min(len(z) // ROWS_PER_LANDMARK, MOST_LANDMARKS)
+def best_basis(
+    target: Target, z: Array, link: Link | None = None, least: int = 0
+) -> tuple[Basis, Link]:
+    """Choose the kernel, and add landmarks to the `least` while the link uses most of them."""
+    size = max(basis_size(z.shape[1], len(z)), least)
+    most = min(len(z) // ROWS_PER_LANDMARK, MOST_LANDMARKS)
     designs = [Basis.covering(z, size, kernel).at(z) for kernel in (matern, gaussian)]
     link = link or target.fit(designs[0])
     fits = [(design.basis, target.fit(design, link)) for design in designs]
@@ -96,7 +145,7 @@ def best_basis(target: Target, z: Array, link: Link | None = None) -> tuple[Basi
     return basis, link
 
 
-def screen(Z: Array, y: Array, d: int) -> tuple[Fit, Target]:
+def screen(Z: Array, y: Array, d: int, whitening: Whitening | None = None) -> tuple[Fit, Target]:
     """The best start and working model. They compete on more rows while the winner is unclear."""
     means, likelihood = means_of(y), likelihood_of(y)
     rows = spread_evenly(len(Z), LINK_ROWS)
@@ -112,6 +161,8 @@ def screen(Z: Array, y: Array, d: int) -> tuple[Fit, Target]:
             rivals.insert(0, polar(Z[rows].T @ winsorised(Z[rows], y[rows] - y.mean())[:, None]))
             head_start = optimism(len(few), Z.shape[1] - 1)  # the others have searched for a curve
         fit, target = race(likelihood[few], Z[few], rivals, head_start), likelihood
+        if whitening:
+            fit = past_imitators(likelihood[few], means[few], Z[few], fit, whitening)
         if _is_misfit(fit, likelihood[few]):
             other = race(means[few], Z[few], [first.B, fit.B])
             fit, target = (fit, target) if _promises_more(fit, other) else (other, means)
@@ -138,19 +189,13 @@ def _promises_more(doubtful: Fit, other: Fit) -> bool:
 
 
 def _refine(
-    target: Target,
-    Z: Array,
-    B: Array,
-    max_iter: int,
-    tol: float,
-    link: Link | None,
-    counts: Array | None,
+    target: Target, Z: Array, start: Start, max_iter: int, tol: float, counts: Array | None
 ) -> Fit:
-    """Descend to the end, on rows that occur `counts` times. `link` may be a fit to the same."""
+    """Descend to the end, on rows that occur `counts` times."""
     rows, counts = spread_evenly(len(Z), LINK_ROWS), np.ones(len(Z)) if counts is None else counts
-    link = link if link and len(link.losses) == len(rows) else None
-    basis, link = best_basis(target[rows], Z[rows] @ B, link)
-    fit = descend(target[rows], Z[rows], B, basis, max_iter, tol, link)
+    link = start.link if start.link and len(start.link.losses) == len(rows) else None
+    basis, link = best_basis(target[rows], Z[rows] @ start.B, link, start.landmarks)
+    fit = descend(target[rows], Z[rows], start.B, basis, max_iter, tol, link)
     return on_all_rows(fit, target, Z, counts, max_iter, tol) if counts.sum() > len(rows) else fit
 
 
@@ -161,17 +206,21 @@ def find_index(
     max_iter: int,
     tol: float,
     counts: Array | None = None,
-    start: Array | None = None,
+    start: Start | None = None,
+    whitening: Whitening | None = None,
 ) -> tuple[Fit, Target]:
-    """The final fit, and its working model. A given start spares the search for one."""
+    """The final fit, and its working model. A given start spares the search for one.
+
+    The whitening tells the columns of X, which suggest more starts.
+    """
     if start is None:
-        winner, target = screen(Z, y, d)
-        start, link = winner.B, winner.link
+        winner, target = screen(Z, y, d, whitening)
+        start = Start(winner.B, len(winner.design.basis.landmarks), winner.link)
     else:
-        target, link = likelihood_of(y), None
-    fit = _refine(target, Z, start, max_iter, tol, link, counts)
+        target = likelihood_of(y)
+    fit = _refine(target, Z, start, max_iter, tol, counts)
     if _is_misfit(fit, target):
         means = means_of(y)
-        other = _refine(means, Z, start, max_iter, tol, None, counts)
+        other = _refine(means, Z, replace(start, link=None), max_iter, tol, counts)
         return (fit, target) if _promises_more(fit, other) else (other, means)
     return fit, target

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 import numpy as np
+from scipy.fft import dct
 from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
@@ -10,14 +11,17 @@ from scipy.stats import rankdata
 from rcls._engine.fusion import fuse
 from rcls._engine.outliers import winsorised
 from rcls._engine.partitions import sort_rows, spread_evenly
+from rcls._engine.whitening import Whitening, unit_rows
 from rcls.subspace import Array, leading, other_columns, polar
 
 GRADIENT_ROWS = (250, 1000)  # the least and the most, since the time for gradients is cubic in it
 GRADIENT_ROWS_PER_COLUMN = 15
 GRADIENT_ROUNDS = 4  # after which the metric hardly moves
 GRADIENT_RIDGE = 0.1  # the share of noise that their kernel regression expects
+WAVES = 20  # cosines in the ranks of a direction, which are about as many as a link can follow
+BEYOND_CHANCE = 3  # times what they explain of noise, which one direction in 100,000 exceeds
 TINY = 1e-100  # keeps a division by nothing finite
-TIE_BREAK = 1e-6  # the weight with which second moments order the directions that SIR cannot see
+TIE_BREAK = 1e-6  # the weight of what only orders equals, such as directions that SIR cannot see
 
 
 def moment_matrices(Z: Array, F: Array) -> tuple[Array, Array]:
@@ -72,3 +76,18 @@ def with_a_new_direction(Z: Array, residuals: Array, kept: Array) -> list[Array]
     F = np.column_stack([rankdata(residuals), rankdata(np.abs(residuals))])
     first, second = moment_matrices(Z @ rest, (F - F.mean(axis=0)) / len(F))
     return [np.hstack([kept, rest @ leading(matrix, 1)]) for matrix in (first, second)]
+
+
+def by_columns(Z: Array, residuals: Array, direction: Array, whitening: Whitening) -> Array | None:
+    """A column of X alone, or the direction less a column, if it explains the residuals too well.
+
+    Were the direction right and X normal, another at a cosine c would explain at most c² as much.
+    """
+    without = direction - whitening.axes * (whitening.axes @ direction)[:, None]
+    candidates = unit_rows(np.vstack([direction, whitening.inverse.T, without]))
+    jitter = TIE_BREAK * np.random.default_rng(0).normal(size=len(Z))
+    in_order = residuals[np.argsort(candidates @ Z.T + jitter)]
+    explained = np.sum(dct(in_order, norm="ortho")[:, 1 : WAVES + 1] ** 2, axis=1)
+    excess = explained - (candidates @ direction) ** 2 * explained[0]
+    is_clear = excess.max() > BEYOND_CHANCE * WAVES * residuals.var()
+    return candidates[excess.argmax()] if is_clear else None

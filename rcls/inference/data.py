@@ -49,11 +49,10 @@ class WhiteData:
 
 
 def column_axes(whitening: Whitening) -> Array:
-    """Row j is the unit vector to which the index space is orthogonal if column j is idle."""
-    W = whitening.matrix
-    if whitening.rank < len(W):
+    """Its `axes`, if each column can be tested."""
+    if whitening.rank < len(whitening.mean):
         raise ValueError(
             "Some columns of X are constant or collinear, so no test can tell which of them "
             "matter. Leave those out."
         )
-    return W / np.linalg.norm(W, axis=1, keepdims=True)
+    return whitening.axes

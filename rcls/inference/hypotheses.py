@@ -209,7 +209,7 @@ def column_tests(fit: RefinedRCLS, columns: slice = slice(None)) -> tuple[Array,
     """The statistics and p-values of some columns, for a fit that is already made."""
     error = fit._error
     outcomes = [
-        error.test.of_axis(axis, error.is_determined, fit.max_iter, fit.tol)
+        error.test.of_axis(axis, error.is_determined)
         for axis in column_axes(error.whitening)[columns]
     ]
     return tuple(np.transpose([(one.statistic, one.pvalue) for one in outcomes]))

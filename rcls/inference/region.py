@@ -1,7 +1,9 @@
 """The confidence region of RefinedRCLS, and the standard errors that describe it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +11,7 @@ from scipy import special
 
 from rcls._engine.sampling_error import expected_error, root_rows
 from rcls._engine.whitening import Whitening
+from rcls.forward.search import search_cost
 from rcls.inference.score import ScoreTest
 from rcls.metrics import subspace_distance
 from rcls.subspace import Array, complement
@@ -16,6 +19,7 @@ from rcls.subspace import Array, complement
 LEVEL = 0.05  # of the region to which the sandwich is widened
 FIRST_RUNG, RUNG = 1.5, 3  # the probes of that region, in radii of the sandwich's ellipsoid
 RIGHT_ANGLE = 10  # a tangent, at which the probes stop
+MOST_REFITS = 3  # without a column, since each costs as much as the fit
 LEAST_VARIANCE = 1e-20  # of a fit without noise, which leaves the probes somewhere to start
 
 
@@ -25,7 +29,7 @@ class SamplingError:
 
     That trusts a fit which has adapted to the noise. So it is widened until, along its longest
     axis, it reaches as far as the region of the score test. The move from the fit to the centre
-    of that region counts as one more error.
+    of that region counts as one more error, and so do the moves to its spaces without a column.
     """
 
     test: ScoreTest
@@ -78,11 +82,27 @@ class SamplingError:
     @cached_property
     def _moves(self) -> Array:
         """Loadings on X, whose sum with standard normal weights is like the error."""
-        roots = self.widening * root_rows(self.sandwich)
-        if roots.size:
-            roots = np.r_[roots, [self.sandwich @ self.test.score_at_best(self.complement)]]
-        shape = len(roots), self.complement.shape[1], self.test.best.shape[1]
-        return self.whitening.matrix @ self.complement @ roots.reshape(shape)
+        if not self.sandwich.size:
+            return np.zeros((0, len(self.whitening.mean), self.test.best.shape[1]))
+        bias = self.sandwich @ self.test.score_at_best(self.complement)
+        roots = np.r_[self.widening * root_rows(self.sandwich), [bias]]
+        moves = self.complement @ roots.reshape(len(roots), self.complement.shape[1], -1)
+        return self.whitening.matrix @ np.array([*moves, *self._moves_off_columns(moves)])
+
+    def _moves_off_columns(self, moves: Array) -> Iterator[Array]:
+        """A column that is a curve in the others can stand in for a part of the link.
+
+        The sandwich is blind to that. So where it holds such a column needed, the test is asked.
+        """
+        B, axes = self.test.best, self.whitening.axes
+        variances = np.sum((axes @ moves) ** 2, axis=0) + LEAST_VARIANCE
+        wald = np.sum((axes @ B) ** 2 / variances, axis=1)
+        needed = (j for j in np.argsort(wald) if wald[j] > special.chdtri(B.shape[1], LEVEL))
+        cost = search_cost(len(self.test.Z), 0)
+        for j in islice((j for j in needed if self.test.curvature(axes[j]) > cost), MOST_REFITS):
+            without = self.test.of_axis(axes[j], self.is_determined)
+            if without.pvalue >= LEVEL:
+                yield without.space @ np.linalg.pinv(B.T @ without.space) - B
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A test of the dimension that assumes nothing of X. Ours; docs/inference.md describes it."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import stats
 
 from rcls.forward.descent import jacobian
 from rcls.forward.links import Means
-from rcls.forward.search import design_on, find_index, race, with_one_more
+from rcls.forward.search import at_least_a_column, design_on, find_index, race, with_one_more
 from rcls.forward.smoother import ROUNDING
 from rcls.forward.starts import first_starts
 from rcls.forward.targets import Target, means_of
@@ -24,8 +25,11 @@ def residual_dimension(
     """Half of the rows say what one more direction would add, and the others test that."""
     Z, y, means = data.Z, data.y, means_of(data.y)
     is_first, statistics = rng.permutation(len(y)) % 2 == 0, []
+    search = partial(
+        find_index, Z, y, max_iter=estimator.max_iter, tol=estimator.tol, whitening=data.whitening
+    )
     for m in dimensions:
-        B = find_index(Z, y, m, estimator.max_iter, estimator.tol)[0].B if m else Z[:0].T
+        B = search(m)[0].B if m else Z[:0].T
         scores = [
             _score(
                 Z[~half],
@@ -47,11 +51,7 @@ def _addition(Z: Array, y: Array, means: Target, B: Array, new: Array) -> Array:
 
     def predicted(A: Array) -> Array:
         design = design_on(Z @ A)
-        z = (
-            np.clip(new @ A, design.z.min(axis=0), design.z.max(axis=0))
-            if A.size
-            else new[:, :1] * 0
-        )
+        z = np.clip(at_least_a_column(new @ A), design.z.min(axis=0), design.z.max(axis=0))
         return Means.fit(design, F).mean.values(design.basis.at(z))
 
     return predicted(larger.B) - predicted(B)

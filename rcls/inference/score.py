@@ -7,9 +7,17 @@ import numpy as np
 from scipy import special
 from scipy.spatial import KDTree
 
+from rcls._engine.partitions import spread_evenly
 from rcls.forward.descent import jacobian
-from rcls.forward.links import Link
-from rcls.forward.search import LINK_ROWS, design_on, find_index, search_cost
+from rcls.forward.links import Link, Means
+from rcls.forward.search import (
+    LINK_ROWS,
+    Start,
+    at_least_a_column,
+    design_on,
+    find_index,
+    search_cost,
+)
 from rcls.forward.smoother import Basis, DesignMatrix, Ridge, farthest_rows
 from rcls.forward.targets import Target, compressed, robustly_scaled
 from rcls.inference.jumps import with_jumps
@@ -22,17 +30,18 @@ REDUNDANT = 0.1  # the same for a trend, which a straight link repeats. It would
 UNDERSMOOTH = 1.5  # times the degrees of freedom of the link, for the regression of X
 MOST_SPENT = 0.25  # of the rows, on those degrees of freedom
 SHARPEST = 30  # times a row's density without an index. Beyond it, luck at kinks and steps rules.
+CURVATURE_ROWS = 5000  # on which each column is examined. A curve that they miss is slight.
 HOPELESS = 1e-30  # a p-value that no further rows are read for
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A χ² statistic, the chance of a fit that is so much worse than the best, and the score."""
+    """A χ² statistic, the chance of a fit that is so much worse than the best, and its space."""
 
     statistic: float
     degrees: int
     worse: float
-    score: Array
+    space: Array
 
     @property
     def pvalue(self) -> float:
@@ -65,24 +74,25 @@ def orthogonal_score(
 
 @dataclass(frozen=True)
 class ScoreTest:
-    """Independent whitened rows in the order of y, a working model, and the best fit found."""
+    """Independent whitened rows in the order of y, a working model, and the best fit found.
+
+    `max_iter` and `tol` are those of its descent, for fits without a column.
+    """
 
     Z: Array
     y: Array
     target: Target
     best: Array
     basis: Basis
+    max_iter: int
+    tol: float
 
     def of_space(self, B: Array) -> Outcome:
         """Test that the columns of B span the index space."""
         B = polar(B)
-        return self._at(B, self.target, other_columns(B), with_trend=False)
+        return self._test(B, self.target, other_columns(B), is_column=False)
 
-    def score_at_best(self, complement: Array) -> Array:
-        """U for moves of the best fit along its complement. It is near 0 unless that is biased."""
-        return self._at(self.best, self.target, complement, with_trend=False).score
-
-    def of_axis(self, axis: Array, is_determined: bool, max_iter: int, tol: float) -> Outcome:
+    def of_axis(self, axis: Array, is_determined: bool) -> Outcome:
         """Test that y does not need a unit vector's coordinate, from a fit without it.
 
         A space that the data do not determine has followed that coordinate's noise. It is then no
@@ -91,33 +101,55 @@ class ScoreTest:
         rest = other_columns(axis[:, None])
         B, target = np.empty((rest.shape[1], 0)), self.target
         if d := min(self.best.shape[1], rest.shape[1]):
-            start = polar(rest.T @ self.best[:, :d]) if is_determined else None
-            fit, target = find_index(self.Z @ rest, self.y, d, max_iter, tol, start=start)
+            nearest = Start(polar(rest.T @ self.best[:, :d]), len(self.basis.landmarks))
+            start = nearest if is_determined else None
+            fit, target = find_index(self.Z @ rest, self.y, d, self.max_iter, self.tol, start=start)
             B = fit.B
-        return self._at(rest @ B, target, axis[:, None], with_trend=True)
+        return self._test(rest @ B, target, axis[:, None], is_column=True)
 
-    def _at(self, B: Array, target: Target, across: Array, with_trend: bool) -> Outcome:
-        """Against moves of B along `across`, and perhaps a plain trend, which needs no gradient."""
-        least = REDUNDANT if with_trend else NO_VARIANCE
+    def score_at_best(self, complement: Array) -> Array:
+        """U for moves of the best fit along its complement. It is near 0 unless that is biased."""
+        parts = [self._score(rows, self.best, self.target, complement) for rows in self._blocks]
+        return np.sum([U for U, *_ in parts], axis=0)
+
+    def curvature(self, axis: Array) -> float:
+        """The log likelihood that a curve in the index without a coordinate gains, for that one."""
+        Z = self.Z[spread_evenly(len(self.Z), CURVATURE_ROWS)]
+        z, x = Z @ polar(self.best - np.outer(axis, axis @ self.best)), Z @ axis
+        return len(Z) * float(np.log(x.std() / Means.fit(design_on(z), x[:, None]).deviations[0]))
+
+    def _test(self, B: Array, target: Target, across: Array, is_column: bool) -> Outcome:
+        """Against moves of B along `across`."""
+        least = REDUNDANT if is_column else NO_VARIANCE
         score, variance, gains = np.zeros(1), np.zeros(1), np.empty(0)
         for rows in self._blocks:
-            Z, part = self.Z[rows], target[rows]
-            z = Z @ B if B.size else np.zeros((len(Z), 1))
-            design = Basis.covering(z, len(self.basis.landmarks), self.basis.kernel).at(z)
-            link = part.settle(design)
-            in_functions = np.multiply(*link.scores(design, part.values))
-            w = np.einsum("ik,ikd->id", in_functions, link.gradients(design))
-            w = np.c_[w, in_functions[:, 0]] if with_trend else w
-            # A smooth misses a jump in E[X | z]. That does harm only if y jumps there too.
-            stepped = with_jumps(design, self._compressed[rows])
-            U, V = orthogonal_score(stepped, w, Z @ across, link.freedom)
+            U, V, design, link = self._score(rows, B, target, across, is_column)
             score, variance = score + U, variance + V
-            link = link if stepped is design else part.settle(stepped, link)
-            gains = np.append(gains, self._gains(part, Z, stepped, link))
-            outcome = Outcome(*_chi_square(score, variance, least), self._chance_of(gains), score)
+            gains = np.append(gains, self._gains(target[rows], self.Z[rows], design, link))
+            outcome = Outcome(*_chi_square(score, variance, least), self._chance_of(gains), B)
             if outcome.pvalue < HOPELESS:
                 break
         return outcome
+
+    def _score(
+        self, rows: slice, B: Array, target: Target, across: Array, is_column: bool = False
+    ) -> tuple[Array, Array, DesignMatrix, Link]:
+        """U and V on a block of rows, and the link along B with its steps.
+
+        A column is also tested for a plain trend, which needs no gradient. Its B is an estimate,
+        and so puts a few rows on the wrong side of a jump.
+        """
+        Z, target = self.Z[rows], target[rows]
+        z, x = at_least_a_column(Z @ B), Z @ across
+        design = Basis.covering(z, len(self.basis.landmarks), self.basis.kernel).at(z)
+        link = target.settle(design)
+        in_functions = np.multiply(*link.scores(design, target.values))
+        w = np.einsum("ik,ikd->id", in_functions, link.gradients(design))
+        w = np.c_[w, in_functions[:, 0]] if is_column else w
+        # A smooth misses a jump in E[X | z]. That does harm only if y jumps there too.
+        stepped, is_doubtful = with_jumps(design, self._compressed[rows], x[:, : int(is_column)])
+        U, V = orthogonal_score(stepped, w * ~is_doubtful[:, None], x, link.freedom)
+        return U, V, stepped, link if stepped is design else target.settle(stepped, link)
 
     def _gains(self, target: Target, Z: Array, design: DesignMatrix, tested: Link) -> Array:
         """What the best fit gains at each row on a tested link, in left-out log likelihood."""

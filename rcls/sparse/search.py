@@ -46,8 +46,8 @@ class ColumnFit:
         X = X[:, columns]
         (rows,) = np.nonzero(~wild_rows(X, y))
         Z, whitening = whiten_rows(X[rows])
-        order = order_of(Z, y[rows])
-        fit, target = find_index(Z[order], y[rows[order]], min(d, whitening.rank), MAX_ITER, TOL)
+        order, d = order_of(Z, y[rows]), min(d, whitening.rank)
+        fit, target = find_index(Z[order], y[rows[order]], d, MAX_ITER, TOL, whitening=whitening)
         return cls(columns, rows[order], whitening, fit, target)
 
     def loadings(self) -> Array:

@@ -46,6 +46,7 @@ RESPONSES = {
     "threshold dose": lambda z, e, rng: np.maximum(z - 0.5, 0) * 2 + rng.laplace(size=len(z)) / 2,
     "mislabelled": lambda z, e, rng: (z > 0.3) ^ (rng.random(len(z)) < 0.1),
     "exponential": lambda z, e, rng: np.exp(z) + e / 3,
+    "waves": lambda z, e, rng: z + np.sin(5 * z) + e / 3,
 }
 DESIGNS = {
     "normal": lambda X, rng: X,
@@ -60,16 +61,17 @@ DESIGNS = {
     "survey": lambda X, rng: np.digitize(X + rng.normal(size=(len(X), 1)), [-1, 0, 1]) - 1.5,
     "heavy tails": lambda X, rng: X / np.sqrt(rng.chisquare(3, (len(X), 1))),
     "shares": lambda X, rng: 8 * special.softmax(np.c_[X, np.zeros(len(X))], axis=1)[:, :-1] - 1,
-    # An idle column follows the link. These two led to changes.
+    # An idle column follows the link. These led to changes.
     "with a curve": lambda X, rng: X + np.outer(np.exp(X @ A), [0, 0, 0, 3, 0, 0]),
     "with a jump": lambda X, rng: X + np.outer(np.sign(X @ A), [0, 0, 0, 2, 0, 0]),
+    "with waves": lambda X, rng: X + np.outer(np.sin(5 * X @ A), [0, 0, 0, 2, 0, 0]),
 }
 CASES = [f"{name}/normal" for name in RESPONSES if name not in ("line", "growing noise")]
 CASES += [f"line/{name}" for name in ("dummies", "counts", "clusters", "skewed", "rare amounts")]
 CASES += ["proportions/clusters", "rare events/counts", "small counts/dummies"]
 CASES += ["growing noise/mostly zeros", "five grades/survey"]
 CASES += ["threshold dose/heavy tails", "percent ranks/shares"]
-CASES += ["exponential/with a curve", "jump/with a jump"]
+CASES += ["exponential/with a curve", "jump/with a jump", "waves/with waves"]
 
 
 def draw(case, rng, n=N):
@@ -80,7 +82,8 @@ def draw(case, rng, n=N):
 
 def measure(case, seed, replicate):
     warnings.simplefilter("ignore")
-    rng, idle = np.random.default_rng([seed, replicate]), 3 + replicate % 3
+    rng = np.random.default_rng([seed, replicate])
+    idle = 3 if "/with " in case else 3 + replicate % 3
     (X, y), fresh = draw(case, rng), draw(case, rng, 2000)
     fit = RefinedRCLS().fit(X, y)
     return {

@@ -23,6 +23,7 @@ from rcls import (
 )
 from rcls._engine.copies import copy_groups
 from rcls.forward.mean import SmoothMean
+from rcls.inference.hypotheses import column_tests
 from tests.calibration.awkward import A, draw
 
 CLEANING = [RCLS, FusedRCLS, RefinedRCLS, MultiIndexRegressor]
@@ -137,6 +138,36 @@ def test_a_resample_of_dummies_is_grouped(rng):
     X, y = rng.random((1500, 14)) < 0.3, rng.random(1500) < 0.5
     rows = rng.integers(1500, size=1500)
     assert copy_groups(X[rows], y[rows]).max() + 1 == len(np.unique(np.c_[X, y][rows], axis=0))
+
+
+def test_a_resample_of_correlated_ratings_is_grouped_and_the_ratings_are_not(rng):
+    for _ in range(5):
+        X = np.round(3 + 0.9 * rng.normal(size=(500, 1)) + 0.6 * rng.normal(size=(500, 5)))
+        X, y = X.clip(1, 5), np.round(X[:, 0] + rng.normal(size=500)).clip(1, 5)
+        rows = rng.integers(500, size=500)
+        assert copy_groups(X, y).max() == 499
+        assert copy_groups(X[rows], y[rows]).max() < len(set(rows))
+
+
+@pytest.mark.parametrize("d", [1, pytest.param(2, marks=pytest.mark.monte_carlo)])
+def test_a_season_is_not_taken_for_the_temperature_that_follows_it(d, rng):
+    X, season = rng.normal(size=(730, 5)), np.sin(np.arange(730) * 2 * np.pi / 182.5)
+    X[:, 0], X[:, 4] = np.arange(730) / 200, season + X[:, 4] / 2
+    y = season + X[:, 0] / 2 + (d - 1) * X[:, 1] ** 2 / 2 + 0.3 * rng.normal(size=730)
+    fit = RefinedRCLS(d).fit(X, y)
+    assert abs(fit.components_[:, 2:]).max() < 0.1
+    assert column_tests(fit, slice(4, 5))[1][0] > 0.001
+
+
+@pytest.mark.monte_carlo
+def test_an_idle_column_that_jumps_with_y_is_not_held_needed(rng):
+    rejected = []
+    for X in rng.normal(size=(20, 500, 5)):
+        X[:, 4] = 2 * np.sign(X[:, 0]) + X[:, 4] / 2
+        fit = RefinedRCLS().fit(X, X[:, 0] + np.sign(X[:, 0]) + rng.normal(size=500) / 2)
+        pvalues = column_tests(fit, slice(4, 5))[1][0], fit.summary().loadings["P>|t|"].iloc[4]
+        rejected.append(np.less(pvalues, 0.05))
+    assert np.sum(rejected, axis=0).max() <= 4  # which a level of 5% exceeds once in 400
 
 
 def test_a_rare_dummy_that_meets_no_rare_event_is_no_predictor(rng):

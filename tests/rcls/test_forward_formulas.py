@@ -10,6 +10,7 @@ from sklearn.gaussian_process.kernels import RBF, Matern
 from sklearn.kernel_ridge import KernelRidge
 
 from rcls import RefinedRCLS, subspace_distance
+from rcls._engine.whitening import whiten_rows
 from rcls.forward import descent, links, mean, search, smoother, starts, targets
 from rcls.forward.links import Hurdle, LocationScale, Means, Odds
 from rcls.forward.smoother import PENALTIES, Basis, Ridge, gaussian, matern
@@ -285,6 +286,23 @@ def test_a_new_direction_comes_from_the_residuals(rival, rng):
     y = X[:, 0] + X[:, 2] ** (rival + 1) / 30 + rng.normal(size=600) / 100
     found = search.with_one_more(X, targets.means_of(y), np.eye(4, 1))[rival]
     assert subspace_distance(found.T, np.eye(4)[[0, 2]]) < 0.25
+
+
+@pytest.mark.parametrize("truth", [[0, 1, 0, 0], [2, 1, -2, 0]], ids=["a column", "all but one"])
+def test_the_columns_suggest_the_index_behind_an_imitator(truth, rng):
+    X = rng.normal(size=(500, 4))
+    z = X @ truth / np.linalg.norm(truth)
+    X[:, 3] = np.sin(5 * z) + X[:, 3] / 2
+    y = z + np.sin(5 * z) + rng.normal(size=500) / 4
+    white, whitening = whiten_rows(X * [1, 10, 100, 1000])
+    line, right = (polar(white.T @ v[:, None])[:, 0] for v in (y, z))
+    assert abs(starts.by_columns(white, y, line, whitening) @ right) > 0.99 > line @ right + 0.05
+
+
+def test_ties_in_a_column_explain_nothing(rng):
+    white, whitening = whiten_rows(rng.poisson(1, (500, 4)) * 1.0)
+    y = white.sum(axis=1) + rng.normal(size=500)
+    assert starts.by_columns(white[y.argsort()], np.sort(y), np.full(4, 0.5), whitening) is None
 
 
 def test_a_search_costs_more_where_few_rows_are_left():

@@ -8,7 +8,7 @@ import statsmodels.api as sm
 from scipy import optimize, stats
 
 from rcls import DR, SAVE, SIR, RefinedRCLS, dimension_test, predictor_test, select_dimension
-from rcls._engine.whitening import whiten_rows
+from rcls._engine.whitening import Whitening, whiten_rows
 from rcls.forward.descent import descend
 from rcls.forward.links import Link, Means
 from rcls.forward.search import design_on, search_cost
@@ -20,7 +20,7 @@ from rcls.inference.jumps import with_jumps
 from rcls.inference.region import SamplingError
 from rcls.inference.score import Outcome, ScoreTest, orthogonal_score
 from rcls.inference.summary import FitSummary
-from rcls.subspace import polar
+from rcls.subspace import other_columns, polar
 from tests.rcls.test_forward_formulas import close, hat
 
 RNG, N = np.random.default_rng(1), 120
@@ -177,10 +177,9 @@ def test_blocks_of_rows_add_their_scores_and_variances(monkeypatch):
     monkeypatch.setattr(
         score, "orthogonal_score", lambda *a: parts.append(orthogonal_score(*a)) or parts[-1]
     )
-    outcome = ScoreTest(Z, Y, target, B, design_on(Z @ B).basis).of_space(guess)
+    outcome = ScoreTest(Z, Y, target, B, design_on(Z @ B).basis, 9, 1).of_space(guess)
     U, V = map(sum, zip(*parts, strict=True))
     assert len(parts) == 3
-    close(outcome.score, U)
     close(outcome.statistic, U @ np.linalg.solve(V, U))
 
 
@@ -189,7 +188,7 @@ def test_each_step_is_the_best_by_penalised_least_squares_and_must_pay():
     design = design_on(Z @ B)
     choice = Ridge(design.features).fit(y[:, None])[1][0]
     M = np.eye(N) - hat(design.features, ONES, choice)
-    found = with_jumps(design, y).features[:, design.features.shape[1] :] > 0
+    found = with_jumps(design, y, Z[:, :0])[0].features[:, design.features.shape[1] :] > 0
     assert found.shape[1] == 2
     for step in [*found.T, None]:
         candidates = 1.0 * (Z[:, :1] < np.sort(Z[:, 0])[2:-2])
@@ -201,9 +200,27 @@ def test_each_step_is_the_best_by_penalised_least_squares_and_must_pay():
             M[np.diag_indices(N)] += 1e-12
 
 
+def test_the_rows_at_a_step_are_doubtful_only_for_a_column_that_takes_it_too():
+    step, design = 1.0 * (Z[:, 0] > 0.4), design_on(Z @ B)
+    y, ridge = 3 * step + Z[:, 1] / 4, Ridge(design.features)
+    assert not with_jumps(design, y, Z[:, 2:3])[1].any()
+    is_doubtful = with_jumps(design, y, Z[:, 2:3] + 9 * step[:, None])[1]
+    reach = N / ridge.freedom[ridge.fit(y[:, None])[1][0]]
+    assert abs(is_doubtful.sum() - 2 * reach) <= 1
+    assert abs(step[is_doubtful].mean() - 1 / 2) < 1 / reach
+
+
+def test_a_curvature_is_what_a_curve_gains_on_a_line():
+    X = np.c_[np.linspace(-2, 2, N), Z[:, 1:]]
+    X[:, 3] += X[:, 0] ** 2
+    test = ScoreTest(X, Y, None, polar(np.array([[1, 0, 0, 2.0]]).T), None, 9, 1)
+    curve, line = (sm.OLS(X[:, 3], np.vander(X[:, 0], k)).fit().llf for k in (3, 2))
+    assert test.curvature(np.eye(4)[3]) == pytest.approx(curve - line, rel=0.1)
+
+
 def test_a_worse_fit_is_judged_by_vuongs_test_less_the_cost_of_the_search():
     best, gains = np.eye(4, 2), (Y - Y.mean()) / 2 + 0.3
-    found = ScoreTest(Z, Y, None, best, None)._chance_of(gains)
+    found = ScoreTest(Z, Y, None, best, None, 9, 1)._chance_of(gains)
     t = (gains.mean() - search_cost(N, 4) / N) / stats.sem(gains, ddof=0)
     close(found, stats.chi2.sf(t**2, 1))
     assert Outcome(1, 1, found, None).pvalue == found
@@ -212,7 +229,7 @@ def test_a_worse_fit_is_judged_by_vuongs_test_less_the_cost_of_the_search():
 def test_a_row_gains_only_within_a_factor_of_its_density_without_an_index():
     target = Target("mean", Means.fit, Y[:, None])
     design = design_on(Z @ B)
-    test, link = ScoreTest(Z, Y, target, B, design.basis), target.fit(design)
+    test, link = ScoreTest(Z, Y, target, B, design.basis, 9, 1), target.fit(design)
     np.testing.assert_allclose(test._gains(target, Z, design, link), 0, atol=1e-6)
     worst, best = (test._gains(target, Z, design, Link([], s * ONES)) for s in (99, -99))
     close(worst - best, 2 * np.log(score.SHARPEST))
@@ -226,6 +243,8 @@ def error_with(statistic, sandwich, score=(0, 0, 0)):
         best=B,
         of_space=lambda A: Outcome(statistic(A[1:, 0] / A[0, 0]), 3, 1, None),
         score_at_best=lambda _: np.array(score),
+        Z=Z,
+        curvature=lambda _: 0,
     )
     return SamplingError(test, np.eye(4)[:, 1:], sandwich, WHITENING)
 
@@ -244,6 +263,27 @@ def test_the_two_ends_of_the_longest_axis_are_averaged(side):
         lambda delta: max(side * delta[1] / 0.04, 0) ** 2 / 2, np.diag([1, 16, 4]) / 1e4
     )
     close(error.widening, 2)
+
+
+@pytest.mark.parametrize(
+    ("curvature", "variance", "pvalue", "reaches"),
+    [(99, 1e-4, 0.5, True), (1, 1e-4, 0.5, False), (99, 1e-4, 0.01, False), (99, 6e-3, 0.5, False)],
+)
+def test_the_errors_reach_a_space_without_a_curved_column(curvature, variance, pvalue, reaches):
+    best = polar(np.array([[1, 0, 0, 0.1]]).T)
+    test = SimpleNamespace(
+        Z=Z,
+        best=best,
+        of_space=lambda _: Outcome(1e3, 3, 0, None),
+        score_at_best=lambda _: np.zeros(3),
+        curvature=lambda axis: curvature * axis[3],
+        of_axis=lambda *_: Outcome(0, 0, pvalue, -B),
+    )
+    error = SamplingError(
+        test, other_columns(best), variance * np.eye(3), Whitening(np.zeros(4), 4)
+    )
+    expected = np.sqrt(variance + reaches * 0.1**2)
+    assert error.standard_errors(best.T)[0, 3] == pytest.approx(expected, rel=0.02)
 
 
 def test_standard_errors_are_those_of_the_projection_on_the_truth(rng):
