@@ -1,5 +1,6 @@
 """From cheap starts to the best fit. The rows of Z are whitened, and sorted by y."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,13 @@ from rcls._engine.whitening import Whitening
 from rcls.forward.descent import Fit, descend, on_all_rows
 from rcls.forward.links import SPREAD_FEATURES, Link, LocationScale, Means
 from rcls.forward.smoother import Basis, DesignMatrix, Ridge, gaussian, matern
-from rcls.forward.starts import WAVES, by_columns, first_starts, with_a_new_direction
+from rcls.forward.starts import (
+    WAVES,
+    by_columns,
+    explained_by_waves,
+    first_starts,
+    with_a_new_direction,
+)
 from rcls.forward.targets import Target, likelihood_of, means_of, rank_functions
 from rcls.subspace import Array, leading, polar
 
@@ -22,6 +29,7 @@ CLEAR_ERROR = 0.25  # ‖P̂ - P‖ of a winner that needs no more rows
 RACE_STEPS, RACE_TOL = 6, 0.4  # enough to tell where a start leads
 SAME_BASIN = 0.95  # the cosine at which a start would lead where an earlier one did
 TIE = 3  # a difference in log likelihood that chance gives between two ends in one basin
+BEYOND_CHANCE = 3  # times what the waves explain of noise, as one direction in 100,000 does
 
 MISFIT = 0.005  # a loss per row that shows that the law of the noise depends on the index
 PROMISE = 5  # a wrong likelihood flatters itself, so it must promise this much less error
@@ -103,17 +111,27 @@ def past_imitators(target: Target, means: Target, Z: Array, fit: Fit, whitening:
     The true link then has more bends than its rival, so both get landmarks enough for waves.
     """
     B = fit.B @ by_importance(fit)
-    starts = []
-    for k in range(B.shape[1]):
-        kept = np.delete(B, k, axis=1)
-        new = by_columns(Z, _residuals(Z @ kept, means), B[:, k], whitening)
-        if new is not None and not _is_same_basin(B, start := polar(np.c_[kept, new])):
-            starts.append(start)
+    rivals = _too_good_to_be_wrong(means, Z, B, whitening)
+    starts = [rival for rival in rivals if not _is_same_basin(B, rival)]
     if not starts:
         return fit
     size = min(WAVES ** B.shape[1], basis_size(len(LANDMARKS), len(Z)))
     winner = race(target, Z, [B, *starts], size=size)
     return fit if _is_same_basin(B, winner.B) else winner
+
+
+def _too_good_to_be_wrong(
+    means: Target, Z: Array, B: Array, whitening: Whitening
+) -> Iterator[Array]:
+    """Were B right and X normal, a direction at a cosine c to it could explain only c² as much."""
+    left = _residuals(Z @ B, means).var()
+    for k in range(B.shape[1]):
+        kept, candidates = np.delete(B, k, axis=1), by_columns(B[:, k], whitening)
+        residuals = _residuals(Z @ kept, means)
+        most = np.sum((candidates @ B) ** 2, axis=1) * len(Z) * (residuals.var() - left)
+        excess = explained_by_waves(Z, residuals, candidates) - most
+        if excess.max() > BEYOND_CHANCE * WAVES * residuals.var():
+            yield polar(np.c_[kept, candidates[excess.argmax()]])
 
 
 def _is_same_basin(A: Array, B: Array) -> bool:

@@ -19,7 +19,6 @@ GRADIENT_ROWS_PER_COLUMN = 15
 GRADIENT_ROUNDS = 4  # after which the metric hardly moves
 GRADIENT_RIDGE = 0.1  # the share of noise that their kernel regression expects
 WAVES = 20  # cosines in the ranks of a direction, which are about as many as a link can follow
-BEYOND_CHANCE = 3  # times what they explain of noise, which one direction in 100,000 exceeds
 TINY = 1e-100  # keeps a division by nothing finite
 TIE_BREAK = 1e-6  # the weight of what only orders equals, such as directions that SIR cannot see
 
@@ -78,16 +77,14 @@ def with_a_new_direction(Z: Array, residuals: Array, kept: Array) -> list[Array]
     return [np.hstack([kept, rest @ leading(matrix, 1)]) for matrix in (first, second)]
 
 
-def by_columns(Z: Array, residuals: Array, direction: Array, whitening: Whitening) -> Array | None:
-    """A column of X alone, or the direction less a column, if it explains the residuals too well.
-
-    Were the direction right and X normal, another at a cosine c would explain at most c² as much.
-    """
+def by_columns(direction: Array, whitening: Whitening) -> Array:
+    """As rows: each column of X alone, and a direction less each column."""
     without = direction - whitening.axes * (whitening.axes @ direction)[:, None]
-    candidates = unit_rows(np.vstack([direction, whitening.inverse.T, without]))
+    return unit_rows(np.vstack([whitening.inverse.T, without]))
+
+
+def explained_by_waves(Z: Array, residuals: Array, directions: Array) -> Array:
+    """For each row of `directions`, the sum of squares that cosines in its ranks explain."""
     jitter = TIE_BREAK * np.random.default_rng(0).normal(size=len(Z))
-    in_order = residuals[np.argsort(candidates @ Z.T + jitter)]
-    explained = np.sum(dct(in_order, norm="ortho")[:, 1 : WAVES + 1] ** 2, axis=1)
-    excess = explained - (candidates @ direction) ** 2 * explained[0]
-    is_clear = excess.max() > BEYOND_CHANCE * WAVES * residuals.var()
-    return candidates[excess.argmax()] if is_clear else None
+    in_order = residuals[np.argsort(directions @ Z.T + jitter)]
+    return np.sum(dct(in_order, norm="ortho")[:, 1 : WAVES + 1] ** 2, axis=1)

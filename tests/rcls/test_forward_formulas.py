@@ -296,13 +296,22 @@ def test_the_columns_suggest_the_index_behind_an_imitator(truth, rng):
     y = z + np.sin(5 * z) + rng.normal(size=500) / 4
     white, whitening = whiten_rows(X * [1, 10, 100, 1000])
     line, right = (polar(white.T @ v[:, None])[:, 0] for v in (y, z))
-    assert abs(starts.by_columns(white, y, line, whitening) @ right) > 0.99 > line @ right + 0.05
+    (rival,) = search._too_good_to_be_wrong(targets.means_of(y), white, line[:, None], whitening)
+    assert abs(right @ rival) > 0.99 > line @ right + 0.05
 
 
-def test_ties_in_a_column_explain_nothing(rng):
+def test_waves_explain_what_least_squares_on_them_does(rng):
+    X, y = rng.normal(size=(99, 2)), rng.normal(size=99)
+    waves = np.cos(np.pi * np.outer(X[:, 1].argsort().argsort() + 0.5, range(1, 21)) / 99)
+    left = np.linalg.lstsq(waves, y)[1]
+    close(starts.explained_by_waves(X, y, np.array([[0, 1]])), y @ y - left)
+
+
+def test_a_right_fit_has_no_rival_among_columns_with_ties(rng):
     white, whitening = whiten_rows(rng.poisson(1, (500, 4)) * 1.0)
     y = white.sum(axis=1) + rng.normal(size=500)
-    assert starts.by_columns(white[y.argsort()], np.sort(y), np.full(4, 0.5), whitening) is None
+    means, right = targets.means_of(np.sort(y)), np.full((4, 1), 0.5)
+    assert not list(search._too_good_to_be_wrong(means, white[y.argsort()], right, whitening))
 
 
 def test_a_search_costs_more_where_few_rows_are_left():
