@@ -10,8 +10,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from rcls._engine.copies import distinct_rows
 from rcls._engine.partitions import spread_evenly
 from rcls.forward.descent import BLOCK_ROWS
+from rcls.forward.landmarks import best_basis
 from rcls.forward.links import Means
-from rcls.forward.search import LINK_ROWS, best_basis, search_cost
+from rcls.forward.search import LINK_ROWS, search_cost
 from rcls.forward.smoother import FULL_LEVERAGE, MOST_FREEDOM, ROUNDING, Basis, Ridge, Smooth
 from rcls.forward.targets import Target
 from rcls.subspace import Array

@@ -1,6 +1,5 @@
 """From cheap starts to the best fit. The rows of Z are whitened, and sorted by y."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,15 +8,11 @@ from rcls._engine.outliers import winsorised
 from rcls._engine.partitions import spread_evenly
 from rcls._engine.whitening import Whitening
 from rcls.forward.descent import Fit, descend, on_all_rows
+from rcls.forward.imitators import WAVES, too_good_to_be_wrong
+from rcls.forward.landmarks import LANDMARKS, basis_size, best_basis, residuals_on
 from rcls.forward.links import SPREAD_FEATURES, Link, LocationScale, Means
-from rcls.forward.smoother import Basis, DesignMatrix, Ridge, gaussian, matern
-from rcls.forward.starts import (
-    WAVES,
-    by_columns,
-    explained_by_waves,
-    first_starts,
-    with_a_new_direction,
-)
+from rcls.forward.smoother import Basis
+from rcls.forward.starts import first_starts, with_a_new_direction
 from rcls.forward.targets import Target, likelihood_of, means_of, rank_functions
 from rcls.subspace import Array, leading, polar
 
@@ -29,17 +24,12 @@ CLEAR_ERROR = 0.25  # ‖P̂ - P‖ of a winner that needs no more rows
 RACE_STEPS, RACE_TOL = 6, 0.4  # enough to tell where a start leads
 SAME_BASIN = 0.95  # the cosine at which a start would lead where an earlier one did
 TIE = 3  # a difference in log likelihood that chance gives between two ends in one basin
-BEYOND_CHANCE = 3  # times what the waves explain of noise, as one direction in 100,000 does
 
 MISFIT = 0.005  # a loss per row that shows that the law of the noise depends on the index
 PROMISE = 5  # a wrong likelihood flatters itself, so it must promise this much less error
 
 LINK_PARAMETERS = 3  # that a new direction adds to a link: a slope and two bends
 LINK_ROWS = 30_000  # the link is fitted to at most this many; the index, to all
-LANDMARKS = (20, 45, 80, 125, 180, 200)  # to start with, for d = 1, 2, ...
-MOST_LANDMARKS = 600  # their time is cubic
-ROWS_PER_LANDMARK = 3
-USED_UP = 0.7  # of the landmarks. A link with more degrees of freedom is held back by them.
 
 
 @dataclass(frozen=True)
@@ -49,22 +39,6 @@ class Start:
     B: Array
     landmarks: int
     link: Link | None = None
-
-
-def basis_size(d: int, n: int) -> int:
-    """The number of landmarks with which a link starts."""
-    return max(min(LANDMARKS[:d][-1], n // ROWS_PER_LANDMARK), 2)
-
-
-def at_least_a_column(z: Array) -> Array:
-    """An index without directions becomes a constant one, so that a link can be fitted to it."""
-    return z if z.size else np.zeros((len(z), 1))
-
-
-def design_on(z: Array) -> DesignMatrix:
-    """The basis with which a link starts, at the rows of z."""
-    z = at_least_a_column(z)
-    return Basis.covering(z, basis_size(z.shape[1], len(z))).at(z)
 
 
 def optimism(n: int, loadings: int) -> float:
@@ -101,7 +75,7 @@ def race(
 
 def with_one_more(Z: Array, means: Target, kept: Array) -> list[Array]:
     """Starts that add a direction to `kept`, from the residuals of a fit on it."""
-    return with_a_new_direction(Z, _residuals(Z @ kept, means), kept)
+    return with_a_new_direction(Z, residuals_on(Z @ kept, means), kept)
 
 
 def past_imitators(target: Target, means: Target, Z: Array, fit: Fit, whitening: Whitening) -> Fit:
@@ -111,7 +85,7 @@ def past_imitators(target: Target, means: Target, Z: Array, fit: Fit, whitening:
     The true link then has more bends than its rival, so both get landmarks enough for waves.
     """
     B = fit.B @ by_importance(fit)
-    rivals = _too_good_to_be_wrong(means, Z, B, whitening)
+    rivals = too_good_to_be_wrong(means, Z, B, whitening)
     starts = [rival for rival in rivals if not _is_same_basin(B, rival)]
     if not starts:
         return fit
@@ -120,47 +94,8 @@ def past_imitators(target: Target, means: Target, Z: Array, fit: Fit, whitening:
     return fit if _is_same_basin(B, winner.B) else winner
 
 
-def _too_good_to_be_wrong(
-    means: Target, Z: Array, B: Array, whitening: Whitening
-) -> Iterator[Array]:
-    """Were B right and X normal, a direction at a cosine c to it could explain only c² as much."""
-    left = _residuals(Z @ B, means).var()
-    for k in range(B.shape[1]):
-        kept, candidates = np.delete(B, k, axis=1), by_columns(B[:, k], whitening)
-        residuals = _residuals(Z @ kept, means)
-        most = np.sum((candidates @ B) ** 2, axis=1) * len(Z) * (residuals.var() - left)
-        excess = explained_by_waves(Z, residuals, candidates) - most
-        if excess.max() > BEYOND_CHANCE * WAVES * residuals.var():
-            yield polar(np.c_[kept, candidates[excess.argmax()]])
-
-
 def _is_same_basin(A: Array, B: Array) -> bool:
     return bool(np.linalg.svd(A.T @ B)[1][-1] > SAME_BASIN)
-
-
-def _residuals(z: Array, means: Target) -> Array:
-    y = means.values[:, :1]
-    if not z.size:
-        return y[:, 0] - np.median(y)
-    design = design_on(z)
-    return (y - Ridge(design.features).fit(y)[0].values(design))[:, 0]
-
-
-def best_basis(
-    target: Target, z: Array, link: Link | None = None, least: int = 0
-) -> tuple[Basis, Link]:
-    """Choose the kernel, and add landmarks to the `least` while the link uses most of them."""
-    size = max(basis_size(z.shape[1], len(z)), least)
-    most = min(len(z) // ROWS_PER_LANDMARK, MOST_LANDMARKS)
-    designs = [Basis.covering(z, size, kernel).at(z) for kernel in (matern, gaussian)]
-    link = link or target.fit(designs[0])
-    fits = [(design.basis, target.fit(design, link)) for design in designs]
-    basis, link = min(fits, key=lambda pair: pair[1].loss)
-    while link.freedom > USED_UP * size and size < most:
-        size = min(2 * size, most)
-        basis = Basis.covering(z, size, basis.kernel)
-        link = target.fit(basis.at(z), link)
-    return basis, link
 
 
 def screen(Z: Array, y: Array, d: int, whitening: Whitening | None = None) -> tuple[Fit, Target]:

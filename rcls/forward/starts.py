@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 import numpy as np
-from scipy.fft import dct
 from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
@@ -11,14 +10,12 @@ from scipy.stats import rankdata
 from rcls._engine.fusion import fuse
 from rcls._engine.outliers import winsorised
 from rcls._engine.partitions import sort_rows, spread_evenly
-from rcls._engine.whitening import Whitening, unit_rows
 from rcls.subspace import Array, leading, other_columns, polar
 
 GRADIENT_ROWS = (250, 1000)  # the least and the most, since the time for gradients is cubic in it
 GRADIENT_ROWS_PER_COLUMN = 15
 GRADIENT_ROUNDS = 4  # after which the metric hardly moves
 GRADIENT_RIDGE = 0.1  # the share of noise that their kernel regression expects
-WAVES = 20  # cosines in the ranks of a direction, which are about as many as a link can follow
 TINY = 1e-100  # keeps a division by nothing finite
 TIE_BREAK = 1e-6  # the weight of what only orders equals, such as directions that SIR cannot see
 
@@ -75,16 +72,3 @@ def with_a_new_direction(Z: Array, residuals: Array, kept: Array) -> list[Array]
     F = np.column_stack([rankdata(residuals), rankdata(np.abs(residuals))])
     first, second = moment_matrices(Z @ rest, (F - F.mean(axis=0)) / len(F))
     return [np.hstack([kept, rest @ leading(matrix, 1)]) for matrix in (first, second)]
-
-
-def by_columns(direction: Array, whitening: Whitening) -> Array:
-    """As rows: each column of X alone, and a direction less each column."""
-    without = direction - whitening.axes * (whitening.axes @ direction)[:, None]
-    return unit_rows(np.vstack([whitening.inverse.T, without]))
-
-
-def explained_by_waves(Z: Array, residuals: Array, directions: Array) -> Array:
-    """For each row of `directions`, the sum of squares that cosines in its ranks explain."""
-    jitter = TIE_BREAK * np.random.default_rng(0).normal(size=len(Z))
-    in_order = residuals[np.argsort(directions @ Z.T + jitter)]
-    return np.sum(dct(in_order, norm="ortho")[:, 1 : WAVES + 1] ** 2, axis=1)

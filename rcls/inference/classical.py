@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 from sklearn.base import clone
 
-from rcls.forward.search import design_on
+from rcls.forward.landmarks import design_on
 from rcls.inference.data import WhiteData, column_axes
 from rcls.inverse import SAVE, SIR
 from rcls.plain import abilities_of

@@ -7,16 +7,9 @@ import numpy as np
 from rcls._engine.outliers import winsorised
 from rcls._engine.partitions import spread_evenly
 from rcls.forward.descent import Fit, descend
+from rcls.forward.landmarks import best_basis, design_on
 from rcls.forward.links import Link, LocationScale, Means
-from rcls.forward.search import (
-    LINK_ROWS,
-    best_basis,
-    by_importance,
-    design_on,
-    race,
-    search_cost,
-    with_one_more,
-)
+from rcls.forward.search import LINK_ROWS, by_importance, race, search_cost, with_one_more
 from rcls.forward.starts import first_starts
 from rcls.forward.targets import compressed, likelihood_of, means_of
 from rcls.inference.data import WhiteData

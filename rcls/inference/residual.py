@@ -8,8 +8,9 @@ import numpy as np
 from scipy import stats
 
 from rcls.forward.descent import jacobian
+from rcls.forward.landmarks import at_least_a_column, design_on
 from rcls.forward.links import Means
-from rcls.forward.search import at_least_a_column, design_on, find_index, race, with_one_more
+from rcls.forward.search import find_index, race, with_one_more
 from rcls.forward.smoother import ROUNDING
 from rcls.forward.starts import first_starts
 from rcls.forward.targets import Target, means_of

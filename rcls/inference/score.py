@@ -9,15 +9,9 @@ from scipy.spatial import KDTree
 
 from rcls._engine.partitions import spread_evenly
 from rcls.forward.descent import jacobian
+from rcls.forward.landmarks import at_least_a_column, design_on
 from rcls.forward.links import Link, Means
-from rcls.forward.search import (
-    LINK_ROWS,
-    Start,
-    at_least_a_column,
-    design_on,
-    find_index,
-    search_cost,
-)
+from rcls.forward.search import LINK_ROWS, Start, find_index, search_cost
 from rcls.forward.smoother import Basis, DesignMatrix, Ridge, farthest_rows
 from rcls.forward.targets import Target, compressed, robustly_scaled
 from rcls.inference.jumps import with_jumps

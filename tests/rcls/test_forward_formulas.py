@@ -11,7 +11,17 @@ from sklearn.kernel_ridge import KernelRidge
 
 from rcls import RefinedRCLS, subspace_distance
 from rcls._engine.whitening import whiten_rows
-from rcls.forward import descent, links, mean, search, smoother, starts, targets
+from rcls.forward import (
+    descent,
+    imitators,
+    landmarks,
+    links,
+    mean,
+    search,
+    smoother,
+    starts,
+    targets,
+)
 from rcls.forward.links import Hurdle, LocationScale, Means, Odds
 from rcls.forward.smoother import PENALTIES, Basis, Ridge, gaussian, matern
 from rcls.forward.targets import Target
@@ -168,7 +178,7 @@ def test_a_round_of_location_and_scale_is_one_of_em_and_of_fisher_scoring(monkey
 
 def test_the_first_round_starts_near_the_scale_of_the_noise(rng):
     z = rng.uniform(-1, 1, (4000, 1))
-    design, noise = search.design_on(z), np.exp(z) * rng.standard_t(4, z.shape)
+    design, noise = landmarks.design_on(z), np.exp(z) * rng.standard_t(4, z.shape)
     w, eta = links._first_state(design, 5 * z + noise, Ridge(design.features))
     np.testing.assert_allclose(eta, z, atol=0.2)
     np.testing.assert_allclose(w * (4 * np.exp(2 * eta) + noise**2), 1, atol=0.2)
@@ -296,7 +306,7 @@ def test_the_columns_suggest_the_index_behind_an_imitator(truth, rng):
     y = z + np.sin(5 * z) + rng.normal(size=500) / 4
     white, whitening = whiten_rows(X * [1, 10, 100, 1000])
     line, right = (polar(white.T @ v[:, None])[:, 0] for v in (y, z))
-    (rival,) = search._too_good_to_be_wrong(targets.means_of(y), white, line[:, None], whitening)
+    (rival,) = imitators.too_good_to_be_wrong(targets.means_of(y), white, line[:, None], whitening)
     assert abs(right @ rival) > 0.99 > line @ right + 0.05
 
 
@@ -304,14 +314,14 @@ def test_waves_explain_what_least_squares_on_them_does(rng):
     X, y = rng.normal(size=(99, 2)), rng.normal(size=99)
     waves = np.cos(np.pi * np.outer(X[:, 1].argsort().argsort() + 0.5, range(1, 21)) / 99)
     left = np.linalg.lstsq(waves, y)[1]
-    close(starts.explained_by_waves(X, y, np.array([[0, 1]])), y @ y - left)
+    close(imitators.explained_by_waves(X, y, np.array([[0, 1]])), y @ y - left)
 
 
 def test_a_right_fit_has_no_rival_among_columns_with_ties(rng):
     white, whitening = whiten_rows(rng.poisson(1, (500, 4)) * 1.0)
     y = white.sum(axis=1) + rng.normal(size=500)
     means, right = targets.means_of(np.sort(y)), np.full((4, 1), 0.5)
-    assert not list(search._too_good_to_be_wrong(means, white[y.argsort()], right, whitening))
+    assert not list(imitators.too_good_to_be_wrong(means, white[y.argsort()], right, whitening))
 
 
 def test_a_search_costs_more_where_few_rows_are_left():
@@ -361,10 +371,10 @@ def test_a_rough_link_gets_more_landmarks_and_a_smooth_one_none(rng):
     z = rng.uniform(-2, 2, (600, 1))
     noise = rng.normal(size=z.shape) / 100
     sizes = [
-        len(search.best_basis(Target("mean", Means.fit, y + noise), z)[0].landmarks)
+        len(landmarks.best_basis(Target("mean", Means.fit, y + noise), z)[0].landmarks)
         for y in (z**2, np.sin(9 * z))
     ]
-    assert sizes[0] == search.LANDMARKS[0]
+    assert sizes[0] == landmarks.LANDMARKS[0]
     assert sizes[1] in (2 * sizes[0], 4 * sizes[0], 8 * sizes[0])
 
 

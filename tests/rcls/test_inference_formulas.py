@@ -10,8 +10,9 @@ from scipy import optimize, stats
 from rcls import DR, SAVE, SIR, RefinedRCLS, dimension_test, predictor_test, select_dimension
 from rcls._engine.whitening import Whitening, whiten_rows
 from rcls.forward.descent import descend
+from rcls.forward.landmarks import design_on
 from rcls.forward.links import Link, Means
-from rcls.forward.search import design_on, search_cost
+from rcls.forward.search import search_cost
 from rcls.forward.smoother import MOST_LEVERAGE, Ridge
 from rcls.forward.targets import Target
 from rcls.inference import classical, dimension, hypotheses, penalised, resampling, residual, score
