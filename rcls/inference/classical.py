@@ -150,6 +150,7 @@ def _save_test(slices: list[Array], idle: Array, ddof: int) -> tuple[float, floa
 
 def _tail_by_wood(statistic: float, weights: Array) -> float:
     """P(Σ wᵢχ²₁ > statistic), from the F law with the same three moments (Wood, 1989)."""
+    weights = weights.clip(ROUNDING)  # all are 0 if the other columns determine the slices
     k1, k2, k3 = weights.sum(), 2 * np.sum(weights**2), 8 * np.sum(weights**3)
     t1, t2 = 4 * k1 * k2**2 + k3 * (k2 - k1**2), k1 * k3 - 2 * k2**2
     if t1 <= 0 or t2 <= ROUNDING * k2**2:  # there is no such F law, so match two moments

@@ -159,7 +159,7 @@ def predictor_test(
     ----------
     estimator : estimator
         `SIR` and `SAVE` get their large-sample tests, which need conditions on X and no d.
-        `RefinedRCLS` gets a score test, which needs none on X, and fits once without each column.
+        `RefinedRCLS` gets a score test, which needs no linearity, and fits once without each column.
         Any other gets a permutation test. That and SAVE's are refused unless X looks normal. A
         subclass gets its parent's test, unless it changes the matrix of `SIR` or `SAVE`.
     X : array-like of shape (N, D)
@@ -260,7 +260,7 @@ def _require_normal(estimator: Any, data: WhiteData, advice: str = "") -> None:
     if resampling.is_visibly_not_normal(data.Z):
         raise ValueError(
             f"X is visibly not normal, and then the test of {type(estimator).__name__} "
-            f"does not keep its level. Use RefinedRCLS, whose tests assume nothing of X.{advice}"
+            f"does not keep its level. Use RefinedRCLS, whose tests need no normality.{advice}"
         )
 
 

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from rcls._engine.sampling_error import expected_error, root_rows
+from rcls._engine.sampling_error import SIGNIFICANT, expected_error, root_rows
 from rcls._engine.whitening import Whitening
-from rcls.forward.search import search_cost
 from rcls.inference.score import ScoreTest
 from rcls.metrics import subspace_distance
 from rcls.subspace import Array, complement
@@ -63,12 +62,20 @@ class SamplingError:
         return expected_error(self.whitening.matrix @ self.test.best, self._moves)
 
     def standard_errors(self, components: Array) -> Array:
-        """Of orthonormal rows that span the fit, as estimates of their projections on the truth."""
+        """Of orthonormal rows that span the fit, as estimates of their projections on the truth.
+
+        Scaling a row to length 1 lets one noisy loading in small units look exact, and spreads its
+        noise over the others. So whether a loading is 0 is judged with that scale held fixed.
+        """
         turn = np.linalg.pinv(self.whitening.matrix @ self.test.best, rcond=0) @ components.T
-        variances = np.sum((complement(components) @ self._moves @ turn) ** 2, axis=0).T
+        moves = self._moves @ turn
+        variances = np.sum((complement(components) @ moves) ** 2, axis=0).T
         # A loading near ±1 errs only to second order, as the row tilts and its projection shortens.
         tilts = variances.sum(axis=1)
-        return np.sqrt(variances + np.outer(tilts, tilts) @ components**2).clip(max=1)
+        scaled = np.sqrt(variances + np.outer(tilts, tilts) @ components**2)
+        unscaled = np.linalg.norm(moves, axis=0).T
+        clear = np.abs(components) / SIGNIFICANT
+        return np.where(unscaled < clear, np.minimum(scaled, clear), unscaled)
 
     @cached_property
     def _radius(self) -> Array:
@@ -90,7 +97,7 @@ class SamplingError:
         return self.whitening.matrix @ np.array([*moves, *self._moves_off_columns(moves)])
 
     def _moves_off_columns(self, moves: Array) -> Iterator[Array]:
-        """A column that is a curve in the others can stand in for a part of the link.
+        """A column can stand in for the link, or for a part of it.
 
         The sandwich is blind to that. So where it holds such a column needed, the test is asked.
         """
@@ -98,8 +105,7 @@ class SamplingError:
         variances = np.sum((axes @ moves) ** 2, axis=0) + LEAST_VARIANCE
         wald = np.sum((axes @ B) ** 2 / variances, axis=1)
         needed = (j for j in np.argsort(wald) if wald[j] > special.chdtri(B.shape[1], LEVEL))
-        cost = search_cost(len(self.test.Z), 0)
-        for j in islice((j for j in needed if self.test.curvature(axes[j]) > cost), MOST_REFITS):
+        for j in islice((j for j in needed if self.test.may_imitate(axes[j])), MOST_REFITS):
             without = self.test.of_axis(axes[j], self.is_determined)
             if without.pvalue >= LEVEL:
                 yield without.space @ np.linalg.pinv(B.T @ without.space) - B

@@ -1,4 +1,4 @@
-"""A test of the dimension that assumes nothing of X. Ours; docs/inference.md describes it."""
+"""A test of the dimension that needs no linearity of X. Ours; docs/inference.md describes it."""
 
 from collections.abc import Iterable
 from functools import partial

@@ -5,25 +5,29 @@ from functools import cached_property
 
 import numpy as np
 from scipy import special
+from scipy.linalg import orth
 from scipy.spatial import KDTree
 
 from rcls._engine.partitions import spread_evenly
 from rcls.forward.descent import jacobian
 from rcls.forward.landmarks import at_least_a_column, design_on
-from rcls.forward.links import Link, Means
+from rcls.forward.links import Link
 from rcls.forward.search import LINK_ROWS, Start, find_index, search_cost
 from rcls.forward.smoother import Basis, DesignMatrix, Ridge, farthest_rows
 from rcls.forward.targets import Target, compressed, robustly_scaled
-from rcls.inference.jumps import with_jumps
+from rcls.inference.classical import CURVES, ROWS_PER_CURVE, SUGGESTIVE
+from rcls.inference.jumps import EQUAL, with_jumps
 from rcls.subspace import Array, other_columns, polar
 
 NEIGHBOURS = 7  # few, so that they share a row's spread; enough to steady an average
+NEAREST = 3  # of those, which are close enough to share what a smooth misses
 TIE_BREAK = 1e-9  # noise that makes the neighbours among equal indices a random choice
 NO_VARIANCE = 1e-10  # an eigenvalue of the scores' correlation matrix that is rounding
 REDUNDANT = 0.1  # the same for a trend, which a straight link repeats. It would waste a degree.
 UNDERSMOOTH = 1.5  # times the degrees of freedom of the link, for the regression of X
 MOST_SPENT = 0.25  # of the rows, on those degrees of freedom
 SHARPEST = 30  # times a row's density without an index. Beyond it, luck at kinks and steps rules.
+CURVED = 0.001  # the level at which X counts as curved. A fainter curve leaves a negligible bias.
 CURVATURE_ROWS = 5000  # on which each column is examined. A curve that they miss is slight.
 HOPELESS = 1e-30  # a p-value that no further rows are read for
 
@@ -44,8 +48,16 @@ class Outcome:
         return float(min(by_score, self.worse))
 
 
+def has_curves(design: DesignMatrix, x: Array) -> bool:
+    """Whether curves in the index explain more than chance of x, which is white and free of z."""
+    curves = design.coarsened(min(CURVES, len(x) // ROWS_PER_CURVE)).features
+    axes = orth(curves - curves.mean(axis=0), rcond=EQUAL)
+    degrees = x.shape[1] * (axes.shape[1] - design.z.shape[1])
+    return bool(degrees > 0 and np.sum((axes.T @ x) ** 2) > special.chdtri(degrees, CURVED))
+
+
 def orthogonal_score(
-    design: DesignMatrix, w: Array, across: Array, freedom: float
+    design: DesignMatrix, w: Array, across: Array, freedom: float, may_be_biased: bool
 ) -> tuple[Array, Array]:
     """U = Σ r ⊗ w and its variance, where r is `across` less its regression on the design.
 
@@ -56,14 +68,21 @@ def orthogonal_score(
     choices = np.minimum(ridge.fit(across)[1], smoothest)
     r = across - ridge.refit(across, choices).values(design)
     studentised = r / np.sqrt(1 - ridge.leverages(choices))
+    jittered = design.z + TIE_BREAK * np.random.default_rng(0).normal(size=design.z.shape)
+    near = KDTree(jittered).query(jittered, min(NEIGHBOURS + 1, len(w)))[1]
+
+    # What both smooths miss of a curve is also in the r of the nearest rows. That share of U is
+    # taken out, and since they show only a part of it, it counts as an error too.
+    shared = np.zeros_like(w)
+    if may_be_biased:
+        np.add.at(shared, near[:, 1 : NEAREST + 1], w[:, None] / NEAREST)
+    w, bias = w - shared, (r.T @ shared).ravel()
 
     # The terms' own squares allow for a few large ones. Their expected squares, from the r of the
     # neighbours, keep the power where only a few rows have any weight.
-    jittered = design.z + TIE_BREAK * np.random.default_rng(0).normal(size=design.z.shape)
-    near = KDTree(jittered).query(jittered, min(NEIGHBOURS + 1, len(w)))[1]
     pairings = (jacobian(studentised[rows], w) for rows in near.T)
     own, *others = (terms.T @ terms for terms in pairings)
-    return (r.T @ w).ravel(), (own + np.mean(others, axis=0)) / 2
+    return (r.T @ w).ravel(), (own + np.mean(others, axis=0)) / 2 + np.outer(bias, bias)
 
 
 @dataclass(frozen=True)
@@ -90,13 +109,20 @@ class ScoreTest:
         """Test that y does not need a unit vector's coordinate, from a fit without it.
 
         A space that the data do not determine has followed that coordinate's noise. It is then no
-        fair start, and the search begins anew.
+        fair start, and the search begins anew. It does so too before it rejects a coordinate that
+        made up most of a direction, since the rest of that may lead nowhere.
         """
+        outcome = self._without(axis, is_anew=not is_determined)
+        if is_determined and self._leans_on(axis) and outcome.pvalue < SUGGESTIVE:
+            return max(outcome, self._without(axis, is_anew=True), key=lambda one: one.pvalue)
+        return outcome
+
+    def _without(self, axis: Array, is_anew: bool) -> Outcome:
         rest = other_columns(axis[:, None])
         B, target = np.empty((rest.shape[1], 0)), self.target
         if d := min(self.best.shape[1], rest.shape[1]):
             nearest = Start(polar(rest.T @ self.best[:, :d]), len(self.basis.landmarks))
-            start = nearest if is_determined else None
+            start = None if is_anew else nearest
             fit, target = find_index(self.Z @ rest, self.y, d, self.max_iter, self.tol, start=start)
             B = fit.B
         return self._test(rest @ B, target, axis[:, None], is_column=True)
@@ -106,11 +132,14 @@ class ScoreTest:
         parts = [self._score(rows, self.best, self.target, complement) for rows in self._blocks]
         return np.sum([U for U, *_ in parts], axis=0)
 
-    def curvature(self, axis: Array) -> float:
-        """The log likelihood that a curve in the index without a coordinate gains, for that one."""
+    def may_imitate(self, axis: Array) -> bool:
+        """Whether a coordinate is most of a direction of the fit, or a curve in the rest of it."""
         Z = self.Z[spread_evenly(len(self.Z), CURVATURE_ROWS)]
-        z, x = Z @ polar(self.best - np.outer(axis, axis @ self.best)), Z @ axis
-        return len(Z) * float(np.log(x.std() / Means.fit(design_on(z), x[:, None]).deviations[0]))
+        rest = polar(self.best - np.outer(axis, axis @ self.best))
+        return self._leans_on(axis) or has_curves(design_on(Z @ rest), Z @ axis[:, None])
+
+    def _leans_on(self, axis: Array) -> bool:
+        return bool(np.sum((axis @ self.best) ** 2) > 1 / 2)
 
     def _test(self, B: Array, target: Target, across: Array, is_column: bool) -> Outcome:
         """Against moves of B along `across`."""
@@ -131,7 +160,7 @@ class ScoreTest:
         """U and V on a block of rows, and the link along B with its steps.
 
         A column is also tested for a plain trend, which needs no gradient. Its B is an estimate,
-        and so puts a few rows on the wrong side of a jump.
+        and so blurs a curve and puts a few rows on the wrong side of a jump.
         """
         Z, target = self.Z[rows], target[rows]
         z, x = at_least_a_column(Z @ B), Z @ across
@@ -140,9 +169,13 @@ class ScoreTest:
         in_functions = np.multiply(*link.scores(design, target.values))
         w = np.einsum("ik,ikd->id", in_functions, link.gradients(design))
         w = np.c_[w, in_functions[:, 0]] if is_column else w
-        # A smooth misses a jump in E[X | z]. That does harm only if y jumps there too.
-        stepped, is_doubtful = with_jumps(design, self._compressed[rows], x[:, : int(is_column)])
-        U, V = orthogonal_score(stepped, w * ~is_doubtful[:, None], x, link.freedom)
+        stepped = design
+        if is_curved := has_curves(design, x):  # or else the smooth of X cannot be biased
+            stepped, is_doubtful = with_jumps(
+                design, self._compressed[rows], x[:, : int(is_column)]
+            )
+            w[is_doubtful] = 0
+        U, V = orthogonal_score(stepped, w, x, link.freedom, is_curved and is_column)
         return U, V, stepped, link if stepped is design else target.settle(stepped, link)
 
     def _gains(self, target: Target, Z: Array, design: DesignMatrix, tested: Link) -> Array:

@@ -46,6 +46,7 @@ RESPONSES = {
     "threshold dose": lambda z, e, rng: np.maximum(z - 0.5, 0) * 2 + rng.laplace(size=len(z)) / 2,
     "mislabelled": lambda z, e, rng: (z > 0.3) ^ (rng.random(len(z)) < 0.1),
     "exponential": lambda z, e, rng: np.exp(z) + e / 3,
+    "threshold": lambda z, e, rng: z / 2 + (z > 0) + e / 2,
     "waves": lambda z, e, rng: z + np.sin(5 * z) + e / 3,
 }
 DESIGNS = {
@@ -64,6 +65,9 @@ DESIGNS = {
     # An idle column follows the link. These led to changes.
     "with a curve": lambda X, rng: X + np.outer(np.exp(X @ A), [0, 0, 0, 3, 0, 0]),
     "with a jump": lambda X, rng: X + np.outer(np.sign(X @ A), [0, 0, 0, 2, 0, 0]),
+    "with a treatment": lambda X, rng: np.where(
+        [0, 0, 0, 1, 0, 0], 1.3 * np.sign(X @ A)[:, None] > X, X
+    ),
     "with waves": lambda X, rng: X + np.outer(np.sin(5 * X @ A), [0, 0, 0, 2, 0, 0]),
 }
 CASES = [f"{name}/normal" for name in RESPONSES if name not in ("line", "growing noise")]
@@ -72,6 +76,7 @@ CASES += ["proportions/clusters", "rare events/counts", "small counts/dummies"]
 CASES += ["growing noise/mostly zeros", "five grades/survey"]
 CASES += ["threshold dose/heavy tails", "percent ranks/shares"]
 CASES += ["exponential/with a curve", "jump/with a jump", "waves/with waves"]
+CASES += ["threshold/with a treatment"]
 
 
 def draw(case, rng, n=N):

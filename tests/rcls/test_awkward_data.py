@@ -170,6 +170,17 @@ def test_an_idle_column_that_jumps_with_y_is_not_held_needed(rng):
     assert np.sum(rejected, axis=0).max() <= 4  # which a level of 5% exceeds once in 400
 
 
+@pytest.mark.monte_carlo
+def test_the_region_covers_where_a_column_follows_a_corner_in_two_directions(rng):
+    covered = 0
+    for X in rng.normal(size=(5, 500, 5)):
+        corner = (X[:, 0] > 0) & (X[:, 1] > X[:, 0] / 2)
+        X[:, 4] = rng.random(500) < 0.1 + 0.8 * corner
+        fit = RefinedRCLS(2).fit(X, corner + rng.normal(size=500) / 5)
+        covered += fit.confidence_region().contains(np.eye(2, 5))
+    assert covered >= 4
+
+
 def test_a_rare_dummy_that_meets_no_rare_event_is_no_predictor(rng):
     X = np.c_[rng.normal(size=(1000, 3)), np.arange(1000) < 20]
     y = (X[:, 0] + rng.logistic(size=1000) > 3) & (X[:, 3] == 0)  # as happens one time in four

@@ -71,6 +71,13 @@ def test_on_a_linear_model_the_errors_are_those_of_least_squares():
     np.testing.assert_allclose(predictor_test(fit, X, Y).pvalues, ols.pvalues[1:], atol=0.1)
 
 
+def test_no_choice_of_units_makes_a_loading_significant_or_takes_that_away():
+    expected = sm.OLS(Y, sm.add_constant(X)).fit().tvalues[1:]
+    t = RefinedRCLS().fit(X * [2e4, 12, 1e-5, 1], Y).summary().loadings["t"].to_numpy()
+    np.testing.assert_allclose(np.abs(t[2:]), np.abs(expected[2:]), atol=0.3)
+    assert np.all(np.abs(t[:2]) > 3.49)
+
+
 def test_a_region_knows_no_units_and_leaves_out_what_is_far():
     units = np.array([1e-6, 1, 1e3, 1e6])
     plain, scaled = (RefinedRCLS().fit(A, Y).confidence_region() for A in (X, X * units))

@@ -157,18 +157,21 @@ def test_the_summary_counts_wild_rows_and_copies():
     assert facts["Copies of other rows"].startswith("30,")
 
 
-def test_the_score_and_its_variance_are_those_of_the_manual():
+@pytest.mark.parametrize("may_be_biased", [False, True])
+def test_the_score_and_its_variance_are_those_of_the_manual(may_be_biased):
     design, w = design_on(Z @ B), np.c_[Y, Y**2]
     near = np.abs(Z[:, :1] - Z[:, 0]).argsort(axis=1)[:, : 1 + score.NEIGHBOURS]
     choice = np.flatnonzero(Ridge(design.features).freedom >= score.UNDERSMOOTH * 10)[-1]
     H = hat(design.features, ONES, choice)
     r = Z[:, 1:] - H @ Z[:, 1:]
     studentised = r / np.sqrt(1 - H.diagonal().clip(max=MOST_LEVERAGE))[:, None]
-    products = np.einsum("ija,ib->ijab", studentised[near], w).reshape(N, -1, 6)
+    K = may_be_biased * np.eye(N)[near[:, 1 : 1 + score.NEAREST]].mean(axis=1)
+    bias = sum(map(np.kron, K @ r, w))
+    products = np.einsum("ija,ib->ijab", studentised[near], w - K.T @ w).reshape(N, -1, 6)
     shares = np.r_[1 / 2, np.full(score.NEIGHBOURS, 1 / 2 / score.NEIGHBOURS)]
-    U, V = orthogonal_score(design, w, Z[:, 1:], 10)
-    close(U, sum(map(np.kron, r, w)), 1e-4)
-    close(V, np.einsum("j,ija,ijb->ab", shares, products, products), 1e-4)
+    U, V = orthogonal_score(design, w, Z[:, 1:], 10, may_be_biased)
+    close(U, sum(map(np.kron, r, w)) - bias, 1e-4)
+    close(V, np.einsum("j,ija,ijb->ab", shares, products, products) + np.outer(bias, bias), 1e-4)
 
 
 def test_blocks_of_rows_add_their_scores_and_variances(monkeypatch):
@@ -211,12 +214,52 @@ def test_the_rows_at_a_step_are_doubtful_only_for_a_column_that_takes_it_too():
     assert abs(step[is_doubtful].mean() - 1 / 2) < 1 / reach
 
 
-def test_a_curvature_is_what_a_curve_gains_on_a_line():
-    X = np.c_[np.linspace(-2, 2, N), Z[:, 1:]]
-    X[:, 3] += X[:, 0] ** 2
-    test = ScoreTest(X, Y, None, polar(np.array([[1, 0, 0, 2.0]]).T), None, 9, 1)
-    curve, line = (sm.OLS(X[:, 3], np.vander(X[:, 0], k)).fit().llf for k in (3, 2))
-    assert test.curvature(np.eye(4)[3]) == pytest.approx(curve - line, rel=0.1)
+def test_steps_in_two_dimensions_are_turned_to_the_edges_and_meet_in_corners(rng):
+    z = rng.normal(size=(600, 2))
+    corner = (z @ [1, 0.4] > 0) & (z @ [-0.7, 1] > 0.2)
+    design = design_on(z)
+    stepped = with_jumps(design, corner + rng.normal(size=600) / 20, z[:, :0])[0]
+    added = np.c_[np.ones(600), stepped.features[:, design.features.shape[1] :]]
+    assert np.sum(np.abs(sm.OLS(1.0 * corner, added).fit().resid) > 1 / 2) <= 3
+
+
+def test_rounding_in_the_index_makes_no_step_and_no_curve(rng):
+    x = rng.choice([-1.0, 1], (N, 1))
+    design = design_on(np.round(Z[:, :1]) + 1e-15 * x)
+    assert with_jumps(design, Y, x)[0] is design
+    assert not score.has_curves(design, x)
+
+
+def test_curves_are_judged_by_what_they_explain_of_all_columns(monkeypatch):
+    design = design_on(Z @ B)
+    curves = design.features[:, : N // classical.ROWS_PER_CURVE]
+    explained = np.sum((Z[:, 1:] - residuals(Z[:, 1:], curves, Z[:, 0])) ** 2)
+    for factor in (0.99, 1.01):
+        monkeypatch.setattr(score, "CURVED", factor * stats.chi2.sf(explained, 3 * curves.shape[1]))
+        assert score.has_curves(design, Z[:, 1:]) == (factor > 1)
+
+
+@pytest.mark.parametrize(
+    ("loading", "bend", "expected"), [(0.9, 0, False), (1.1, 0, True), (0.9, 1, True)]
+)
+def test_a_column_may_imitate_if_it_dominates_or_is_curved(loading, bend, expected):
+    X = whiten_rows(np.c_[Z[:, :3], Z[:, 3] + bend * np.abs(Z[:, 0]) * 3])[0]
+    test = ScoreTest(X, Y, None, polar(np.array([[1, 0, 0, loading]]).T), None, 9, 1)
+    assert test.may_imitate(np.eye(4)[3]) == expected
+
+
+def test_a_dominant_column_is_rejected_only_if_a_new_search_agrees(monkeypatch):
+    monkeypatch.setattr(
+        ScoreTest, "_without", lambda _, axis, is_anew: Outcome(0, 0, 0.5 if is_anew else 0.01, B)
+    )
+    test = ScoreTest(Z, Y, None, B, None, 9, 1)
+    assert [test.of_axis(axis, True).pvalue for axis in np.eye(2, 4)] == [0.5, 0.01]
+    assert test.of_axis(np.eye(4)[1], False).pvalue == 0.5
+
+
+def test_sir_tests_the_columns_where_one_of_them_is_y():
+    X = np.c_[Z[:, 0] > 0, Z[:, 1:]]
+    assert predictor_test(SIR(), X, X[:, 0]).pvalues == pytest.approx([0, 1, 1, 1], abs=0.02)
 
 
 def test_a_worse_fit_is_judged_by_vuongs_test_less_the_cost_of_the_search():
@@ -245,7 +288,7 @@ def error_with(statistic, sandwich, score=(0, 0, 0)):
         of_space=lambda A: Outcome(statistic(A[1:, 0] / A[0, 0]), 3, 1, None),
         score_at_best=lambda _: np.array(score),
         Z=Z,
-        curvature=lambda _: 0,
+        may_imitate=lambda _: False,
     )
     return SamplingError(test, np.eye(4)[:, 1:], sandwich, WHITENING)
 
@@ -267,17 +310,17 @@ def test_the_two_ends_of_the_longest_axis_are_averaged(side):
 
 
 @pytest.mark.parametrize(
-    ("curvature", "variance", "pvalue", "reaches"),
-    [(99, 1e-4, 0.5, True), (1, 1e-4, 0.5, False), (99, 1e-4, 0.01, False), (99, 6e-3, 0.5, False)],
+    ("is_curved", "variance", "pvalue", "reaches"),
+    [(1, 1e-4, 0.5, True), (0, 1e-4, 0.5, False), (1, 1e-4, 0.01, False), (1, 6e-3, 0.5, False)],
 )
-def test_the_errors_reach_a_space_without_a_curved_column(curvature, variance, pvalue, reaches):
+def test_the_errors_reach_a_space_without_a_curved_column(is_curved, variance, pvalue, reaches):
     best = polar(np.array([[1, 0, 0, 0.1]]).T)
     test = SimpleNamespace(
         Z=Z,
         best=best,
         of_space=lambda _: Outcome(1e3, 3, 0, None),
         score_at_best=lambda _: np.zeros(3),
-        curvature=lambda axis: curvature * axis[3],
+        may_imitate=lambda axis: is_curved and axis[3],
         of_axis=lambda *_: Outcome(0, 0, pvalue, -B),
     )
     error = SamplingError(
@@ -300,7 +343,10 @@ def test_standard_errors_are_those_of_the_projection_on_the_truth(rng):
     row = polar(WHITENING.matrix @ B)[:, 0]
     tilts = truths - np.outer(truths @ row, row)
     shortening = np.mean(np.sum(tilts**2, axis=1)) * row
-    close(error.standard_errors(row[None])[0], np.hypot(tilts.std(axis=0), shortening), 0.02)
+    found = error.standard_errors(row[None])[0]
+    close(found[0], np.hypot(tilts.std(axis=0), shortening)[0], 0.02)
+    unscaled = moves @ WHITENING.matrix[:, 1:].T / np.linalg.norm(WHITENING.matrix @ B)
+    close(found[2:], unscaled.std(axis=0)[2:], 0.02)  # whose loadings may be 0
 
 
 def test_the_residual_statistic_is_that_of_partial_regression():
