@@ -159,7 +159,7 @@ def predictor_test(
     ----------
     estimator : estimator
         `SIR` and `SAVE` get their large-sample tests, which need conditions on X and no d.
-        `RefinedRCLS` gets a score test, which needs no linearity, and fits once without each column.
+        `RefinedRCLS` gets a score test, which needs no linearity, and refits for each column.
         Any other gets a permutation test. That and SAVE's are refused unless X looks normal. A
         subclass gets its parent's test, unless it changes the matrix of `SIR` or `SAVE`.
     X : array-like of shape (N, D)
