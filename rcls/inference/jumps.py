@@ -30,13 +30,13 @@ class Step:
     size: float  # sᵀ(I - H)s
 
 
-def with_jumps(design: DesignMatrix, y: Array, columns: Array) -> tuple[DesignMatrix, Array]:
-    """Add the step that most improves the smooths of y and the `columns`, while that pays.
+def with_jumps(design: DesignMatrix, y: Array, x: Array) -> tuple[DesignMatrix, Array]:
+    """Add the step that most improves the smooths of y and a column x, while that pays.
 
-    Also gives a mask of the rows that a smooth cannot place on one side of a step, if one of the
-    columns takes it. Such a column would tell their side better than z does.
+    Also gives a mask of the rows that a smooth cannot place on one side of a step, if x takes it.
+    Then x would tell their side better than z does.
     """
-    (n, d), values, ridge = design.z.shape, np.c_[y, columns], Ridge(design.features)
+    (n, d), values, ridge = design.z.shape, np.c_[y, x], Ridge(design.features)
     smooth, choices = ridge.fit(values)
     choice, normals = choices.min(), unit_rows(smooth.gradients(design)[:, 0] + TINY)
     Q, steps, is_doubtful = ridge.root_of_hat(choice), [], np.zeros(n, bool)
@@ -47,7 +47,7 @@ def with_jumps(design: DesignMatrix, y: Array, columns: Array) -> tuple[DesignMa
         step = _best_turned(partial(_best_along, design.z, Q, residuals), normals[worst])
         if step.falls.sum() <= 2 * search_cost(n, d - 1):
             break
-        if np.any(step.falls[1:] > np.log(n)):  # Schwarz's cost, at a known place
+        if step.falls[1] > np.log(n):  # Schwarz's cost, at a known place
             is_doubtful |= np.abs(step.places) < n / ridge.freedom[choice]
         steps.append(is_below := step.places <= 0)
         Q = np.c_[Q, (is_below - Q @ (is_below @ Q)) / np.sqrt(step.size)]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from rcls._engine.sampling_error import SIGNIFICANT, expected_error, root_rows
+from rcls._engine.sampling_error import SIGNIFICANT, expected_error
 from rcls._engine.whitening import Whitening
 from rcls.inference.score import ScoreTest
 from rcls.metrics import subspace_distance
@@ -18,6 +18,7 @@ from rcls.subspace import Array, complement
 LEVEL = 0.05  # of the region to which the sandwich is widened
 FIRST_RUNG, RUNG = 1.5, 3  # the probes of that region, in radii of the sandwich's ellipsoid
 RIGHT_ANGLE = 10  # a tangent, at which the probes stop
+MOST_PROBED = 4  # axes. A rare dummy leaves one open, and a faint signal all of them.
 MOST_REFITS = 3  # without a column, since each costs as much as the fit
 LEAST_VARIANCE = 1e-20  # of a fit without noise, which leaves the probes somewhere to start
 
@@ -27,7 +28,7 @@ class SamplingError:
     """The truth is B + B⊥Δ in whitened coordinates, where the sandwich gives Cov(Δ).
 
     That trusts a fit which has adapted to the noise. So it is widened until, along its longest
-    axis, it reaches as far as the region of the score test. The move from the fit to the centre
+    axes, it reaches as far as the region of the score test. The move from the fit to the centre
     of that region counts as one more error, and so do the moves to its spaces without a column.
     """
 
@@ -37,25 +38,31 @@ class SamplingError:
     whitening: Whitening
 
     @cached_property
-    def widening(self) -> float:
-        """The factor on the sandwich's standard errors."""
-        if not self.sandwich.size:
-            return 1.0
-        critical, radius = special.chdtri(len(self.sandwich), LEVEL), self._radius
-        multiple, widening = FIRST_RUNG, 1.0
+    def widenings(self) -> Array:
+        """The factors on the sandwich's axes. The last one that is probed serves the rest."""
+        factors = np.empty(len(self._radii))
+        for k, radius in enumerate(self._radii[:MOST_PROBED]):
+            factors[k:] = self._reach(radius)
+            if factors[k] < FIRST_RUNG:
+                break
+        return factors
+
+    def _reach(self, radius: Array) -> float:
+        """How far the region reaches along an axis, in its radii."""
+        critical, multiple, reach = special.chdtri(len(self.sandwich), LEVEL), FIRST_RUNG, 1.0
         while multiple == FIRST_RUNG or multiple * np.linalg.norm(radius) < RIGHT_ANGLE:
             ends = [self.test.of_space(self.test.best + s * multiple * radius) for s in (1, -1)]
             if multiple == FIRST_RUNG or max(end.pvalue for end in ends) >= LEVEL:
                 # The statistic grows as the square of the distance, and the next rung is a limit.
                 share = max(np.mean([end.statistic for end in ends]) / critical, RUNG**-2)
-                widening = max(widening, multiple / np.sqrt(share))
+                reach = max(reach, multiple / np.sqrt(share))
             multiple *= RUNG
-        return float(widening)
+        return float(reach)
 
     @property
     def is_determined(self) -> bool:
         """Whether the region stays within 45° of the fit."""
-        return bool(self.widening * np.linalg.norm(self._radius) < 1)
+        return bool(np.all(self.widenings * np.linalg.norm(self._radii, axis=(1, 2)) < 1))
 
     def expected_distance(self) -> float:
         """E‖P̂ - P‖_F, in the coordinates of X."""
@@ -78,13 +85,19 @@ class SamplingError:
         return np.where(unscaled < clear, np.minimum(scaled, clear), unscaled)
 
     @cached_property
-    def _radius(self) -> Array:
-        """The move B⊥Δ to the end of the longest axis of the sandwich's ellipsoid."""
-        if not self.sandwich.size:
-            return np.zeros_like(self.test.best)
+    def _axes(self) -> Array:
+        """The moves B⊥Δ by one standard error along the sandwich's axes, the longest first."""
         variances, axes = np.linalg.eigh(self.sandwich)
-        length = np.sqrt(special.chdtri(len(axes), LEVEL) * max(variances[-1], LEAST_VARIANCE))
-        return self.complement @ (length * axes[:, -1]).reshape(self.complement.shape[1], -1)
+        roots = (axes * np.sqrt(variances.clip(LEAST_VARIANCE))).T[::-1]
+        return self.complement @ roots.reshape(len(roots), *self._shape)
+
+    @property
+    def _radii(self) -> Array:
+        return np.sqrt(special.chdtri(len(self.sandwich), LEVEL)) * self._axes
+
+    @property
+    def _shape(self) -> tuple[int, int]:
+        return self.complement.shape[1], self.test.best.shape[1]
 
     @cached_property
     def _moves(self) -> Array:
@@ -92,8 +105,8 @@ class SamplingError:
         if not self.sandwich.size:
             return np.zeros((0, len(self.whitening.mean), self.test.best.shape[1]))
         bias = self.sandwich @ self.test.score_at_best(self.complement)
-        roots = np.r_[self.widening * root_rows(self.sandwich), [bias]]
-        moves = self.complement @ roots.reshape(len(roots), self.complement.shape[1], -1)
+        moves = self.widenings[:, None, None] * self._axes
+        moves = np.r_[moves, [self.complement @ bias.reshape(self._shape)]]
         return self.whitening.matrix @ np.array([*moves, *self._moves_off_columns(moves)])
 
     def _moves_off_columns(self, moves: Array) -> Iterator[Array]:

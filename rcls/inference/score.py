@@ -17,7 +17,7 @@ from rcls.forward.smoother import Basis, DesignMatrix, Ridge, farthest_rows
 from rcls.forward.targets import Target, compressed, robustly_scaled
 from rcls.inference.classical import CURVES, ROWS_PER_CURVE, SUGGESTIVE
 from rcls.inference.jumps import EQUAL, with_jumps
-from rcls.subspace import Array, other_columns, polar
+from rcls.subspace import Array, leading, other_columns, polar
 
 NEIGHBOURS = 7  # few, so that they share a row's spread; enough to steady an average
 NEAREST = 3  # of those, which are close enough to share what a smooth misses
@@ -48,12 +48,14 @@ class Outcome:
         return float(min(by_score, self.worse))
 
 
-def has_curves(design: DesignMatrix, x: Array) -> bool:
-    """Whether curves in the index explain more than chance of x, which is white and free of z."""
+def most_curved(design: DesignMatrix, x: Array) -> Array | None:
+    """The coordinate of a white x, free of z, that curves in z best explain, if beyond chance."""
     curves = design.coarsened(min(CURVES, len(x) // ROWS_PER_CURVE)).features
     axes = orth(curves - curves.mean(axis=0), rcond=EQUAL)
-    degrees = x.shape[1] * (axes.shape[1] - design.z.shape[1])
-    return bool(degrees > 0 and np.sum((axes.T @ x) ** 2) > special.chdtri(degrees, CURVED))
+    explained, degrees = axes.T @ x, x.shape[1] * (axes.shape[1] - design.z.shape[1])
+    if degrees <= 0 or np.sum(explained**2) < special.chdtri(degrees, CURVED):
+        return None
+    return x @ leading(explained.T @ explained, 1)[:, 0]
 
 
 def orthogonal_score(
@@ -136,7 +138,9 @@ class ScoreTest:
         """Whether a coordinate is most of a direction of the fit, or a curve in the rest of it."""
         Z = self.Z[spread_evenly(len(self.Z), CURVATURE_ROWS)]
         rest = polar(self.best - np.outer(axis, axis @ self.best))
-        return self._leans_on(axis) or has_curves(design_on(Z @ rest), Z @ axis[:, None])
+        return (
+            self._leans_on(axis) or most_curved(design_on(Z @ rest), Z @ axis[:, None]) is not None
+        )
 
     def _leans_on(self, axis: Array) -> bool:
         return bool(np.sum((axis @ self.best) ** 2) > 1 / 2)
@@ -169,13 +173,11 @@ class ScoreTest:
         in_functions = np.multiply(*link.scores(design, target.values))
         w = np.einsum("ik,ikd->id", in_functions, link.gradients(design))
         w = np.c_[w, in_functions[:, 0]] if is_column else w
-        stepped = design
-        if is_curved := has_curves(design, x):  # or else the smooth of X cannot be biased
-            stepped, is_doubtful = with_jumps(
-                design, self._compressed[rows], x[:, : int(is_column)]
-            )
-            w[is_doubtful] = 0
-        U, V = orthogonal_score(stepped, w, x, link.freedom, is_curved and is_column)
+        stepped, may_be_biased = design, False
+        if (curved := most_curved(design, x)) is not None:  # or else the smooth of X has no bias
+            stepped, is_doubtful = with_jumps(design, self._compressed[rows], curved)
+            w[is_doubtful & is_column], may_be_biased = 0, is_column
+        U, V = orthogonal_score(stepped, w, x, link.freedom, may_be_biased)
         return U, V, stepped, link if stepped is design else target.settle(stepped, link)
 
     def _gains(self, target: Target, Z: Array, design: DesignMatrix, tested: Link) -> Array:

@@ -192,7 +192,7 @@ def test_each_step_is_the_best_by_penalised_least_squares_and_must_pay():
     design = design_on(Z @ B)
     choice = Ridge(design.features).fit(y[:, None])[1][0]
     M = np.eye(N) - hat(design.features, ONES, choice)
-    found = with_jumps(design, y, Z[:, :0])[0].features[:, design.features.shape[1] :] > 0
+    found = with_jumps(design, y, 0 * y)[0].features[:, design.features.shape[1] :] > 0
     assert found.shape[1] == 2
     for step in [*found.T, None]:
         candidates = 1.0 * (Z[:, :1] < np.sort(Z[:, 0])[2:-2])
@@ -218,7 +218,7 @@ def test_steps_in_two_dimensions_are_turned_to_the_edges_and_meet_in_corners(rng
     z = rng.normal(size=(600, 2))
     corner = (z @ [1, 0.4] > 0) & (z @ [-0.7, 1] > 0.2)
     design = design_on(z)
-    stepped = with_jumps(design, corner + rng.normal(size=600) / 20, z[:, :0])[0]
+    stepped = with_jumps(design, corner + rng.normal(size=600) / 20, 0 * corner)[0]
     added = np.c_[np.ones(600), stepped.features[:, design.features.shape[1] :]]
     assert np.sum(np.abs(sm.OLS(1.0 * corner, added).fit().resid) > 1 / 2) <= 3
 
@@ -227,7 +227,7 @@ def test_rounding_in_the_index_makes_no_step_and_no_curve(rng):
     x = rng.choice([-1.0, 1], (N, 1))
     design = design_on(np.round(Z[:, :1]) + 1e-15 * x)
     assert with_jumps(design, Y, x)[0] is design
-    assert not score.has_curves(design, x)
+    assert score.most_curved(design, x) is None
 
 
 def test_curves_are_judged_by_what_they_explain_of_all_columns(monkeypatch):
@@ -236,7 +236,9 @@ def test_curves_are_judged_by_what_they_explain_of_all_columns(monkeypatch):
     explained = np.sum((Z[:, 1:] - residuals(Z[:, 1:], curves, Z[:, 0])) ** 2)
     for factor in (0.99, 1.01):
         monkeypatch.setattr(score, "CURVED", factor * stats.chi2.sf(explained, 3 * curves.shape[1]))
-        assert score.has_curves(design, Z[:, 1:]) == (factor > 1)
+        assert (score.most_curved(design, Z[:, 1:]) is None) == (factor < 1)
+    x = whiten_rows(np.c_[Z[:, :3], np.abs(Z[:, 0]) + Z[:, 3] / 9])[0][:, 1:]
+    assert abs(score.most_curved(design, x[:, ::-1]) @ x[:, 2]) > 0.95 * N
 
 
 @pytest.mark.parametrize(
@@ -297,8 +299,16 @@ def error_with(statistic, sandwich, score=(0, 0, 0)):
 def test_the_sandwich_is_widened_to_the_reach_of_the_region(factor, widening):
     variances = np.array([1, 16, 4]) / 1e4
     error = error_with(lambda delta: np.sum(delta**2 / variances) / factor**2, np.diag(variances))
-    close(error.widening, widening)
+    close(error.widenings, [widening] * 3)
     assert error.is_determined == (widening * 0.04 * stats.chi.ppf(0.95, 3) < 1)
+
+
+def test_an_axis_that_the_data_leave_open_does_not_widen_the_others():
+    variances = np.array([1, 16, 4]) / 1e4
+    error = error_with(
+        lambda delta: np.sum(delta**2 / variances / [1, 16, 1.44]), np.diag(variances)
+    )
+    close(error.widenings, [4, 1.2, 1.2])
 
 
 @pytest.mark.parametrize("side", [-1, 1])
@@ -306,7 +316,7 @@ def test_the_two_ends_of_the_longest_axis_are_averaged(side):
     error = error_with(
         lambda delta: max(side * delta[1] / 0.04, 0) ** 2 / 2, np.diag([1, 16, 4]) / 1e4
     )
-    close(error.widening, 2)
+    close(error.widenings[0], 2)
 
 
 @pytest.mark.parametrize(
