@@ -62,12 +62,14 @@ DESIGNS = {
     "survey": lambda X, rng: np.digitize(X + rng.normal(size=(len(X), 1)), [-1, 0, 1]) - 1.5,
     "heavy tails": lambda X, rng: X / np.sqrt(rng.chisquare(3, (len(X), 1))),
     "shares": lambda X, rng: 8 * special.softmax(np.c_[X, np.zeros(len(X))], axis=1)[:, :-1] - 1,
-    # An idle column follows the link. These led to changes.
+    # An idle column follows the link. The grade and the size led to no change.
     "with a curve": lambda X, rng: X + np.outer(np.exp(X @ A), [0, 0, 0, 3, 0, 0]),
     "with a jump": lambda X, rng: X + np.outer(np.sign(X @ A), [0, 0, 0, 2, 0, 0]),
     "with a treatment": lambda X, rng: np.where(
         [0, 0, 0, 1, 0, 0], 1.3 * np.sign(X @ A)[:, None] > X, X
     ),
+    "with a grade": lambda X, rng: X + np.outer(np.round(X @ A), [0, 0, 0, 3, 0, 0]),
+    "with a size": lambda X, rng: X + np.outer(np.abs(X @ A), [0, 0, 0, 3, 0, 0]),
     "with waves": lambda X, rng: X + np.outer(np.sin(5 * X @ A), [0, 0, 0, 2, 0, 0]),
 }
 CASES = [f"{name}/normal" for name in RESPONSES if name not in ("line", "growing noise")]
@@ -77,6 +79,7 @@ CASES += ["growing noise/mostly zeros", "five grades/survey"]
 CASES += ["threshold dose/heavy tails", "percent ranks/shares"]
 CASES += ["exponential/with a curve", "jump/with a jump", "waves/with waves"]
 CASES += ["threshold/with a treatment"]
+CASES += ["staircase/with a grade", "overdispersed counts/with a size", "mislabelled/with a jump"]
 
 
 def draw(case, rng, n=N):
