@@ -16,7 +16,7 @@ ROUNDING = 1e-9  # between two ways to compute one matrix of whitened data
 BLOCK_ROWS = 2000  # whose products are held at once
 SUGGESTIVE = 0.1  # a larger p-value claims nothing, and so needs no second test
 BENT = 0.05  # the level at which a column counts as a curve in the index
-CURVED_DIRECTIONS = 2  # since a bent column adds one to those of SIR
+CURVED_DIRECTIONS = 1, 2  # a bent column adds one to those of SIR, but in one the curves are finer
 CURVES, ROWS_PER_CURVE = 20, 15  # unpenalised, so they must be few
 SAVE_COLUMNS = 60  # its test of d needs a matrix of D⁴/4 numbers
 
@@ -76,7 +76,8 @@ def sir_predictors(fit: Any, data: WhiteData, classical: bool) -> tuple[Array, A
         general = np.linalg.eigvalsh(terms.T @ terms / n)
         pvalues[j] = max(pvalues[j], _tail_by_wood(statistics[j], general))
         if pvalues[j] < SUGGESTIVE:
-            pvalues[j] = max(pvalues[j], _given_curves(indicators, data.Z, axes[j]))
+            curved = [_given_curves(indicators, data.Z, axes[j], d) for d in CURVED_DIRECTIONS]
+            pvalues[j] = max(pvalues[j], *curved)
     return statistics, pvalues
 
 
@@ -85,7 +86,7 @@ def _given_the_others(values: Array, Z: Array, x: Array) -> Array:
     return values - Z @ (Z.T @ values / len(Z)) + np.outer(x, x @ values / len(Z))
 
 
-def _given_curves(indicators: Array, Z: Array, axis: Array) -> float:
+def _given_curves(indicators: Array, Z: Array, axis: Array, d: int) -> float:
     """The p-value once x and the indicators have also lost all curves in the index without x.
 
     Where (A2) fails, an idle x may be such a curve, and then follows y. If it shows no sign
@@ -93,7 +94,7 @@ def _given_curves(indicators: Array, Z: Array, axis: Array) -> float:
     """
     (n, D), x, rest = Z.shape, Z @ axis, other_columns(axis[:, None])
     means = indicators.T @ Z @ rest
-    z = Z @ (rest @ leading(means.T @ means, min(CURVED_DIRECTIONS, D - 1)))
+    z = Z @ (rest @ leading(means.T @ means, min(d, D - 1)))
     curves = design_on(z).coarsened(min(CURVES, n // ROWS_PER_CURVE)).features
     curves = _given_the_others(curves - curves.mean(axis=0), Z, x)
     both = np.c_[x, _given_the_others(indicators, Z, x)]

@@ -212,6 +212,14 @@ def test_sir_does_not_take_a_curve_in_the_index_for_a_predictor(rng):
     assert published[5] < 1e-6 and ours[5] > 0.01 > ours[0]
 
 
+def test_sir_does_not_take_a_wave_in_the_index_for_a_predictor(rng):
+    rejected = 0
+    for X in rng.normal(size=(20, 500, 6)):
+        X[:, 5] = np.sin(3 * X @ A) + X[:, 5] / 3
+        rejected += predictor_test(SIR(), X, X @ A + rng.normal(size=500) / 2).pvalues[5] < 0.05
+    assert rejected <= 4
+
+
 def test_copies_add_no_evidence(rng):
     X, y = draw("line/normal", rng, 200)
     once, thrice = (RefinedRCLS().fit(X.repeat(k, axis=0), y.repeat(k)) for k in (1, 3))

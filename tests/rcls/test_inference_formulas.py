@@ -82,7 +82,7 @@ def test_a_bent_column_is_tested_given_curves_in_the_index(monkeypatch):
     expected = classical._tail_by_wood(np.sum(terms.sum(axis=0) ** 2) / N, weights)
     for factor, pvalue in [(1.01, expected), (0.99, 0)]:
         monkeypatch.setattr(classical, "BENT", factor * full.compare_f_test(line)[1])
-        close(classical._given_curves(indicators, bent, np.eye(4)[3]), pvalue, 1e-3)
+        close(classical._given_curves(indicators, bent, np.eye(4)[3], 2), pvalue, 1e-3)
 
 
 def test_woods_law_has_the_first_three_moments_of_the_sum():
