@@ -306,7 +306,8 @@ def test_the_columns_suggest_the_index_behind_an_imitator(truth, rng):
     y = z + np.sin(5 * z) + rng.normal(size=500) / 4
     white, whitening = whiten_rows(X * [1, 10, 100, 1000])
     line, right = (polar(white.T @ v[:, None])[:, 0] for v in (y, z))
-    (rival,) = imitators.too_good_to_be_wrong(targets.means_of(y), white, line[:, None], whitening)
+    means = targets.Target("mean", None, y[:, None] / 100)
+    (rival,) = imitators.too_good_to_be_wrong(means, white, line[:, None], whitening)
     assert abs(right @ rival) > 0.99 > line @ right + 0.05
 
 
