@@ -17,7 +17,7 @@ from rcls.forward.smoother import MOST_LEVERAGE, Ridge
 from rcls.forward.targets import Target
 from rcls.inference import classical, dimension, hypotheses, penalised, resampling, residual, score
 from rcls.inference.data import WhiteData
-from rcls.inference.jumps import with_jumps
+from rcls.inference.jumps import _best_turned, with_jumps
 from rcls.inference.region import SamplingError
 from rcls.inference.score import Outcome, ScoreTest, orthogonal_score
 from rcls.inference.summary import FitSummary
@@ -223,6 +223,13 @@ def test_steps_in_two_dimensions_are_turned_to_the_edges_and_meet_in_corners(rng
     assert np.sum(np.abs(sm.OLS(1.0 * corner, added).fit().resid) > 1 / 2) <= 3
 
 
+def test_a_step_is_turned_to_within_a_quarter_of_a_degree():
+    best = np.array([np.cos(2), np.sin(2)])
+    guesses = np.array([[1, 0], [np.cos(2.4), np.sin(2.4)]])
+    found = _best_turned(lambda v: SimpleNamespace(direction=v, falls=v * best), guesses)
+    assert np.linalg.norm(found.direction - best) < np.radians(0.25)
+
+
 def test_rounding_in_the_index_makes_no_step_and_no_curve(rng):
     x = rng.choice([-1.0, 1], (N, 1))
     design = design_on(np.round(Z[:, :1]) + 1e-15 * x)
@@ -295,7 +302,7 @@ def error_with(statistic, sandwich, score=(0, 0, 0)):
     return SamplingError(test, np.eye(4)[:, 1:], sandwich, WHITENING)
 
 
-@pytest.mark.parametrize(("factor", "widening"), [(0.5, 1), (1.3, 1.3), (4, 4), (12, 12)])
+@pytest.mark.parametrize(("factor", "widening"), [(0.5, 1), (1.3, 1.3), (4, 4), (30, 30)])
 def test_the_sandwich_is_widened_to_the_reach_of_the_region(factor, widening):
     variances = np.array([1, 16, 4]) / 1e4
     error = error_with(lambda delta: np.sum(delta**2 / variances) / factor**2, np.diag(variances))
