@@ -8,10 +8,10 @@ from rcls.subspace import Array, complement
 SIGNIFICANT = 3.5  # standard errors, which noise hardly reaches in any of D loadings
 
 
-def root_rows(covariance: Array) -> Array:
-    """Rows whose sum, with standard normal weights, has this covariance."""
+def root_rows(covariance: Array, least_variance: float = 0) -> Array:
+    """Rows whose sum, with standard normal weights, has this covariance. The longest is last."""
     values, axes = np.linalg.eigh(covariance)
-    return (axes * np.sqrt(values.clip(0))).T
+    return (axes * np.sqrt(values.clip(least_variance))).T
 
 
 def expected_error(A: Array, factor: Array) -> float:

@@ -41,6 +41,11 @@ class Whitening:
         """Whether it belongs to wide data, for which no D×D matrix has been formed."""
         return self.maps is None and self.covariance is None
 
+    def along(self, directions: Array) -> "Whitening":
+        """That which gives z @ directions, for orthonormal columns."""
+        maps = self.matrix @ directions, directions.T @ self.inverse
+        return Whitening(self.mean, directions.shape[1], maps)
+
     def to_working(self, centred: Array) -> Array:
         """Centred rows of X, in the coordinates z."""
         return centred @ self.matrix if self.maps else centred

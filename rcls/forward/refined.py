@@ -46,7 +46,8 @@ class RefinedRCLS(Reducer, IndexPredictor):
         Its own estimate of ‖P̂ - P‖_F, if d is right. Above about 0.5 it means only that some
         direction is poorly determined.
     standard_errors_ : ndarray of shape (d, D)
-        Of `components_`, as estimates of their projections onto the true space.
+        Of `components_`, as estimates of their projections onto the true space. Where the units
+        of X differ widely, one may be that at a fixed scale of its row, and so exceed 1.
     outliers_ : ndarray of shape (N,)
         A mask of the wild rows, which the fit left out.
     stop_reason_ : {"converged", "max_iter"}
@@ -89,13 +90,7 @@ class RefinedRCLS(Reducer, IndexPredictor):
         self._require_rank(whitening)
         response, counts = pairs.T
         fit, target = find_index(
-            Z,
-            response,
-            self.n_components_,
-            self.max_iter,
-            self.tol,
-            counts,
-            whitening=whitening,
+            Z, response, whitening, self.n_components_, self.max_iter, self.tol, counts
         )
         self.n_iter_, self.stop_reason_ = fit.n_iter, "converged" if fit.converged else "max_iter"
         self.working_model_ = target.name
@@ -107,8 +102,10 @@ class RefinedRCLS(Reducer, IndexPredictor):
         self._store_mean(X, y, self.n_components_, whitening.rank)
         if len(Z) < len(X):
             self._standardise(X)
-        test = ScoreTest(Z, response, target, fit.B, fit.design.basis, self.max_iter, self.tol)
-        self._error = SamplingError(test, fit.complement, fit.equations.covariance, whitening)
+        test = ScoreTest(
+            Z, response, whitening, target, fit.B, fit.design.basis, self.max_iter, self.tol
+        )
+        self._error = SamplingError(test, fit.complement, fit.equations.covariance)
 
     @on_request
     def error_estimate_(self) -> float:
@@ -138,6 +135,9 @@ class RefinedRCLS(Reducer, IndexPredictor):
 
     def summary(self, alpha: float = 0.05) -> FitSummary:
         """The loadings by column name, with standard errors and intervals.
+
+        A t of exactly ±3.5 is a bound: the column is significant, but noise in another
+        blurs the size of its loading.
 
         Parameters
         ----------

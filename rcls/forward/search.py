@@ -98,7 +98,7 @@ def _is_same_basin(A: Array, B: Array) -> bool:
     return bool(np.linalg.svd(A.T @ B)[1][-1] > SAME_BASIN)
 
 
-def screen(Z: Array, y: Array, d: int, whitening: Whitening | None = None) -> tuple[Fit, Target]:
+def screen(Z: Array, y: Array, whitening: Whitening, d: int) -> tuple[Fit, Target]:
     """The best start and working model. They compete on more rows while the winner is unclear."""
     means, likelihood = means_of(y), likelihood_of(y)
     rows = spread_evenly(len(Z), LINK_ROWS)
@@ -114,8 +114,7 @@ def screen(Z: Array, y: Array, d: int, whitening: Whitening | None = None) -> tu
             rivals.insert(0, polar(Z[rows].T @ winsorised(Z[rows], y[rows] - y.mean())[:, None]))
             head_start = optimism(len(few), Z.shape[1] - 1)  # the others have searched for a curve
         fit, target = race(likelihood[few], Z[few], rivals, head_start), likelihood
-        if whitening:
-            fit = past_imitators(likelihood[few], means[few], Z[few], fit, whitening)
+        fit = past_imitators(likelihood[few], means[few], Z[few], fit, whitening)
         if _is_misfit(fit, likelihood[few]):
             other = race(means[few], Z[few], [first.B, fit.B])
             fit, target = (fit, target) if _promises_more(fit, other) else (other, means)
@@ -155,19 +154,19 @@ def _refine(
 def find_index(
     Z: Array,
     y: Array,
+    whitening: Whitening,
     d: int,
     max_iter: int,
     tol: float,
     counts: Array | None = None,
     start: Start | None = None,
-    whitening: Whitening | None = None,
 ) -> tuple[Fit, Target]:
     """The final fit, and its working model. A given start spares the search for one.
 
     The whitening tells the columns of X, which suggest more starts.
     """
     if start is None:
-        winner, target = screen(Z, y, d, whitening)
+        winner, target = screen(Z, y, whitening, d)
         start = Start(winner.B, len(winner.design.basis.landmarks), winner.link)
     else:
         target = likelihood_of(y)

@@ -210,7 +210,7 @@ def column_tests(fit: RefinedRCLS, columns: slice = slice(None)) -> tuple[Array,
     error = fit._error
     outcomes = [
         error.test.of_axis(axis, error.is_determined)
-        for axis in column_axes(error.whitening)[columns]
+        for axis in column_axes(error.test.whitening)[columns]
     ]
     return tuple(np.transpose([(one.statistic, one.pvalue) for one in outcomes]))
 

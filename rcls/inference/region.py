@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from rcls._engine.sampling_error import SIGNIFICANT, expected_error
-from rcls._engine.whitening import Whitening
+from rcls._engine.sampling_error import SIGNIFICANT, expected_error, root_rows
 from rcls.inference.score import ScoreTest
 from rcls.metrics import subspace_distance
 from rcls.subspace import Array, complement
@@ -35,7 +34,6 @@ class SamplingError:
     test: ScoreTest
     complement: Array
     sandwich: Array
-    whitening: Whitening
 
     @cached_property
     def widenings(self) -> Array:
@@ -66,7 +64,7 @@ class SamplingError:
 
     def expected_distance(self) -> float:
         """E‖P̂ - P‖_F, in the coordinates of X."""
-        return expected_error(self.whitening.matrix @ self.test.best, self._moves)
+        return expected_error(self._loadings, self._moves)
 
     def standard_errors(self, components: Array) -> Array:
         """Of orthonormal rows that span the fit, as estimates of their projections on the truth.
@@ -74,7 +72,7 @@ class SamplingError:
         Scaling a row to length 1 lets one noisy loading in small units look exact, and spreads its
         noise over the others. So whether a loading is 0 is judged with that scale held fixed.
         """
-        turn = np.linalg.pinv(self.whitening.matrix @ self.test.best, rcond=0) @ components.T
+        turn = np.linalg.pinv(self._loadings, rcond=0) @ components.T
         moves = self._moves @ turn
         variances = np.sum((complement(components) @ moves) ** 2, axis=0).T
         # A loading near ±1 errs only to second order, as the row tilts and its projection shortens.
@@ -84,11 +82,14 @@ class SamplingError:
         clear = np.abs(components) / SIGNIFICANT
         return np.where(unscaled < clear, np.minimum(scaled, clear), unscaled)
 
+    @property
+    def _loadings(self) -> Array:
+        return self.test.whitening.matrix @ self.test.best
+
     @cached_property
     def _axes(self) -> Array:
         """The moves B⊥Δ by one standard error along the sandwich's axes, the longest first."""
-        variances, axes = np.linalg.eigh(self.sandwich)
-        roots = (axes * np.sqrt(variances.clip(LEAST_VARIANCE))).T[::-1]
+        roots = root_rows(self.sandwich, LEAST_VARIANCE)[::-1]
         return self.complement @ roots.reshape(len(roots), *self._shape)
 
     @property
@@ -103,18 +104,18 @@ class SamplingError:
     def _moves(self) -> Array:
         """Loadings on X, whose sum with standard normal weights is like the error."""
         if not self.sandwich.size:
-            return np.zeros((0, len(self.whitening.mean), self.test.best.shape[1]))
+            return np.zeros((0, *self._loadings.shape))
         bias = self.sandwich @ self.test.score_at_best(self.complement)
         moves = self.widenings[:, None, None] * self._axes
         moves = np.r_[moves, [self.complement @ bias.reshape(self._shape)]]
-        return self.whitening.matrix @ np.array([*moves, *self._moves_off_columns(moves)])
+        return self.test.whitening.matrix @ np.array([*moves, *self._moves_off_columns(moves)])
 
     def _moves_off_columns(self, moves: Array) -> Iterator[Array]:
         """A column can stand in for the link, or for a part of it.
 
         The sandwich is blind to that. So where it holds such a column needed, the test is asked.
         """
-        B, axes = self.test.best, self.whitening.axes
+        B, axes = self.test.best, self.test.whitening.axes
         variances = np.sum((axes @ moves) ** 2, axis=0) + LEAST_VARIANCE
         wald = np.sum((axes @ B) ** 2 / variances, axis=1)
         needed = (j for j in np.argsort(wald) if wald[j] > special.chdtri(B.shape[1], LEVEL))
@@ -148,14 +149,14 @@ class ConfidenceRegion:
         -------
         float
         """
-        error, basis = self._error, np.atleast_2d(np.asarray(rows, dtype=float))
-        if basis.shape != (shape := (error.test.best.shape[1], len(error.whitening.mean))):
+        test, basis = self._error.test, np.atleast_2d(np.asarray(rows, dtype=float))
+        if basis.shape != (shape := (test.best.shape[1], len(test.whitening.mean))):
             raise ValueError(f"rows must have the shape (d, D) = {shape}, not {basis.shape}.")
         subspace_distance(basis, basis)  # refuses NaN and dependent rows
-        B = error.whitening.inverse @ basis.T
+        B = test.whitening.inverse @ basis.T
         if np.linalg.matrix_rank(B) < len(basis):  # a direction along which X is constant
             return 0.0
-        return error.test.of_space(B).pvalue if error.sandwich.size else 1.0
+        return test.of_space(B).pvalue if self._error.sandwich.size else 1.0
 
     def contains(self, rows: ArrayLike) -> bool:
         """Whether the space that some rows span is in the region.

@@ -1,7 +1,6 @@
 """A test of the dimension that needs no linearity of X. Ours; docs/inference.md describes it."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,11 +25,10 @@ def residual_dimension(
     """Half of the rows say what one more direction would add, and the others test that."""
     Z, y, means = data.Z, data.y, means_of(data.y)
     is_first, statistics = rng.permutation(len(y)) % 2 == 0, []
-    search = partial(
-        find_index, Z, y, max_iter=estimator.max_iter, tol=estimator.tol, whitening=data.whitening
-    )
     for m in dimensions:
-        B = search(m)[0].B if m else Z[:0].T
+        B = Z[:0].T
+        if m:
+            B = find_index(Z, y, data.whitening, m, estimator.max_iter, estimator.tol)[0].B
         scores = [
             _score(
                 Z[~half],

@@ -9,6 +9,7 @@ from scipy.linalg import orth
 from scipy.spatial import KDTree
 
 from rcls._engine.partitions import spread_evenly
+from rcls._engine.whitening import Whitening
 from rcls.forward.descent import jacobian
 from rcls.forward.landmarks import at_least_a_column, design_on
 from rcls.forward.links import Link
@@ -96,6 +97,7 @@ class ScoreTest:
 
     Z: Array
     y: Array
+    whitening: Whitening
     target: Target
     best: Array
     basis: Basis
@@ -125,7 +127,8 @@ class ScoreTest:
         if d := min(self.best.shape[1], rest.shape[1]):
             nearest = Start(polar(rest.T @ self.best[:, :d]), len(self.basis.landmarks))
             start = None if is_anew else nearest
-            fit, target = find_index(self.Z @ rest, self.y, d, self.max_iter, self.tol, start=start)
+            Z, whitening = self.Z @ rest, self.whitening.along(rest)
+            fit, target = find_index(Z, self.y, whitening, d, self.max_iter, self.tol, start=start)
             B = fit.B
         return self._test(rest @ B, target, axis[:, None], is_column=True)
 
@@ -136,11 +139,11 @@ class ScoreTest:
 
     def may_imitate(self, axis: Array) -> bool:
         """Whether a coordinate is most of a direction of the fit, or a curve in the rest of it."""
+        if self._leans_on(axis):
+            return True
         Z = self.Z[spread_evenly(len(self.Z), CURVATURE_ROWS)]
         rest = polar(self.best - np.outer(axis, axis @ self.best))
-        return (
-            self._leans_on(axis) or most_curved(design_on(Z @ rest), Z @ axis[:, None]) is not None
-        )
+        return most_curved(design_on(Z @ rest), Z @ axis[:, None]) is not None
 
     def _leans_on(self, axis: Array) -> bool:
         return bool(np.sum((axis @ self.best) ** 2) > 1 / 2)

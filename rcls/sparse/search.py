@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from rcls._engine.outliers import wild_rows
-from rcls._engine.whitening import Whitening, order_of, whiten_rows
+from rcls._engine.whitening import Whitening, order_of, unit_rows, whiten_rows
 from rcls.forward.descent import Fit
 from rcls.forward.search import by_importance, find_index
 from rcls.forward.starts import TINY
@@ -47,14 +47,13 @@ class ColumnFit:
         (rows,) = np.nonzero(~wild_rows(X, y))
         Z, whitening = whiten_rows(X[rows])
         order, d = order_of(Z, y[rows]), min(d, whitening.rank)
-        fit, target = find_index(Z[order], y[rows[order]], d, MAX_ITER, TOL, whitening=whitening)
+        fit, target = find_index(Z[order], y[rows[order]], whitening, d, MAX_ITER, TOL)
         return cls(columns, rows[order], whitening, fit, target)
 
     def loadings(self) -> Array:
         """A row for each direction, the best determined first, steadied by shrinkage."""
-        turn, inverse = by_importance(self.fit), self.whitening.inverse
-        unit = inverse / np.linalg.norm(inverse, axis=0).clip(TINY)
-        B = steadied(self.fit.B @ turn, self.fit.error_factor @ turn, unit @ unit.T)
+        turn, columns = by_importance(self.fit), unit_rows(self.whitening.inverse.T)
+        B = steadied(self.fit.B @ turn, self.fit.error_factor @ turn, columns.T @ columns)
         return (self.whitening.matrix @ B).T
 
     @cached_property

@@ -348,7 +348,8 @@ def test_an_unclear_race_is_run_again_on_more_rows(rng, monkeypatch):
         return race(target, X, *rest)
 
     monkeypatch.setattr(search, "race", recorded)
-    search.screen(rng.normal(size=(1000, 3)), np.sort(rng.normal(size=1000)), 1)
+    Z, whitening = whiten_rows(rng.normal(size=(1000, 3)))
+    search.screen(Z, np.sort(rng.normal(size=1000)), whitening, 1)
     assert sorted(set(sizes)) == [search.SCREENING_ROWS, 1000]
 
 

@@ -181,7 +181,7 @@ def test_blocks_of_rows_add_their_scores_and_variances(monkeypatch):
     monkeypatch.setattr(
         score, "orthogonal_score", lambda *a: parts.append(orthogonal_score(*a)) or parts[-1]
     )
-    outcome = ScoreTest(Z, Y, target, B, design_on(Z @ B).basis, 9, 1).of_space(guess)
+    outcome = ScoreTest(Z, Y, WHITENING, target, B, design_on(Z @ B).basis, 9, 1).of_space(guess)
     U, V = map(sum, zip(*parts, strict=True))
     assert len(parts) == 3
     close(outcome.statistic, U @ np.linalg.solve(V, U))
@@ -253,7 +253,7 @@ def test_curves_are_judged_by_what_they_explain_of_all_columns(monkeypatch):
 )
 def test_a_column_may_imitate_if_it_dominates_or_is_curved(loading, bend, expected):
     X = whiten_rows(np.c_[Z[:, :3], Z[:, 3] + bend * np.abs(Z[:, 0]) * 3])[0]
-    test = ScoreTest(X, Y, None, polar(np.array([[1, 0, 0, loading]]).T), None, 9, 1)
+    test = ScoreTest(X, Y, WHITENING, None, polar(np.array([[1, 0, 0, loading]]).T), None, 9, 1)
     assert test.may_imitate(np.eye(4)[3]) == expected
 
 
@@ -261,7 +261,7 @@ def test_a_dominant_column_is_rejected_only_if_a_new_search_agrees(monkeypatch):
     monkeypatch.setattr(
         ScoreTest, "_without", lambda _, axis, is_anew: Outcome(0, 0, 0.5 if is_anew else 0.01, B)
     )
-    test = ScoreTest(Z, Y, None, B, None, 9, 1)
+    test = ScoreTest(Z, Y, WHITENING, None, B, None, 9, 1)
     assert [test.of_axis(axis, True).pvalue for axis in np.eye(2, 4)] == [0.5, 0.01]
     assert test.of_axis(np.eye(4)[1], False).pvalue == 0.5
 
@@ -273,7 +273,7 @@ def test_sir_tests_the_columns_where_one_of_them_is_y():
 
 def test_a_worse_fit_is_judged_by_vuongs_test_less_the_cost_of_the_search():
     best, gains = np.eye(4, 2), (Y - Y.mean()) / 2 + 0.3
-    found = ScoreTest(Z, Y, None, best, None, 9, 1)._chance_of(gains)
+    found = ScoreTest(Z, Y, WHITENING, None, best, None, 9, 1)._chance_of(gains)
     t = (gains.mean() - search_cost(N, 4) / N) / stats.sem(gains, ddof=0)
     close(found, stats.chi2.sf(t**2, 1))
     assert Outcome(1, 1, found, None).pvalue == found
@@ -282,7 +282,7 @@ def test_a_worse_fit_is_judged_by_vuongs_test_less_the_cost_of_the_search():
 def test_a_row_gains_only_within_a_factor_of_its_density_without_an_index():
     target = Target("mean", Means.fit, Y[:, None])
     design = design_on(Z @ B)
-    test, link = ScoreTest(Z, Y, target, B, design.basis, 9, 1), target.fit(design)
+    test, link = ScoreTest(Z, Y, WHITENING, target, B, design.basis, 9, 1), target.fit(design)
     np.testing.assert_allclose(test._gains(target, Z, design, link), 0, atol=1e-6)
     worst, best = (test._gains(target, Z, design, Link([], s * ONES)) for s in (99, -99))
     close(worst - best, 2 * np.log(score.SHARPEST))
@@ -294,12 +294,13 @@ def error_with(statistic, sandwich, score=(0, 0, 0)):
     """That of a fit along the first axis, whose test has this function of the tangents."""
     test = SimpleNamespace(
         best=B,
+        whitening=WHITENING,
         of_space=lambda A: Outcome(statistic(A[1:, 0] / A[0, 0]), 3, 1, None),
         score_at_best=lambda _: np.array(score),
         Z=Z,
         may_imitate=lambda _: False,
     )
-    return SamplingError(test, np.eye(4)[:, 1:], sandwich, WHITENING)
+    return SamplingError(test, np.eye(4)[:, 1:], sandwich)
 
 
 @pytest.mark.parametrize(("factor", "widening"), [(0.5, 1), (1.3, 1.3), (4, 4), (30, 30)])
@@ -335,14 +336,13 @@ def test_the_errors_reach_a_space_without_a_curved_column(is_curved, variance, p
     test = SimpleNamespace(
         Z=Z,
         best=best,
+        whitening=Whitening(np.zeros(4), 4),
         of_space=lambda _: Outcome(1e3, 3, 0, None),
         score_at_best=lambda _: np.zeros(3),
         may_imitate=lambda axis: is_curved and axis[3],
         of_axis=lambda *_: Outcome(0, 0, pvalue, -B),
     )
-    error = SamplingError(
-        test, other_columns(best), variance * np.eye(3), Whitening(np.zeros(4), 4)
-    )
+    error = SamplingError(test, other_columns(best), variance * np.eye(3))
     expected = np.sqrt(variance + reaches * 0.1**2)
     assert error.standard_errors(best.T)[0, 3] == pytest.approx(expected, rel=0.02)
 
