@@ -7,7 +7,7 @@ from scipy.fft import dct
 
 from rcls._engine.whitening import Whitening, unit_rows
 from rcls.forward.landmarks import residuals_on
-from rcls.forward.starts import TIE_BREAK
+from rcls.forward.starts import TIE_BREAK, with_a_new_direction
 from rcls.forward.targets import Target
 from rcls.subspace import Array, polar
 
@@ -21,8 +21,10 @@ def too_good_to_be_wrong(
     """Were B right and X normal, a direction at a cosine c to it could explain only c² as much."""
     left = residuals_on(Z @ B, means).var()
     for k in range(B.shape[1]):
-        kept, candidates = np.delete(B, k, axis=1), by_columns(B[:, k], whitening)
+        kept = np.delete(B, k, axis=1)
         residuals = residuals_on(Z @ kept, means)
+        at_right_angles = [larger[:, -1] for larger in with_a_new_direction(Z, residuals, B)]
+        candidates = np.vstack([by_columns(B[:, k], whitening), *at_right_angles])
         most = np.sum((candidates @ B) ** 2, axis=1) * len(Z) * (residuals.var() - left)
         excess = explained_by_waves(Z, residuals, candidates) - most
         if excess.max() > BEYOND_CHANCE * WAVES * residuals.var():

@@ -85,13 +85,17 @@ def past_imitators(target: Target, means: Target, Z: Array, fit: Fit, whitening:
     The true link then has more bends than its rival, so both get landmarks enough for waves.
     """
     B = fit.B @ by_importance(fit)
-    rivals = too_good_to_be_wrong(means, Z, B, whitening)
-    starts = [rival for rival in rivals if not _is_same_basin(B, rival)]
-    if not starts:
+    if not (starts := rivals_of(B, means, Z, whitening)):
         return fit
     size = min(WAVES ** B.shape[1], basis_size(len(LANDMARKS), len(Z)))
     winner = race(target, Z, [B, *starts], size=size)
     return fit if _is_same_basin(B, winner.B) else winner
+
+
+def rivals_of(B: Array, means: Target, Z: Array, whitening: Whitening) -> list[Array]:
+    """Starts in other basins, which explain more of y than they could if B were right."""
+    rivals = too_good_to_be_wrong(means, Z, B, whitening)
+    return [rival for rival in rivals if not _is_same_basin(B, rival)]
 
 
 def _is_same_basin(A: Array, B: Array) -> bool:

@@ -114,10 +114,10 @@ class ScoreTest:
 
         A space that the data do not determine has followed that coordinate's noise. It is then no
         fair start, and the search begins anew. It does so too before it rejects a coordinate that
-        made up most of a direction, since the rest of that may lead nowhere.
+        may have stood in for the link, since the rest of the fit may then lead nowhere.
         """
         outcome = self._without(axis, is_anew=not is_determined)
-        if is_determined and self._leans_on(axis) and outcome.pvalue < SUGGESTIVE:
+        if is_determined and outcome.pvalue < SUGGESTIVE and self.may_imitate(axis):
             return max(outcome, self._without(axis, is_anew=True), key=lambda one: one.pvalue)
         return outcome
 
@@ -139,14 +139,11 @@ class ScoreTest:
 
     def may_imitate(self, axis: Array) -> bool:
         """Whether a coordinate is most of a direction of the fit, or a curve in the rest of it."""
-        if self._leans_on(axis):
+        if np.sum((axis @ self.best) ** 2) > 1 / 2:
             return True
         Z = self.Z[spread_evenly(len(self.Z), CURVATURE_ROWS)]
         rest = polar(self.best - np.outer(axis, axis @ self.best))
         return most_curved(design_on(Z @ rest), Z @ axis[:, None]) is not None
-
-    def _leans_on(self, axis: Array) -> bool:
-        return bool(np.sum((axis @ self.best) ** 2) > 1 / 2)
 
     def _test(self, B: Array, target: Target, across: Array, is_column: bool) -> Outcome:
         """Against moves of B along `across`."""
