@@ -1,5 +1,6 @@
 """From cheap starts to the best fit. The rows of Z are whitened, and sorted by y."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -78,24 +79,18 @@ def with_one_more(Z: Array, means: Target, kept: Array) -> list[Array]:
     return with_a_new_direction(Z, residuals_on(Z @ kept, means), kept)
 
 
-def past_imitators(target: Target, means: Target, Z: Array, fit: Fit, whitening: Whitening) -> Fit:
-    """The fit, or a better one that differs from it by columns of X.
+def past_imitators(target: Target, Z: Array, fit: Fit, rivals: Iterable[Array]) -> Fit:
+    """The fit, or a better one in the basin of a rival.
 
     A column that imitates the link, as temperature does a season, draws every other start to it.
     The true link then has more bends than its rival, so both get landmarks enough for waves.
     """
-    B = fit.B @ by_importance(fit)
-    if not (starts := rivals_of(B, means, Z, whitening)):
+    starts = [rival for rival in rivals if not _is_same_basin(fit.B, rival)]
+    if not starts:
         return fit
-    size = min(WAVES ** B.shape[1], basis_size(len(LANDMARKS), len(Z)))
-    winner = race(target, Z, [B, *starts], size=size)
-    return fit if _is_same_basin(B, winner.B) else winner
-
-
-def rivals_of(B: Array, means: Target, Z: Array, whitening: Whitening) -> list[Array]:
-    """Starts in other basins, which explain more of y than they could if B were right."""
-    rivals = too_good_to_be_wrong(means, Z, B, whitening)
-    return [rival for rival in rivals if not _is_same_basin(B, rival)]
+    size = min(WAVES ** fit.B.shape[1], basis_size(len(LANDMARKS), len(Z)))
+    winner = race(target, Z, [fit.B, *starts], size=size)
+    return fit if _is_same_basin(fit.B, winner.B) else winner
 
 
 def _is_same_basin(A: Array, B: Array) -> bool:
@@ -118,13 +113,15 @@ def screen(Z: Array, y: Array, whitening: Whitening, d: int) -> tuple[Fit, Targe
             rivals.insert(0, polar(Z[rows].T @ winsorised(Z[rows], y[rows] - y.mean())[:, None]))
             head_start = optimism(len(few), Z.shape[1] - 1)  # the others have searched for a curve
         fit, target = race(likelihood[few], Z[few], rivals, head_start), likelihood
-        fit = past_imitators(likelihood[few], means[few], Z[few], fit, whitening)
         if _is_misfit(fit, likelihood[few]):
             other = race(means[few], Z[few], [first.B, fit.B])
             fit, target = (fit, target) if _promises_more(fit, other) else (other, means)
         if len(few) == len(rows) or 2 * np.trace(fit.equations.covariance) < CLEAR_ERROR**2:
-            return fit, target
+            break
         n *= SCREENING_GROWTH
+    suspects = too_good_to_be_wrong(means[few], Z[few], fit.B @ by_importance(fit), whitening)
+    more = rows[spread_evenly(len(rows), SCREENING_GROWTH * n)]  # a good imitator is a close rival
+    return past_imitators(target[more], Z[more], fit, suspects), target
 
 
 def _is_misfit(fit: Fit, target: Target) -> bool:

@@ -1,7 +1,6 @@
 """A test of the dimension that needs no linearity of X. Ours; docs/inference.md describes it."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,10 @@ from scipy import stats
 from rcls.forward.descent import jacobian
 from rcls.forward.landmarks import at_least_a_column, design_on
 from rcls.forward.links import Means
-from rcls.forward.search import Start, by_importance, find_index, race, rivals_of, with_one_more
+from rcls.forward.search import find_index, race, with_one_more
 from rcls.forward.smoother import ROUNDING
 from rcls.forward.starts import first_starts
 from rcls.forward.targets import Target, means_of
-from rcls.inference.classical import SUGGESTIVE
 from rcls.inference.data import WhiteData
 from rcls.subspace import Array, other_columns
 
@@ -25,40 +23,24 @@ def residual_dimension(
     estimator: Any, data: WhiteData, dimensions: Iterable[int], rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Half of the rows say what one more direction would add, and the others test that."""
-    means, is_first = means_of(data.y), rng.permutation(len(data.y)) % 2 == 0
-    statistics = []
+    Z, y, means = data.Z, data.y, means_of(data.y)
+    is_first, statistics = rng.permutation(len(y)) % 2 == 0, []
     for m in dimensions:
-        least = np.inf
-        for B in _spaces(estimator, data, means, m):
-            least = min(least, _crosswise(data, means, is_first, B))
-            if stats.norm.sf(least) >= SUGGESTIVE:
-                break
-        statistics.append(least)
+        B = Z[:0].T
+        if m:
+            B = find_index(Z, y, data.whitening, m, estimator.max_iter, estimator.tol)[0].B
+        scores = [
+            _score(
+                Z[~half],
+                means.values[~half],
+                B,
+                _addition(Z[half], y[half], means[half], B, Z[~half]),
+            )
+            for half in (is_first, ~is_first)
+        ]
+        # The two are correlated, by an unknown amount. Their mean has a variance of at most 1.
+        statistics.append(np.mean(scores))
     return np.array(statistics), stats.norm.sf(statistics)
-
-
-def _spaces(estimator: Any, data: WhiteData, means: Target, m: int) -> Iterator[Array]:
-    """The best fit of m directions, and then its rivals. Any of them may be the index space."""
-    if m == 0:
-        yield data.Z[:0].T
-        return
-    search = partial(
-        find_index, data.Z, data.y, data.whitening, m, estimator.max_iter, estimator.tol
-    )
-    fit = search()[0]
-    yield fit.B
-    for rival in rivals_of(fit.B @ by_importance(fit), means, data.Z, data.whitening):
-        yield search(start=Start(rival, len(fit.design.basis.landmarks)))[0].B
-
-
-def _crosswise(data: WhiteData, means: Target, is_first: Array, B: Array) -> float:
-    """The halves' scores are correlated by an unknown amount. Their mean has a variance of ≤ 1."""
-    Z, y = data.Z, data.y
-    scores = []
-    for half in (is_first, ~is_first):
-        addition = _addition(Z[half], y[half], means[half], B, Z[~half])
-        scores.append(_score(Z[~half], means.values[~half], B, addition))
-    return float(np.mean(scores))
 
 
 def _addition(Z: Array, y: Array, means: Target, B: Array, new: Array) -> Array:
