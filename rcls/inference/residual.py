@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from rcls.forward.descent import jacobian
-from rcls.forward.landmarks import at_least_a_column, design_on
+from rcls.forward.landmarks import at_least_a_column, best_basis, design_on
 from rcls.forward.links import Means
 from rcls.forward.search import find_index, race, with_one_more
 from rcls.forward.smoother import ROUNDING
@@ -26,18 +26,14 @@ def residual_dimension(
     Z, y, means = data.Z, data.y, means_of(data.y)
     is_first, statistics = rng.permutation(len(y)) % 2 == 0, []
     for m in dimensions:
-        B = Z[:0].T
+        B, landmarks = Z[:0].T, 0
         if m:
-            B = find_index(Z, y, data.whitening, m, estimator.max_iter, estimator.tol)[0].B
-        scores = [
-            _score(
-                Z[~half],
-                means.values[~half],
-                B,
-                _addition(Z[half], y[half], means[half], B, Z[~half]),
-            )
-            for half in (is_first, ~is_first)
-        ]
+            fit = find_index(Z, y, data.whitening, m, estimator.max_iter, estimator.tol)[0]
+            B, landmarks = fit.B, len(fit.design.basis.landmarks)
+        scores = []
+        for half in (is_first, ~is_first):
+            addition = _addition(Z[half], y[half], means[half], B, Z[~half])
+            scores.append(_score(Z[~half], means[~half], B, addition, landmarks))
         # The two are correlated, by an unknown amount. Their mean has a variance of at most 1.
         statistics.append(np.mean(scores))
     return np.array(statistics), stats.norm.sf(statistics)
@@ -56,12 +52,13 @@ def _addition(Z: Array, y: Array, means: Target, B: Array, new: Array) -> Array:
     return predicted(larger.B) - predicted(B)
 
 
-def _score(Z: Array, F: Array, B: Array, addition: Array) -> float:
+def _score(Z: Array, means: Target, B: Array, addition: Array, landmarks: int) -> float:
     """The studentised covariance of the residuals of F on the index with the addition.
 
     The addition first loses all that an error in the link or in B could imitate.
     """
-    design = design_on(Z @ B)
+    F, z = means.values, at_least_a_column(Z @ B)
+    design = best_basis(means, z, least=landmarks)[0].at(z)
     link = Means.fit(design, F)
     ridge, choice = link.smoothers[0][0], max(min(c for _, c in link.smoothers) - UNDERSMOOTH, 0)
 
