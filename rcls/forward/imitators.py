@@ -1,4 +1,4 @@
-"""Starts from the columns of X, for a fit that a column may have drawn to itself."""
+"""Other starts, for a fit that a column of X may have drawn to itself."""
 
 from collections.abc import Iterator
 

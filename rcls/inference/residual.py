@@ -10,13 +10,13 @@ from rcls.forward.descent import jacobian
 from rcls.forward.landmarks import at_least_a_column, best_basis, design_on
 from rcls.forward.links import Means
 from rcls.forward.search import find_index, race, with_one_more
-from rcls.forward.smoother import ROUNDING
+from rcls.forward.smoother import ROUNDING, DesignMatrix
 from rcls.forward.starts import first_starts
 from rcls.forward.targets import Target, means_of
 from rcls.inference.data import WhiteData
+from rcls.inference.jumps import with_jumps
+from rcls.inference.score import most_curved, orthogonal_score
 from rcls.subspace import Array, other_columns
-
-UNDERSMOOTH = 3  # steps down the grid of penalties, so that the link's bias is negligible
 
 
 def residual_dimension(
@@ -55,22 +55,30 @@ def _addition(Z: Array, y: Array, means: Target, B: Array, new: Array) -> Array:
 def _score(Z: Array, means: Target, B: Array, addition: Array, landmarks: int) -> float:
     """The studentised covariance of the residuals of F on the index with the addition.
 
-    The addition first loses all that an error in the link or in B could imitate.
+    It is the score test's, so that it too keeps its level where X follows a curve or a jump.
     """
-    F, z = means.values, at_least_a_column(Z @ B)
+    F, z, across = means.values, at_least_a_column(Z @ B), Z @ other_columns(B)
     design = best_basis(means, z, least=landmarks)[0].at(z)
     link = Means.fit(design, F)
-    ridge, choice = link.smoothers[0][0], max(min(c for _, c in link.smoothers) - UNDERSMOOTH, 0)
+    noise, addition = link.scores(design, F)[0], addition / link.deviations
+    if B.size:
+        addition -= _imitation(addition, link, design, across)
+    if (curved := most_curved(design, across)) is not None:
+        design, is_doubtful = with_jumps(design, F[:, 0], curved)
+        noise[is_doubtful] = 0
+    U, V = orthogonal_score(design, noise, addition, link.freedom, curved is not None)
+    alike = np.eye(F.shape[1]).ravel()  # each function's noise meets its own addition
+    return float(alike @ U / (np.sqrt(alike @ V @ alike) + ROUNDING))
+
+
+def _imitation(addition: Array, link: Means, design: DesignMatrix, across: Array) -> Array:
+    """The part of the addition that a move of the index along `across` could give too."""
+    ridge, choice = link.smoothers[0][0], min(choice for _, choice in link.smoothers)
 
     def residuals(values: Array) -> Array:
         return values - ridge.refit(values, choice).values(design)
 
-    noise, addition = residuals(F) / link.deviations, residuals(addition) / link.deviations
-    if B.size:
-        across, gradients = Z @ other_columns(B), link.gradients(design) / link.deviations[:, None]
-        moves = [jacobian(across, gradient) for gradient in gradients.transpose(1, 0, 2)]
-        J, h = np.vstack([residuals(move) for move in moves]), addition.T.ravel()
-        addition = (h - J @ np.linalg.lstsq(J, h)[0]).reshape(addition.T.shape).T
-    products = np.sum(noise * addition, axis=1)
-    left_out = products / (1 - ridge.leverages(np.array([choice]))[:, 0])
-    return float(products.sum() / (np.linalg.norm(left_out) + ROUNDING))
+    gradients = link.gradients(design) / link.deviations[:, None]
+    moves = [jacobian(across, gradient) for gradient in gradients.transpose(1, 0, 2)]
+    J, h = np.vstack([*map(residuals, moves)]), residuals(addition).T
+    return (J @ np.linalg.lstsq(J, h.ravel())[0]).reshape(h.shape).T

@@ -160,6 +160,28 @@ def test_a_season_is_not_taken_for_the_temperature_that_follows_it(d, rng):
 
 
 @pytest.mark.monte_carlo
+def test_what_a_link_of_many_waves_leaves_to_the_temperature_is_no_direction(rng):
+    rejected = 0
+    for X in rng.normal(size=(12, 730, 5)):
+        season = np.sin(np.arange(730) * 2 * np.pi / 91)
+        X[:, 0], X[:, 4] = np.arange(730) / 200, season + X[:, 4] / 2
+        y = season + X[:, 0] * 2 / 3 + 0.3 * rng.normal(size=730)
+        rejected += dimension_test(RefinedRCLS(), X, y, max_dimension=1).pvalues[1] < 0.05
+    assert rejected <= 3  # which a level of 5% exceeds once in 400
+
+
+@pytest.mark.monte_carlo
+def test_neither_of_two_idle_imitators_is_held_needed(rng):
+    rejected = 0
+    for X in rng.normal(size=(12, 500, 6)):
+        z = X[:, :3].sum(axis=1) / np.sqrt(3)
+        X[:, 4:] = np.abs(z)[:, None] + X[:, 4:] / 5
+        fit = RefinedRCLS().fit(X, rng.logistic(size=500) < 2 * z**2 - 2)
+        rejected += column_tests(fit, slice(4, 5))[1][0] < 0.05
+    assert rejected <= 3
+
+
+@pytest.mark.monte_carlo
 def test_an_idle_column_that_jumps_with_y_is_not_held_needed(rng):
     rejected = []
     for X in rng.normal(size=(20, 500, 5)):

@@ -25,7 +25,7 @@ from rcls.forward import (
 from rcls.forward.links import Hurdle, LocationScale, Means, Odds
 from rcls.forward.smoother import PENALTIES, Basis, Ridge, gaussian, matern
 from rcls.forward.targets import Target
-from rcls.subspace import polar
+from rcls.subspace import other_columns, polar
 
 RNG, N = np.random.default_rng(0), 90
 Z, NOISE, WEIGHTS = RNG.normal(size=(N, 3)), RNG.normal(size=(N, 1)), RNG.uniform(0.5, 2, N)
@@ -311,6 +311,27 @@ def test_the_columns_suggest_the_index_behind_an_imitator(truth, rng):
     assert abs(right @ rival) > 0.99 > line @ right + 0.05
 
 
+def test_a_symmetric_link_is_found_at_a_right_angle_to_its_imitators(rng):
+    X = rng.normal(size=(500, 6))
+    z = X[:, :3].sum(axis=1) / np.sqrt(3)
+    X[:, 4:] = z[:, None] ** 2 + X[:, 4:] / 3
+    y = z**2 + rng.normal(size=500) / 2
+    white, whitening = whiten_rows(X)
+    line, right = (polar(white.T @ v[:, None]) for v in (y, z))
+    means = targets.Target("mean", None, y[:, None])
+    (rival,) = imitators.too_good_to_be_wrong(means, white, line, whitening)
+    assert abs(right.T @ rival) > 0.9 > 0.3 > abs(right.T @ line)
+
+
+def test_a_whitening_along_some_directions_forgets_the_column_at_right_angles_to_them(rng):
+    X = rng.normal(size=(50, 3)) @ rng.normal(size=(3, 3))
+    white, whitening = whiten_rows(X)
+    rest = other_columns(whitening.axes[2][:, None])
+    part = whitening.along(rest)
+    close(part.to_working(X - part.mean), white @ rest)
+    close(part.mean[:2] + (white @ rest @ part.inverse)[:, :2], X[:, :2])
+
+
 def test_waves_explain_what_least_squares_on_them_does(rng):
     X, y = rng.normal(size=(99, 2)), rng.normal(size=99)
     waves = np.cos(np.pi * np.outer(X[:, 1].argsort().argsort() + 0.5, range(1, 21)) / 99)
@@ -319,7 +340,7 @@ def test_waves_explain_what_least_squares_on_them_does(rng):
 
 
 def test_a_right_fit_has_no_rival_among_columns_with_ties(rng):
-    white, whitening = whiten_rows(rng.poisson(1, (500, 4)) * 1.0)
+    white, whitening = whiten_rows(rng.normal(size=(500, 4)).round())
     y = white.sum(axis=1) + rng.normal(size=500)
     means, right = targets.means_of(np.sort(y)), np.full((4, 1), 0.5)
     assert not list(imitators.too_good_to_be_wrong(means, white[y.argsort()], right, whitening))

@@ -257,7 +257,7 @@ def test_a_column_may_imitate_if_it_dominates_or_is_curved(loading, bend, expect
     assert test.may_imitate(np.eye(4)[3]) == expected
 
 
-def test_a_dominant_column_is_rejected_only_if_a_new_search_agrees(monkeypatch):
+def test_a_column_that_may_imitate_is_rejected_only_if_a_new_search_agrees(monkeypatch):
     monkeypatch.setattr(
         ScoreTest, "_without", lambda _, axis, is_anew: Outcome(0, 0, 0.5 if is_anew else 0.01, B)
     )
@@ -366,18 +366,33 @@ def test_standard_errors_are_those_of_the_projection_on_the_truth(rng):
     close(found[2:], unscaled.std(axis=0)[2:], 0.02)  # whose loadings may be 0
 
 
-def test_the_residual_statistic_is_that_of_partial_regression():
+def test_the_residual_statistic_is_that_of_partial_regression(monkeypatch):
     F, addition = np.c_[Y + Z[:, 1] ** 2 / 4, 9 * Y**2], np.c_[Z[:, 1] + Z[:, 1] ** 2, Z[:, 2] ** 3]
     design = design_on(Z @ B)
+    monkeypatch.setattr(residual, "best_basis", lambda *_, least: (design.basis, None))
     link = Means.fit(design, F)
-    choice = min(choice for _, choice in link.smoothers) - residual.UNDERSMOOTH
-    M = np.eye(N) - hat(design.features, ONES, choice)
+    M = np.eye(N) - hat(design.features, ONES, min(choice for _, choice in link.smoothers))
     slopes = link.gradients(design)[:, :, 0] / link.deviations
     imitations = np.vstack([M @ (slope[:, None] * Z[:, 1:]) for slope in slopes.T])
-    new = sm.OLS((M @ addition / link.deviations).T.ravel(), imitations).fit().resid
-    products = np.sum(M @ F / link.deviations * new.reshape(2, N).T, axis=1)
-    expected = products.sum() / np.linalg.norm(products / M.diagonal().clip(1 - MOST_LEVERAGE))
-    close(residual._score(Z, F, B, addition), expected, 1e-3)
+    imitated = sm.OLS((M @ addition / link.deviations).T.ravel(), imitations).fit().fittedvalues
+    new = addition / link.deviations - imitated.reshape(2, N).T
+    U, V = orthogonal_score(design, link.scores(design, F)[0], new, link.freedom, False)
+    expected = (U[0] + U[3]) / np.sqrt(V[0, 0] + 2 * V[0, 3] + V[3, 3])
+    close(residual._score(Z, Target("mean", Means.fit, F), B, addition, 0), expected, 1e-3)
+
+
+def test_the_residual_statistic_leaves_out_the_rows_at_a_step_that_x_takes(monkeypatch):
+    calls, X = [], whiten_rows(np.c_[Z[:, :3], np.sign(Z[:, 0]) + Z[:, 3] / 9])[0]
+    monkeypatch.setattr(
+        residual, "orthogonal_score", lambda *a: calls.append(a) or orthogonal_score(*a)
+    )
+    index = polar(X.T @ Z[:, :1])
+    means = Target("mean", Means.fit, (Y + 2 * np.sign(Z[:, 0]))[:, None])
+    residual._score(X, means, index, X[:, 3:], 0)
+    ((design, noise, _, _, may_be_biased),) = calls
+    assert may_be_biased
+    assert design.features.shape[1] > len(design.basis.landmarks) + 1
+    assert 0 < np.abs(Z[noise[:, 0] == 0, 0]).max() < 0.6
 
 
 def test_the_addition_is_what_one_more_direction_changes(rng):
