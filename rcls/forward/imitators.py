@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.fft import dct
+from scipy.special import chdtri
 
 from rcls._engine.whitening import Whitening, unit_rows
 from rcls.forward.landmarks import residuals_on
@@ -11,14 +12,17 @@ from rcls.forward.starts import TIE_BREAK, with_a_new_direction
 from rcls.forward.targets import Target
 from rcls.subspace import Array, polar
 
-WAVES = 20  # cosines in the ranks of a direction, which are about as many as a link can follow
-BEYOND_CHANCE = 3  # times what the waves explain of noise, as one direction in 100,000 does
+COSINES = np.array([20, 40, 80])  # in the ranks of a direction. No link can follow more.
+CHANCE = 1e-5  # that they explain so much of noise
 
 
 def too_good_to_be_wrong(
     means: Target, Z: Array, B: Array, whitening: Whitening
-) -> Iterator[Array]:
-    """Were B right and X normal, a direction at a cosine c to it could explain only c² as much."""
+) -> Iterator[tuple[Array, int]]:
+    """Were B right and X normal, a direction at a cosine c to it could explain only c² as much.
+
+    Gives each space that explains clearly more, and the number of cosines that it takes.
+    """
     left = residuals_on(Z @ B, means).var()
     for k in range(B.shape[1]):
         kept = np.delete(B, k, axis=1)
@@ -26,9 +30,11 @@ def too_good_to_be_wrong(
         at_right_angles = [larger[:, -1] for larger in with_a_new_direction(Z, residuals, B)]
         candidates = np.vstack([by_columns(B[:, k], whitening), *at_right_angles])
         most = np.sum((candidates @ B) ** 2, axis=1) * len(Z) * (residuals.var() - left)
-        excess = explained_by_waves(Z, residuals, candidates) - most
-        if excess.max() > BEYOND_CHANCE * WAVES * residuals.var():
-            yield polar(np.c_[kept, candidates[excess.argmax()]])
+        by_chance = chdtri(COSINES, CHANCE) * residuals.var()
+        excess = explained_by_waves(Z, residuals, candidates) - most[:, None] - by_chance
+        if excess.max() > 0:
+            best, count = np.unravel_index(excess.argmax(), excess.shape)
+            yield polar(np.c_[kept, candidates[best]]), COSINES[count]
 
 
 def by_columns(direction: Array, whitening: Whitening) -> Array:
@@ -38,7 +44,7 @@ def by_columns(direction: Array, whitening: Whitening) -> Array:
 
 
 def explained_by_waves(Z: Array, residuals: Array, directions: Array) -> Array:
-    """For each row of `directions`, the sum of squares that cosines in its ranks explain."""
+    """For each row of `directions`, the sum of squares that each number of `COSINES` explains."""
     jitter = TIE_BREAK * np.random.default_rng(0).normal(size=len(Z))
-    in_order = residuals[np.argsort(directions @ Z.T + jitter)]
-    return np.sum(dct(in_order, norm="ortho")[:, 1 : WAVES + 1] ** 2, axis=1)
+    squares = dct(residuals[np.argsort(directions @ Z.T + jitter)], norm="ortho") ** 2
+    return np.column_stack([squares[:, 1 : count + 1].sum(axis=1) for count in COSINES])

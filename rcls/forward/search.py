@@ -9,7 +9,7 @@ from rcls._engine.outliers import winsorised
 from rcls._engine.partitions import spread_evenly
 from rcls._engine.whitening import Whitening
 from rcls.forward.descent import Fit, descend, on_all_rows
-from rcls.forward.imitators import WAVES, too_good_to_be_wrong
+from rcls.forward.imitators import too_good_to_be_wrong
 from rcls.forward.landmarks import LANDMARKS, basis_size, best_basis, residuals_on
 from rcls.forward.links import SPREAD_FEATURES, Link, LocationScale, Means
 from rcls.forward.smoother import Basis
@@ -79,16 +79,17 @@ def with_one_more(Z: Array, means: Target, kept: Array) -> list[Array]:
     return with_a_new_direction(Z, residuals_on(Z @ kept, means), kept)
 
 
-def past_imitators(target: Target, Z: Array, fit: Fit, rivals: Iterable[Array]) -> Fit:
+def past_imitators(target: Target, Z: Array, fit: Fit, rivals: Iterable[tuple[Array, int]]) -> Fit:
     """The fit, or a better one in the basin of a rival.
 
     A column that imitates the link, as temperature does a season, draws every other start to it.
-    The true link then has more bends than its rival, so both get landmarks enough for waves.
+    The true link then has more bends than its rival, so both get a landmark for each cosine.
     """
-    starts = [rival for rival in rivals if not _is_same_basin(fit.B, rival)]
-    if not starts:
+    others = [(B, cosines) for B, cosines in rivals if not _is_same_basin(fit.B, B)]
+    if not others:
         return fit
-    size = min(WAVES ** fit.B.shape[1], basis_size(len(LANDMARKS), len(Z)))
+    starts, cosines = zip(*others, strict=True)
+    size = min(max(cosines) ** fit.B.shape[1], basis_size(len(LANDMARKS), len(Z)))
     winner = race(target, Z, [fit.B, *starts], size=size)
     return fit if _is_same_basin(fit.B, winner.B) else winner
 

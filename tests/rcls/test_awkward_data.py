@@ -149,9 +149,11 @@ def test_a_resample_of_correlated_ratings_is_grouped_and_the_ratings_are_not(rng
         assert copy_groups(X[rows], y[rows]).max() < len(set(rows))
 
 
-@pytest.mark.parametrize("d", [1, pytest.param(2, marks=pytest.mark.monte_carlo)])
-def test_a_season_is_not_taken_for_the_temperature_that_follows_it(d, rng):
-    X, season = rng.normal(size=(730, 5)), np.sin(np.arange(730) * 2 * np.pi / 182.5)
+@pytest.mark.parametrize(
+    ("d", "years"), [(1, 4), (1, 18), pytest.param(2, 4, marks=pytest.mark.monte_carlo)]
+)
+def test_a_season_is_not_taken_for_the_temperature_that_follows_it(d, years, rng):
+    X, season = rng.normal(size=(730, 5)), np.sin(np.arange(730) * 2 * np.pi * years / 730)
     X[:, 0], X[:, 4] = np.arange(730) / 200, season + X[:, 4] / 2
     y = season + X[:, 0] / 2 + (d - 1) * X[:, 1] ** 2 / 2 + 0.3 * rng.normal(size=730)
     fit = RefinedRCLS(d).fit(X, y)

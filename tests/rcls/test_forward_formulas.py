@@ -307,7 +307,7 @@ def test_the_columns_suggest_the_index_behind_an_imitator(truth, rng):
     white, whitening = whiten_rows(X * [1, 10, 100, 1000])
     line, right = (polar(white.T @ v[:, None])[:, 0] for v in (y, z))
     means = targets.Target("mean", None, y[:, None] / 100)
-    (rival,) = imitators.too_good_to_be_wrong(means, white, line[:, None], whitening)
+    ((rival, _),) = imitators.too_good_to_be_wrong(means, white, line[:, None], whitening)
     assert abs(right @ rival) > 0.99 > line @ right + 0.05
 
 
@@ -319,7 +319,7 @@ def test_a_symmetric_link_is_found_at_a_right_angle_to_its_imitators(rng):
     white, whitening = whiten_rows(X)
     line, right = (polar(white.T @ v[:, None]) for v in (y, z))
     means = targets.Target("mean", None, y[:, None])
-    (rival,) = imitators.too_good_to_be_wrong(means, white, line, whitening)
+    ((rival, _),) = imitators.too_good_to_be_wrong(means, white, line, whitening)
     assert abs(right.T @ rival) > 0.9 > 0.3 > abs(right.T @ line)
 
 
@@ -334,9 +334,9 @@ def test_a_whitening_along_some_directions_forgets_the_column_at_right_angles_to
 
 def test_waves_explain_what_least_squares_on_them_does(rng):
     X, y = rng.normal(size=(99, 2)), rng.normal(size=99)
-    waves = np.cos(np.pi * np.outer(X[:, 1].argsort().argsort() + 0.5, range(1, 21)) / 99)
-    left = np.linalg.lstsq(waves, y)[1]
-    close(imitators.explained_by_waves(X, y, np.array([[0, 1]])), y @ y - left)
+    waves = np.cos(np.pi * np.outer(X[:, 1].argsort().argsort() + 0.5, range(1, 81)) / 99)
+    left = np.hstack([np.linalg.lstsq(waves[:, :count], y)[1] for count in (20, 40, 80)])
+    close(imitators.explained_by_waves(X, y, np.array([[0, 1]]))[0], y @ y - left)
 
 
 def test_a_right_fit_has_no_rival_among_columns_with_ties(rng):
