@@ -13,7 +13,8 @@ from rcls.forward.targets import Target
 from rcls.subspace import Array, polar
 
 COSINES = np.array([20, 40, 80])  # in the ranks of a direction. No link can follow more.
-CHANCE = 1e-5  # that they explain so much of noise
+LEAST_SHARE = 2 / 3  # of what a fit explains. Even a rough guess at the true index explains more.
+CHANCE = 1e-5  # that the cosines explain so much of noise
 
 
 def too_good_to_be_wrong(
@@ -29,7 +30,8 @@ def too_good_to_be_wrong(
         residuals = residuals_on(Z @ kept, means)
         at_right_angles = [larger[:, -1] for larger in with_a_new_direction(Z, residuals, B)]
         candidates = np.vstack([by_columns(B[:, k], whitening), *at_right_angles])
-        most = np.sum((candidates @ B) ** 2, axis=1) * len(Z) * (residuals.var() - left)
+        shares = np.sum((candidates @ B) ** 2, axis=1).clip(LEAST_SHARE)
+        most = shares * len(Z) * (residuals.var() - left)
         by_chance = chdtri(COSINES, CHANCE) * residuals.var()
         excess = explained_by_waves(Z, residuals, candidates) - most[:, None] - by_chance
         if excess.max() > 0:

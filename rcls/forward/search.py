@@ -25,6 +25,7 @@ CLEAR_ERROR = 0.25  # ‖P̂ - P‖ of a winner that needs no more rows
 RACE_STEPS, RACE_TOL = 6, 0.4  # enough to tell where a start leads
 SAME_BASIN = 0.95  # the cosine at which a start would lead where an earlier one did
 TIE = 3  # a difference in log likelihood that chance gives between two ends in one basin
+LANDMARKS_PER_COSINE = 2  # with one, a link would follow the waves only roughly
 
 MISFIT = 0.005  # a loss per row that shows that the law of the noise depends on the index
 PROMISE = 5  # a wrong likelihood flatters itself, so it must promise this much less error
@@ -83,13 +84,14 @@ def past_imitators(target: Target, Z: Array, fit: Fit, rivals: Iterable[tuple[Ar
     """The fit, or a better one in the basin of a rival.
 
     A column that imitates the link, as temperature does a season, draws every other start to it.
-    The true link then has more bends than its rival, so both get a landmark for each cosine.
+    The true link then has more bends than its rival, so both get landmarks enough for its waves.
     """
     others = [(B, cosines) for B, cosines in rivals if not _is_same_basin(fit.B, B)]
     if not others:
         return fit
     starts, cosines = zip(*others, strict=True)
-    size = min(max(cosines) ** fit.B.shape[1], basis_size(len(LANDMARKS), len(Z)))
+    wanted = (LANDMARKS_PER_COSINE * max(cosines)) ** fit.B.shape[1]
+    size = min(wanted, basis_size(len(LANDMARKS), len(Z)))
     winner = race(target, Z, [fit.B, *starts], size=size)
     return fit if _is_same_basin(fit.B, winner.B) else winner
 

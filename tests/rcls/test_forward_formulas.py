@@ -340,10 +340,19 @@ def test_waves_explain_what_least_squares_on_them_does(rng):
 
 
 def test_a_right_fit_has_no_rival_among_columns_with_ties(rng):
-    white, whitening = whiten_rows(rng.normal(size=(500, 4)).round())
+    white, whitening = whiten_rows(rng.poisson(1, (500, 4)) * 1.0)
     y = white.sum(axis=1) + rng.normal(size=500)
     means, right = targets.means_of(np.sort(y)), np.full((4, 1), 0.5)
     assert not list(imitators.too_good_to_be_wrong(means, white[y.argsort()], right, whitening))
+
+
+@pytest.mark.parametrize(("share", "has_rival"), [(0.55, False), (0.85, True)])
+def test_a_rival_must_explain_nearly_as_much_as_the_fit(share, has_rival, rng):
+    white, whitening = whiten_rows(rng.normal(size=(4000, 3)))
+    y = white[:, 0] + np.sqrt(share) * white[:, 1]
+    means = targets.Target("mean", None, y[:, None])
+    rivals = imitators.too_good_to_be_wrong(means, white, np.eye(3, 1), whitening)
+    assert bool(list(rivals)) == has_rival
 
 
 def test_a_search_costs_more_where_few_rows_are_left():
