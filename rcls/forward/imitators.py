@@ -5,38 +5,55 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.fft import dct
 from scipy.special import chdtri
+from scipy.stats import normaltest
 
 from rcls._engine.whitening import Whitening, unit_rows
 from rcls.forward.landmarks import residuals_on
-from rcls.forward.starts import TIE_BREAK, with_a_new_direction
-from rcls.forward.targets import Target
-from rcls.subspace import Array, polar
+from rcls.forward.starts import GRADIENT_ROWS, TIE_BREAK, smooth_starts
+from rcls.forward.targets import Target, rank_functions
+from rcls.subspace import Array, other_columns, polar
 
 COSINES = np.array([20, 40, 80])  # in the ranks of a direction. No link can follow more.
 LEAST_SHARE = 2 / 3  # of what a fit explains. Even a rough guess at the true index explains more.
+TURNS = np.radians(np.arange(20, 161, 7))  # outside the basin, and close enough for a few waves
+NOT_NORMAL = 0.05  # a level at which a false alarm costs only time
 CHANCE = 1e-5  # that the cosines explain so much of noise
 
 
 def too_good_to_be_wrong(
     means: Target, Z: Array, B: Array, whitening: Whitening
 ) -> Iterator[tuple[Array, int]]:
-    """Were B right and X normal, a direction at a cosine c to it could explain only c² as much.
+    """Were B right and X normal, a direction at a cosine c to it could explain only c² of its fit.
 
-    Gives each space that explains clearly more, and the number of cosines that it takes.
+    Gives each space that explains clearly more, and nearly as much of y, and the number of cosines
+    that it takes. The fit is asked first, since it has less noise than y.
     """
-    left = residuals_on(Z @ B, means).var()
+    left = residuals_on(Z @ B, means)
     for k in range(B.shape[1]):
         kept = np.delete(B, k, axis=1)
         residuals = residuals_on(Z @ kept, means)
-        at_right_angles = [larger[:, -1] for larger in with_a_new_direction(Z, residuals, B)]
-        candidates = np.vstack([by_columns(B[:, k], whitening), *at_right_angles])
-        shares = np.sum((candidates @ B) ** 2, axis=1).clip(LEAST_SHARE)
-        most = shares * len(Z) * (residuals.var() - left)
-        by_chance = chdtri(COSINES, CHANCE) * residuals.var()
-        excess = explained_by_waves(Z, residuals, candidates) - most[:, None] - by_chance
-        if excess.max() > 0:
-            best, count = np.unravel_index(excess.argmax(), excess.shape)
+        fitted = residuals - left
+        candidates = np.vstack([by_columns(B[:, k], whitening), *by_turns(Z, B, k, fitted)])
+        of_fit, of_y = (explained_by_waves(Z, values, candidates) for values in (fitted, residuals))
+        most = len(Z) * np.sum((candidates @ B) ** 2, axis=1, keepdims=True)
+        excess = of_fit - (most + chdtri(COSINES, CHANCE)) * fitted.var()
+        is_close = of_y - COSINES * left.var() > LEAST_SHARE * len(Z) * (
+            residuals.var() - left.var()
+        )
+        if np.any(is_close & (excess > 0)):
+            best, count = np.unravel_index(np.argmax(is_close * excess), excess.shape)
             yield polar(np.c_[kept, candidates[best]]), COSINES[count]
+
+
+def by_turns(Z: Array, B: Array, k: int, fitted: Array) -> Iterator[Array]:
+    """As rows: direction k, turned toward those of which its fit may be a function.
+
+    Its variate would then not be normal.
+    """
+    rest = other_columns(B)
+    if rest.size and np.ptp(fitted) and normaltest(Z @ B[:, k]).pvalue < NOT_NORMAL:
+        for start in smooth_starts(Z @ rest, rank_functions(fitted), 1, GRADIENT_ROWS[0]):
+            yield np.outer(np.cos(TURNS), B[:, k]) + np.outer(np.sin(TURNS), rest @ start)
 
 
 def by_columns(direction: Array, whitening: Whitening) -> Array:

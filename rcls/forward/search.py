@@ -1,6 +1,5 @@
 """From cheap starts to the best fit. The rows of Z are whitened, and sorted by y."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -80,20 +79,32 @@ def with_one_more(Z: Array, means: Target, kept: Array) -> list[Array]:
     return with_a_new_direction(Z, residuals_on(Z @ kept, means), kept)
 
 
-def past_imitators(target: Target, Z: Array, fit: Fit, rivals: Iterable[tuple[Array, int]]) -> Fit:
-    """The fit, or a better one in the basin of a rival.
+def rivals_of(B: Array, means: Target, Z: Array, whitening: Whitening) -> list[Start]:
+    """Starts in other basins, from which a column that imitates the link may have drawn B away.
 
-    A column that imitates the link, as temperature does a season, draws every other start to it.
-    The true link then has more bends than its rival, so both get landmarks enough for its waves.
+    Temperature does so for a season. The true link then has more bends, and needs more landmarks.
     """
-    others = [(B, cosines) for B, cosines in rivals if not _is_same_basin(fit.B, B)]
-    if not others:
+    rows = spread_evenly(len(Z), screening_rows(Z))
+    most, d = basis_size(len(LANDMARKS), len(Z)), B.shape[1]
+    return [
+        Start(rival, min((LANDMARKS_PER_COSINE * cosines) ** d, most))
+        for rival, cosines in too_good_to_be_wrong(means[rows], Z[rows], B, whitening)
+        if not _is_same_basin(B, rival)
+    ]
+
+
+def past_imitators(target: Target, Z: Array, fit: Fit, rivals: list[Start]) -> Fit:
+    """The fit, or a better one in the basin of a rival."""
+    if not rivals:
         return fit
-    starts, cosines = zip(*others, strict=True)
-    wanted = (LANDMARKS_PER_COSINE * max(cosines)) ** fit.B.shape[1]
-    size = min(wanted, basis_size(len(LANDMARKS), len(Z)))
-    winner = race(target, Z, [fit.B, *starts], size=size)
+    size = max(rival.landmarks for rival in rivals)
+    winner = race(target, Z, [fit.B, *(rival.B for rival in rivals)], size=size)
     return fit if _is_same_basin(fit.B, winner.B) else winner
+
+
+def screening_rows(Z: Array) -> int:
+    """On so many the starts first compete."""
+    return max(SCREENING_ROWS, SCREENING_ROWS_PER_COLUMN * Z.shape[1])
 
 
 def _is_same_basin(A: Array, B: Array) -> bool:
@@ -105,7 +116,7 @@ def screen(Z: Array, y: Array, whitening: Whitening, d: int) -> tuple[Fit, Targe
     means, likelihood = means_of(y), likelihood_of(y)
     rows = spread_evenly(len(Z), LINK_ROWS)
     starts = first_starts(Z[rows], y[rows], means.values[rows], d)
-    n = max(SCREENING_ROWS, SCREENING_ROWS_PER_COLUMN * Z.shape[1])
+    n = screening_rows(Z)
     while True:
         few = rows[spread_evenly(len(rows), n)] if n < MOST_SCREENED * len(rows) else rows
         first = race(means[few], Z[few], starts)
@@ -122,7 +133,7 @@ def screen(Z: Array, y: Array, whitening: Whitening, d: int) -> tuple[Fit, Targe
         if len(few) == len(rows) or 2 * np.trace(fit.equations.covariance) < CLEAR_ERROR**2:
             break
         n *= SCREENING_GROWTH
-    suspects = too_good_to_be_wrong(means[few], Z[few], fit.B @ by_importance(fit), whitening)
+    suspects = rivals_of(fit.B @ by_importance(fit), means, Z, whitening)
     more = rows[spread_evenly(len(rows), SCREENING_GROWTH * n)]  # a good imitator is a close rival
     return past_imitators(target[more], Z[more], fit, suspects), target
 

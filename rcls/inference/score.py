@@ -13,9 +13,9 @@ from rcls._engine.whitening import Whitening
 from rcls.forward.descent import jacobian
 from rcls.forward.landmarks import at_least_a_column, design_on
 from rcls.forward.links import Link
-from rcls.forward.search import LINK_ROWS, Start, find_index, search_cost
+from rcls.forward.search import LINK_ROWS, Start, find_index, rivals_of, search_cost
 from rcls.forward.smoother import Basis, DesignMatrix, Ridge, farthest_rows
-from rcls.forward.targets import Target, compressed, robustly_scaled
+from rcls.forward.targets import Target, compressed, means_of, robustly_scaled
 from rcls.inference.classical import CURVES, ROWS_PER_CURVE, SUGGESTIVE
 from rcls.inference.jumps import EQUAL, with_jumps
 from rcls.subspace import Array, leading, other_columns, polar
@@ -116,17 +116,20 @@ class ScoreTest:
         fair start, and the search begins anew. It does so too before it rejects a coordinate that
         may have stood in for the link, since the rest of the fit may then lead nowhere.
         """
-        outcome = self._without(axis, is_anew=not is_determined)
-        if is_determined and outcome.pvalue < SUGGESTIVE and self.may_imitate(axis):
-            return max(outcome, self._without(axis, is_anew=True), key=lambda one: one.pvalue)
-        return outcome
+        outcome = self._without(
+            axis, Start(self.best, len(self.basis.landmarks)) if is_determined else None
+        )
+        if outcome.pvalue >= SUGGESTIVE or not self.may_imitate(axis):
+            return outcome
+        starts = [None, *self._rivals] if is_determined else self._rivals
+        others = [self._without(axis, start) for start in starts]
+        return max([outcome, *others], key=lambda one: one.pvalue)
 
-    def _without(self, axis: Array, is_anew: bool) -> Outcome:
+    def _without(self, axis: Array, near: Start | None) -> Outcome:
         rest = other_columns(axis[:, None])
         B, target = np.empty((rest.shape[1], 0)), self.target
         if d := min(self.best.shape[1], rest.shape[1]):
-            nearest = Start(polar(rest.T @ self.best[:, :d]), len(self.basis.landmarks))
-            start = None if is_anew else nearest
+            start = near and Start(polar(rest.T @ near.B[:, :d]), near.landmarks)
             Z, whitening = self.Z @ rest, self.whitening.along(rest)
             fit, target = find_index(Z, self.y, whitening, d, self.max_iter, self.tol, start=start)
             B = fit.B
@@ -139,7 +142,7 @@ class ScoreTest:
 
     def may_imitate(self, axis: Array) -> bool:
         """Whether a coordinate is most of a direction of the fit, or a curve in the rest of it."""
-        if np.sum((axis @ self.best) ** 2) > 1 / 2:
+        if self._rivals or np.sum((axis @ self.best) ** 2) > 1 / 2:
             return True
         Z = self.Z[spread_evenly(len(self.Z), CURVATURE_ROWS)]
         rest = polar(self.best - np.outer(axis, axis @ self.best))
@@ -203,6 +206,10 @@ class ScoreTest:
         """Each spans the range of y, and has a link of its own."""
         count = -(-len(self.Z) // LINK_ROWS)
         return [slice(start, None, count) for start in range(count)]
+
+    @cached_property
+    def _rivals(self) -> list[Start]:
+        return rivals_of(self.best, means_of(self.y), self.Z, self.whitening)
 
     @cached_property
     def _compressed(self) -> Array:
