@@ -17,7 +17,7 @@ COSINES = np.array([20, 40, 80])  # in the ranks of a direction. No link can fol
 LEAST_SHARE = 2 / 3  # of what a fit explains. Even a rough guess at the true index explains more.
 TURNS = np.radians(np.arange(20, 161, 7))  # outside the basin, and close enough for a few waves
 NOT_NORMAL = 0.05  # a level at which a false alarm costs only time
-CHANCE = 1e-5  # that the cosines explain so much of noise
+BY_CHANCE = chdtri(COSINES, 1e-5)  # variances of noise, which so many cosines hardly ever explain
 
 
 def too_good_to_be_wrong(
@@ -28,6 +28,8 @@ def too_good_to_be_wrong(
     Gives each space that explains clearly more, and nearly as much of y, and the number of cosines
     that it takes. The fit is asked first, since it has less noise than y.
     """
+    if len(Z) < BY_CHANCE[0]:
+        return
     left = residuals_on(Z @ B, means)
     for k in range(B.shape[1]):
         kept = np.delete(B, k, axis=1)
@@ -36,10 +38,9 @@ def too_good_to_be_wrong(
         candidates = np.vstack([by_columns(B[:, k], whitening), *by_turns(Z, B, k, fitted)])
         of_fit, of_y = (explained_by_waves(Z, values, candidates) for values in (fitted, residuals))
         most = len(Z) * np.sum((candidates @ B) ** 2, axis=1, keepdims=True)
-        excess = of_fit - (most + chdtri(COSINES, CHANCE)) * fitted.var()
-        is_close = of_y - COSINES * left.var() > LEAST_SHARE * len(Z) * (
-            residuals.var() - left.var()
-        )
+        excess = of_fit - (most + BY_CHANCE) * fitted.var()
+        explained = len(Z) * (residuals.var() - left.var())
+        is_close = of_y - COSINES * left.var() > LEAST_SHARE * explained
         if np.any(is_close & (excess > 0)):
             best, count = np.unravel_index(np.argmax(is_close * excess), excess.shape)
             yield polar(np.c_[kept, candidates[best]]), COSINES[count]

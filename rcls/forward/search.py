@@ -93,12 +93,14 @@ def rivals_of(B: Array, means: Target, Z: Array, whitening: Whitening) -> list[S
     ]
 
 
-def past_imitators(target: Target, Z: Array, fit: Fit, rivals: list[Start]) -> Fit:
-    """The fit, or a better one in the basin of a rival."""
+def past_imitators(
+    target: Target, Z: Array, fit: Fit, rivals: list[Start], handicap: float = 0
+) -> Fit:
+    """The fit, or one in the basin of a rival that is better, but for the `handicap`."""
     if not rivals:
         return fit
     size = max(rival.landmarks for rival in rivals)
-    winner = race(target, Z, [fit.B, *(rival.B for rival in rivals)], size=size)
+    winner = race(target, Z, [fit.B, *(rival.B for rival in rivals)], -handicap, size)
     return fit if _is_same_basin(fit.B, winner.B) else winner
 
 

@@ -1,13 +1,16 @@
 """The large-sample tests of SIR and SAVE. Each gives statistics and p-values."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy import stats
 from sklearn.base import clone
 
+from rcls.forward.imitators import explained_by_waves
 from rcls.forward.landmarks import design_on
 from rcls.inference.data import WhiteData, column_axes
+from rcls.inference.resampling import trend_draws
 from rcls.inverse import SAVE, SIR
 from rcls.plain import abilities_of
 from rcls.subspace import Array, leading, other_columns
@@ -56,6 +59,12 @@ def sir_dimension(fit: Any, data: WhiteData, count: int) -> tuple[Array, Array]:
     return statistics, stats.chi2.sf(statistics, (D - m) * (fit.n_slices_ - m - 1))
 
 
+def share_of_shuffles(fit: Any, data: WhiteData, count: int, rng: np.random.Generator) -> float:
+    """Of so many shuffles of the slices, those that reach Li's statistic for d = 0."""
+    observed, shuffled = trend_draws(data.Z, _indicators(fit, data), rng)
+    return float(np.mean(np.fromiter(shuffled, float, count) >= observed - ROUNDING))
+
+
 def sir_predictors(fit: Any, data: WhiteData, classical: bool) -> tuple[Array, Array]:
     """Cook's (2004) marginal coordinate test, whose limit is a weighted sum of χ²₁ terms.
 
@@ -76,8 +85,8 @@ def sir_predictors(fit: Any, data: WhiteData, classical: bool) -> tuple[Array, A
         general = np.linalg.eigvalsh(terms.T @ terms / n)
         pvalues[j] = max(pvalues[j], _tail_by_wood(statistics[j], general))
         if pvalues[j] < SUGGESTIVE:
-            curved = [_given_curves(indicators, data.Z, axes[j], d) for d in CURVED_DIRECTIONS]
-            pvalues[j] = max(pvalues[j], *curved)
+            for z in _sources_of_a_bend(indicators, data, j):
+                pvalues[j] = max(pvalues[j], _given_curves(indicators, data.Z, x, z))
     return statistics, pvalues
 
 
@@ -86,15 +95,31 @@ def _given_the_others(values: Array, Z: Array, x: Array) -> Array:
     return values - Z @ (Z.T @ values / len(Z)) + np.outer(x, x @ values / len(Z))
 
 
-def _given_curves(indicators: Array, Z: Array, axis: Array, d: int) -> float:
-    """The p-value once x and the indicators have also lost all curves in the index without x.
+def _sources_of_a_bend(indicators: Array, data: WhiteData, j: int) -> Iterator[Array]:
+    """Variates without column j, in which it may be a curve.
+
+    They are SIR's, its own principal Hessian direction, and the ranks of the column that best
+    explains it. Those even out a bend as sharp as a logarithm's.
+    """
+    Z, axis, others = data.Z, data.whitening.axes[j], np.delete(data.X, j, axis=1)
+    if not others.size:
+        return
+    x, rest = Z @ axis, Z @ other_columns(axis[:, None])
+    means, hessian = indicators.T @ rest, (rest.T * x) @ rest
+    for d in CURVED_DIRECTIONS:
+        yield rest @ leading(means.T @ means, min(d, len(hessian)))
+    yield rest @ leading(hessian @ hessian, 1)
+    explained = explained_by_waves(others, x, np.eye(len(hessian)))[:, 0]
+    yield stats.zscore(stats.rankdata(others[:, explained.argmax()]))[:, None]
+
+
+def _given_curves(indicators: Array, Z: Array, x: Array, z: Array) -> float:
+    """The p-value once x and the indicators have also lost all curves in z.
 
     Where (A2) fails, an idle x may be such a curve, and then follows y. If it shows no sign
     of that, the result is 0, so that the first test decides.
     """
-    (n, D), x, rest = Z.shape, Z @ axis, other_columns(axis[:, None])
-    means = indicators.T @ Z @ rest
-    z = Z @ (rest @ leading(means.T @ means, min(d, D - 1)))
+    n, D = Z.shape
     curves = design_on(z).coarsened(min(CURVES, n // ROWS_PER_CURVE)).features
     curves = _given_the_others(curves - curves.mean(axis=0), Z, x)
     both = np.c_[x, _given_the_others(indicators, Z, x)]

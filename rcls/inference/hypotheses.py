@@ -19,6 +19,7 @@ from rcls.inference.classical import (
     SAVE_COLUMNS,
     SUGGESTIVE,
     fit_with_known_law,
+    share_of_shuffles,
 )
 from rcls.inference.data import WhiteData, column_axes
 from rcls.inference.dimension import LARGEST_FITTED, select_dimension
@@ -75,8 +76,8 @@ def dimension_test(
         `SIR` and `SAVE` get their large-sample tests, which need conditions on X, and `RefinedRCLS`
         one that needs none. Any other whose directions are eigenvectors gets a permutation test.
         Unless X looks normal, that and SAVE's are refused, and a rejection by SIR's must be
-        confirmed by RefinedRCLS's. A subclass gets its parent's test, unless it changes the matrix
-        of `SIR` or `SAVE`.
+        confirmed by RefinedRCLS's, or for d = 0 by shuffles. A subclass gets its parent's test,
+        unless it changes the matrix of `SIR` or `SAVE`.
     X : array-like of shape (N, D)
     y : array-like of shape (N,)
     max_dimension : int, default=3
@@ -108,6 +109,7 @@ def dimension_test(
     """
     require_no_selection(estimator)
     require_integer("max_dimension", max_dimension, 0)
+    require_integer("n_permutations", n_permutations, 1)
     rng = np.random.default_rng(random_state)
     is_refined = abilities_of(estimator).tests == "smooth fit"
     data = WhiteData.of(X, y, without_wild_rows=is_refined)
@@ -122,6 +124,11 @@ def dimension_test(
     if fit := _with_known_law(estimator, data, classical):
         method, test = OF_DIMENSION[fit.abilities.tests]
         statistics, pvalues = test(fit, data, count)
+        if not classical and pvalues[0] < SUGGESTIVE:
+            # The χ² law fails where a rare value meets a rare slice, but shuffles are exact.
+            share = share_of_shuffles(fit, data, n_permutations, rng)
+            if share > pvalues[0] and resampling.is_visibly_not_normal(data.Z):
+                pvalues[0], method = share, f"{method}, with shuffles for d = 0"
         if not classical and (doubted := _doubted(data, pvalues)).size:
             data = WhiteData.of(X, y, without_wild_rows=True)
             _require_smoothable(data, " For SIR's test alone, pass classical=True.")

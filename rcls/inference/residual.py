@@ -1,6 +1,7 @@
 """A test of the dimension that needs no linearity of X. Ours; docs/inference.md describes it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,15 @@ from scipy import stats
 from rcls.forward.descent import jacobian
 from rcls.forward.landmarks import at_least_a_column, best_basis, design_on
 from rcls.forward.links import Means
-from rcls.forward.search import Start, by_importance, find_index, race, rivals_of, with_one_more
+from rcls.forward.search import (
+    by_importance,
+    find_index,
+    past_imitators,
+    race,
+    rivals_of,
+    search_cost,
+    with_one_more,
+)
 from rcls.forward.smoother import ROUNDING, DesignMatrix
 from rcls.forward.starts import first_starts
 from rcls.forward.targets import Target, means_of
@@ -21,40 +30,35 @@ from rcls.subspace import Array, other_columns
 
 
 def residual_dimension(
-    estimator: Any, data: WhiteData, dimensions: Collection[int], rng: np.random.Generator
+    estimator: Any, data: WhiteData, dimensions: Iterable[int], rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Half of the rows say what one more direction would add, and the others test that."""
     means, is_first = means_of(data.y), rng.permutation(len(data.y)) % 2 == 0
-    statistics = np.full(len(dimensions), np.inf)
-    for i, m in enumerate(dimensions):
-        for index in _indices(estimator, data, means, m):
-            statistics[i] = min(statistics[i], _crosswise(data, means, is_first, index))
-            if stats.norm.sf(statistics[i]) >= SUGGESTIVE:
-                break
-    return statistics, stats.norm.sf(statistics)
+    statistics = [_statistic(estimator, data, means, is_first, m) for m in dimensions]
+    return np.array(statistics), stats.norm.sf(statistics)
 
 
-def _indices(estimator: Any, data: WhiteData, means: Target, m: int) -> Iterator[Start]:
-    """The best fit of m directions, and then its rivals. A rejection must stand at each."""
+def _statistic(estimator: Any, data: WhiteData, means: Target, is_first: Array, m: int) -> float:
+    """At the best fit of m directions. A rejection must also stand at a close rival."""
+    (n, D), at = data.Z.shape, partial(_crosswise, data, means, is_first)
     if m == 0:
-        yield Start(data.Z[:0].T, 0)
-        return
+        return at(np.empty((D, 0)), 0)
+    fit, target = find_index(data.Z, data.y, data.whitening, m, estimator.max_iter, estimator.tol)
+    statistic = at(fit.B, len(fit.design.basis.landmarks))
+    if stats.norm.sf(statistic) < SUGGESTIVE:
+        rivals = rivals_of(fit.B @ by_importance(fit), means, data.Z, data.whitening)
+        other = past_imitators(target, data.Z, fit, rivals, handicap=search_cost(n, (D - m) * m))
+        if other is not fit:
+            return min(statistic, at(other.B, len(other.design.basis.landmarks)))
+    return statistic
 
-    def found(start: Start | None) -> Start:
-        limits = estimator.max_iter, estimator.tol
-        fit = find_index(data.Z, data.y, data.whitening, m, *limits, start=start)[0]
-        return Start(fit.B @ by_importance(fit), len(fit.design.basis.landmarks))
 
-    yield (best := found(None))
-    yield from map(found, rivals_of(best.B, means, data.Z, data.whitening))
-
-
-def _crosswise(data: WhiteData, means: Target, is_first: Array, index: Start) -> float:
+def _crosswise(data: WhiteData, means: Target, is_first: Array, B: Array, landmarks: int) -> float:
     """The halves' scores are correlated by an unknown amount. Their mean has a variance of ≤ 1."""
     Z, y, scores = data.Z, data.y, []
     for half in (is_first, ~is_first):
-        addition = _addition(Z[half], y[half], means[half], index.B, Z[~half])
-        scores.append(_score(Z[~half], means[~half], index.B, addition, index.landmarks))
+        addition = _addition(Z[half], y[half], means[half], B, Z[~half])
+        scores.append(_score(Z[~half], means[~half], B, addition, landmarks))
     return float(np.mean(scores))
 
 

@@ -323,6 +323,18 @@ def test_a_symmetric_link_is_found_at_a_right_angle_to_its_imitators(rng):
     assert abs(right.T @ rival) > 0.9 > 0.3 > abs(right.T @ line)
 
 
+def test_a_wave_is_found_by_turning_from_its_imitators(rng):
+    X = rng.normal(size=(300, 5))
+    z = X[:, :2].sum(axis=1) / np.sqrt(2)
+    X[:, 3:] = np.sin(2 * z)[:, None] + X[:, 3:] / 2
+    y = np.sin(2 * z) + rng.normal(size=300)
+    white, whitening = whiten_rows(X)
+    line, right = (polar(white.T @ v[:, None]) for v in (X[:, 3] + X[:, 4], z))
+    (rival,) = search.rivals_of(line, targets.Target("mean", None, y[:, None]), white, whitening)
+    assert abs(right.T @ rival.B) > 0.98
+    assert rival.landmarks == 40
+
+
 def test_a_whitening_along_some_directions_forgets_the_column_at_right_angles_to_them(rng):
     X = rng.normal(size=(50, 3)) @ rng.normal(size=(3, 3))
     white, whitening = whiten_rows(X)
@@ -339,19 +351,35 @@ def test_waves_explain_what_least_squares_on_them_does(rng):
     close(imitators.explained_by_waves(X, y, np.array([[0, 1]]))[0], y @ y - left)
 
 
-def test_a_right_fit_has_no_rival_among_columns_with_ties(rng):
-    white, whitening = whiten_rows(rng.poisson(1, (500, 4)) * 1.0)
-    y = white.sum(axis=1) + rng.normal(size=500)
-    means, right = targets.means_of(np.sort(y)), np.full((4, 1), 0.5)
-    assert not list(imitators.too_good_to_be_wrong(means, white[y.argsort()], right, whitening))
+def test_waves_in_a_column_with_ties_do_not_see_the_order_of_the_rows(rng):
+    idle, y = rng.poisson(1, (500, 1)), np.sort(rng.normal(size=500))
+    assert np.all(imitators.explained_by_waves(idle, y, np.eye(1)) < imitators.BY_CHANCE)
 
 
-@pytest.mark.parametrize(("share", "has_rival"), [(0.55, False), (0.85, True)])
-def test_a_rival_must_explain_nearly_as_much_as_the_fit(share, has_rival, rng):
-    white, whitening = whiten_rows(rng.normal(size=(4000, 3)))
-    y = white[:, 0] + np.sqrt(share) * white[:, 1]
-    means = targets.Target("mean", None, y[:, None])
-    rivals = imitators.too_good_to_be_wrong(means, white, np.eye(3, 1), whitening)
+def test_a_right_fit_of_normal_columns_has_no_rival(rng):
+    white, whitening = whiten_rows(rng.normal(size=(500, 4)))
+    means = targets.means_of(white.sum(axis=1) + rng.normal(size=500))
+    assert not list(imitators.too_good_to_be_wrong(means, white, np.full((4, 1), 0.5), whitening))
+
+
+@pytest.mark.parametrize(("handicap", "winner"), [(0, 0), (20, 1)])
+def test_a_rival_may_win_by_its_handicap(handicap, winner, monkeypatch):
+    fits = [
+        SimpleNamespace(B=axis[:, None], link=SimpleNamespace(loss=loss / N))
+        for axis, loss in zip(np.eye(2, 3), [0, 10], strict=True)
+    ]
+    monkeypatch.setattr(search, "descend", lambda target, Z, B, *_: fits[B.argmax()])
+    rivals = [search.Start(fits[1].B, 20)]
+    assert search.past_imitators(None, Z, fits[0], rivals, handicap) is fits[winner]
+
+
+@pytest.mark.parametrize(("own", "has_rival"), [(1, False), (0.3, True)])
+def test_a_rival_must_explain_nearly_as_much_of_y_as_the_fit(own, has_rival, rng):
+    wave, noise = rng.normal(size=(2, 4000))
+    X = np.c_[np.sqrt(2) * np.cos(3 * wave) + own * noise, wave]
+    white, whitening = whiten_rows(X)
+    means = targets.Target("mean", None, X[:, :1])  # the wave explains 1 / (1 + own²) of that
+    rivals = imitators.too_good_to_be_wrong(means, white, np.eye(2, 1), whitening)
     assert bool(list(rivals)) == has_rival
 
 

@@ -1,5 +1,6 @@
 """The formulas of rcls.inference, each against dense algebra or another library."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,7 +13,7 @@ from rcls._engine.whitening import Whitening, whiten_rows
 from rcls.forward.descent import descend
 from rcls.forward.landmarks import design_on
 from rcls.forward.links import Link, Means
-from rcls.forward.search import search_cost
+from rcls.forward.search import Start, search_cost
 from rcls.forward.smoother import MOST_LEVERAGE, Ridge
 from rcls.forward.targets import Target
 from rcls.inference import classical, dimension, hypotheses, penalised, resampling, residual, score
@@ -82,7 +83,7 @@ def test_a_bent_column_is_tested_given_curves_in_the_index(monkeypatch):
     expected = classical._tail_by_wood(np.sum(terms.sum(axis=0) ** 2) / N, weights)
     for factor, pvalue in [(1.01, expected), (0.99, 0)]:
         monkeypatch.setattr(classical, "BENT", factor * full.compare_f_test(line)[1])
-        close(classical._given_curves(indicators, bent, np.eye(4)[3], 2), pvalue, 1e-3)
+        close(classical._given_curves(indicators, bent, x, z), pvalue, 1e-3)
 
 
 def test_woods_law_has_the_first_three_moments_of_the_sum():
@@ -259,11 +260,55 @@ def test_a_column_may_imitate_if_it_dominates_or_is_curved(loading, bend, expect
 
 def test_a_column_that_may_imitate_is_rejected_only_if_a_new_search_agrees(monkeypatch):
     monkeypatch.setattr(
-        ScoreTest, "_without", lambda _, axis, is_anew: Outcome(0, 0, 0.5 if is_anew else 0.01, B)
+        ScoreTest, "_without", lambda _, axis, near: Outcome(0, 0, 0.01 if near else 0.5, B)
     )
-    test = ScoreTest(Z, Y, WHITENING, None, B, None, 9, 1)
+    test = ScoreTest(Z, Y, WHITENING, None, B, design_on(Z @ B).basis, 9, 1)
     assert [test.of_axis(axis, True).pvalue for axis in np.eye(2, 4)] == [0.5, 0.01]
     assert test.of_axis(np.eye(4)[1], False).pvalue == 0.5
+
+
+def test_a_rejection_must_also_stand_at_a_rival(monkeypatch):
+    rival = Start(np.eye(4)[:, 2:3], 20)
+    monkeypatch.setattr(score, "rivals_of", lambda *_: [rival])
+    monkeypatch.setattr(
+        ScoreTest, "_without", lambda _, axis, near: Outcome(0, 0, 0.5 if near is rival else 0, B)
+    )
+    test = ScoreTest(Z, Y, WHITENING, None, B, design_on(Z @ B).basis, 9, 1)
+    assert [test.of_axis(np.eye(4)[1], known).pvalue for known in (True, False)] == [0.5, 0.5]
+
+
+@pytest.mark.parametrize(("first", "expected"), [(5, 1), (0.5, 0.5), (1.2, 1.2)])
+def test_a_rejection_of_d_must_also_stand_at_a_close_rival(first, expected, rng, monkeypatch):
+    def close_rival(target, Z, fit, rivals, handicap):
+        assert handicap == search_cost(N, 3)
+        return replace(fit)
+
+    statistics = iter([first, 1])
+    monkeypatch.setattr(residual, "past_imitators", close_rival)
+    monkeypatch.setattr(residual, "_crosswise", lambda *_: next(statistics))
+    assert residual.residual_dimension(RefinedRCLS(), WhiteData.of(Z, Y), [1], rng)[0] == [expected]
+
+
+@pytest.mark.parametrize("bend", [np.square, lambda z: np.log(np.abs(z))], ids=["square", "log"])
+@pytest.mark.parametrize("weights", [[1, 0, 0], [0.6, 0.8, 0]], ids=["a column", "a direction"])
+def test_sirs_test_looks_for_a_bend_that_sir_cannot_see(bend, weights, rng):
+    X = rng.normal(size=(800, 4))
+    z = X[:, :3] @ weights
+    X[:, 3] = bend(z) + X[:, 3] / 2
+    data = WhiteData.of(X, X[:, 2] + rng.normal(size=800))
+    *_, hessian, column = classical._sources_of_a_bend(data.Z[:, 2:3], data, 3)
+    found = column if weights[0] == 1 else hessian
+    assert abs(np.corrcoef(found[:, 0], data.X[:, :3] @ weights)[0, 1]) > 0.93
+
+
+def test_a_rare_dummy_that_meets_a_rare_event_once_gives_sir_no_direction(rng):
+    X, y = np.c_[np.arange(100) < 3, rng.normal(size=100)], np.isin(np.arange(100), [0, 50, 51, 52])
+    alone, confirmed = (
+        dimension_test(SIR(), X, y, max_dimension=0, classical=c, n_permutations=2000).pvalues[0]
+        for c in (True, False)
+    )
+    by_fisher = stats.hypergeom.sf(0, 100, 3, 4)
+    assert alone < 0.05 < by_fisher / 2 < confirmed < by_fisher + 0.05
 
 
 def test_sir_tests_the_columns_where_one_of_them_is_y():
