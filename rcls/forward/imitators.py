@@ -14,7 +14,7 @@ from rcls.forward.targets import Target, rank_functions
 from rcls.subspace import Array, other_columns, polar
 
 COSINES = np.array([20, 40, 80])  # in the ranks of a direction. No link can follow more.
-LEAST_SHARE = 2 / 3  # of what a fit explains. Even a rough guess at the true index explains more.
+LEAST_SHARE = 2 / 3  # of what the fit explains. A rough guess at the true index explains more.
 TURNS = np.radians(np.arange(20, 161, 7))  # outside the basin, and close enough for a few waves
 NOT_NORMAL = 0.05  # a level at which a false alarm costs only time
 BY_CHANCE = chdtri(COSINES, 1e-5)  # variances of noise, which so many cosines hardly ever explain
@@ -36,14 +36,26 @@ def too_good_to_be_wrong(
         residuals = residuals_on(Z @ kept, means)
         fitted = residuals - left
         candidates = np.vstack([by_columns(B[:, k], whitening), *by_turns(Z, B, k, fitted)])
-        of_fit, of_y = (explained_by_waves(Z, values, candidates) for values in (fitted, residuals))
-        most = len(Z) * np.sum((candidates @ B) ** 2, axis=1, keepdims=True)
-        excess = of_fit - (most + BY_CHANCE) * fitted.var()
-        explained = len(Z) * (residuals.var() - left.var())
-        is_close = of_y - COSINES * left.var() > LEAST_SHARE * explained
-        if np.any(is_close & (excess > 0)):
-            best, count = np.unravel_index(np.argmax(is_close * excess), excess.shape)
-            yield polar(np.c_[kept, candidates[best]]), COSINES[count]
+        most = len(Z) * np.sum((candidates @ B) ** 2, axis=1, keepdims=True) + BY_CHANCE
+        is_too_good = explained_by_waves(Z, fitted, candidates) > most * fitted.var()
+        suspects = candidates[is_too_good.any(axis=1)]
+        if len(suspects) and (best := _close_to_the_fit(Z, residuals, left.var(), suspects)):
+            yield polar(np.c_[kept, best[0]]), best[1]
+
+
+def _close_to_the_fit(
+    Z: Array, residuals: Array, noise: float, suspects: Array
+) -> tuple[Array, int] | None:
+    """The best direction and number of cosines by Akaike, if they do nearly as well as the fit.
+
+    Even a rough guess at the true index leaves less than twice the `noise` that the fit leaves.
+    """
+    by_noise = COSINES * noise
+    gains = explained_by_waves(Z, residuals, suspects) - by_noise
+    best, count = np.unravel_index(np.argmax(gains - by_noise), gains.shape)
+    of_the_fit = residuals.var() - noise
+    is_close = gains[best, count] / len(Z) > max(LEAST_SHARE * of_the_fit, of_the_fit - noise)
+    return (suspects[best], COSINES[count]) if is_close else None
 
 
 def by_turns(Z: Array, B: Array, k: int, fitted: Array) -> Iterator[Array]:

@@ -84,7 +84,7 @@ def rivals_of(B: Array, means: Target, Z: Array, whitening: Whitening) -> list[S
 
     Temperature does so for a season. The true link then has more bends, and needs more landmarks.
     """
-    rows = spread_evenly(len(Z), screening_rows(Z))
+    rows = _about(_screening_rows(Z), np.arange(len(Z)))
     most, d = basis_size(len(LANDMARKS), len(Z)), B.shape[1]
     return [
         Start(rival, min((LANDMARKS_PER_COSINE * cosines) ** d, most))
@@ -104,8 +104,11 @@ def past_imitators(
     return fit if _is_same_basin(fit.B, winner.B) else winner
 
 
-def screening_rows(Z: Array) -> int:
-    """On so many the starts first compete."""
+def _about(n: int, rows: Array) -> Array:
+    return rows[spread_evenly(len(rows), n)] if n < MOST_SCREENED * len(rows) else rows
+
+
+def _screening_rows(Z: Array) -> int:
     return max(SCREENING_ROWS, SCREENING_ROWS_PER_COLUMN * Z.shape[1])
 
 
@@ -118,9 +121,9 @@ def screen(Z: Array, y: Array, whitening: Whitening, d: int) -> tuple[Fit, Targe
     means, likelihood = means_of(y), likelihood_of(y)
     rows = spread_evenly(len(Z), LINK_ROWS)
     starts = first_starts(Z[rows], y[rows], means.values[rows], d)
-    n = screening_rows(Z)
+    n = _screening_rows(Z)
     while True:
-        few = rows[spread_evenly(len(rows), n)] if n < MOST_SCREENED * len(rows) else rows
+        few = _about(n, rows)
         first = race(means[few], Z[few], starts)
         strong = (first.B @ by_importance(first))[:, :-1]
         rivals = [first.B, *with_one_more(Z[rows], means[rows], strong)]
@@ -136,7 +139,7 @@ def screen(Z: Array, y: Array, whitening: Whitening, d: int) -> tuple[Fit, Targe
             break
         n *= SCREENING_GROWTH
     suspects = rivals_of(fit.B @ by_importance(fit), means, Z, whitening)
-    more = rows[spread_evenly(len(rows), SCREENING_GROWTH * n)]  # a good imitator is a close rival
+    more = _about(SCREENING_GROWTH * n, rows)  # a good imitator is a close rival
     return past_imitators(target[more], Z[more], fit, suspects), target
 
 
