@@ -105,6 +105,7 @@ def past_imitators(
 
 
 def _about(n: int, rows: Array) -> Array:
+    """So many of the rows, or all if that costs hardly more."""
     return rows[spread_evenly(len(rows), n)] if n < MOST_SCREENED * len(rows) else rows
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import stats
 from sklearn.base import clone
 
+from rcls._engine.partitions import spread_evenly
 from rcls.forward.imitators import explained_by_waves
 from rcls.forward.landmarks import design_on
 from rcls.inference.data import WhiteData, column_axes
@@ -21,6 +22,7 @@ SUGGESTIVE = 0.1  # a larger p-value claims nothing, and so needs no second test
 BENT = 0.05  # the level at which a column counts as a curve in the index
 CURVED_DIRECTIONS = 1, 2  # a bent column adds one to those of SIR, but in one the curves are finer
 CURVES, ROWS_PER_CURVE = 20, 15  # unpenalised, so they must be few
+RANKED_ROWS = 2000  # enough to tell which column another one bends with
 SAVE_COLUMNS = 60  # its test of d needs a matrix of D⁴/4 numbers
 
 
@@ -109,7 +111,8 @@ def _sources_of_a_bend(indicators: Array, data: WhiteData, j: int) -> Iterator[A
     for d in CURVED_DIRECTIONS:
         yield rest @ leading(means.T @ means, min(d, len(hessian)))
     yield rest @ leading(hessian @ hessian, 1)
-    explained = explained_by_waves(others, x, np.eye(len(hessian)))[:, 0]
+    few = spread_evenly(len(Z), RANKED_ROWS)
+    explained = explained_by_waves(others[few], x[few], np.eye(len(hessian)))[:, 0]
     yield stats.zscore(stats.rankdata(others[:, explained.argmax()]))[:, None]
 
 

@@ -76,7 +76,7 @@ def _addition(Z: Array, y: Array, means: Target, B: Array, new: Array) -> Array:
 
 
 def _score(Z: Array, means: Target, B: Array, addition: Array, landmarks: int) -> float:
-    """The studentised covariance of the residuals of F on the index with the addition.
+    """The studentised covariance of the addition with what the index leaves of the means.
 
     It is the score test's, so that it too keeps its level where X follows a curve or a jump.
     """

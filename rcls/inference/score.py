@@ -114,11 +114,10 @@ class ScoreTest:
 
         A space that the data do not determine has followed that coordinate's noise. It is then no
         fair start, and the search begins anew. It does so too before it rejects a coordinate that
-        may have stood in for the link, since the rest of the fit may then lead nowhere.
+        may have stood in for the link, and then it also starts from the fit's rivals.
         """
-        outcome = self._without(
-            axis, Start(self.best, len(self.basis.landmarks)) if is_determined else None
-        )
+        nearest = Start(self.best, len(self.basis.landmarks))
+        outcome = self._without(axis, nearest if is_determined else None)
         if outcome.pvalue >= SUGGESTIVE or not self.may_imitate(axis):
             return outcome
         starts = [None, *self._rivals] if is_determined else self._rivals
@@ -141,7 +140,7 @@ class ScoreTest:
         return np.sum([U for U, *_ in parts], axis=0)
 
     def may_imitate(self, axis: Array) -> bool:
-        """Whether a coordinate is most of a direction of the fit, or a curve in the rest of it."""
+        """Whether the fit has rivals, or a coordinate is most of it or a curve in the rest."""
         if self._rivals or np.sum((axis @ self.best) ** 2) > 1 / 2:
             return True
         Z = self.Z[spread_evenly(len(self.Z), CURVATURE_ROWS)]

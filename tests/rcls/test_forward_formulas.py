@@ -373,12 +373,14 @@ def test_a_rival_may_win_by_its_handicap(handicap, winner, monkeypatch):
     assert search.past_imitators(None, Z, fits[0], rivals, handicap) is fits[winner]
 
 
-@pytest.mark.parametrize(("own", "has_rival"), [(1, False), (0.3, True)])
-def test_a_rival_must_explain_nearly_as_much_of_y_as_the_fit(own, has_rival, rng):
-    wave, noise = rng.normal(size=(2, 4000))
-    X = np.c_[np.sqrt(2) * np.cos(3 * wave) + own * noise, wave]
+@pytest.mark.parametrize(
+    ("own", "sigma", "has_rival"), [(1, 2, False), (0.3, 1, True), (0.3, 0.1, False)]
+)
+def test_a_rival_must_explain_nearly_as_much_of_y_as_the_fit(own, sigma, has_rival, rng):
+    wave, blur, noise = rng.normal(size=(3, 4000))
+    X = np.c_[np.sqrt(2) * np.cos(3 * wave) + own * blur, wave]
     white, whitening = whiten_rows(X)
-    means = targets.Target("mean", None, X[:, :1])  # the wave explains 1 / (1 + own²) of that
+    means = targets.Target("mean", None, X[:, :1] + sigma * noise[:, None])
     rivals = imitators.too_good_to_be_wrong(means, white, np.eye(2, 1), whitening)
     assert bool(list(rivals)) == has_rival
 
