@@ -84,13 +84,15 @@ def rivals_of(B: Array, means: Target, Z: Array, whitening: Whitening) -> list[S
 
     Temperature does so for a season. The true link then has more bends, and needs more landmarks.
     """
-    rows = _about(_screening_rows(Z), np.arange(len(Z)))
-    most, d = basis_size(len(LANDMARKS), len(Z)), B.shape[1]
-    return [
-        Start(rival, min((LANDMARKS_PER_COSINE * cosines) ** d, most))
-        for rival, cosines in too_good_to_be_wrong(means[rows], Z[rows], B, whitening)
-        if not _is_same_basin(B, rival)
-    ]
+    most, few = basis_size(len(LANDMARKS), len(Z)), _about(_screening_rows(Z), np.arange(len(Z)))
+    rivals = []
+    for suspect, cosines in too_good_to_be_wrong(means[few], Z[few], B, whitening):
+        if not _is_same_basin(B, suspect):
+            size = min((LANDMARKS_PER_COSINE * cosines) ** B.shape[1], most)
+            end = race(means[few], Z[few], [suspect], size=size).B
+            if not _is_same_basin(B, end):
+                rivals.append(Start(suspect, size))
+    return rivals
 
 
 def past_imitators(
