@@ -330,9 +330,17 @@ def test_a_wave_is_found_by_turning_from_its_imitators(rng):
     y = np.sin(2 * z) + rng.normal(size=300)
     white, whitening = whiten_rows(X)
     line, right = (polar(white.T @ v[:, None]) for v in (X[:, 3] + X[:, 4], z))
-    (rival,) = search.rivals_of(line, targets.Target("mean", None, y[:, None]), white, whitening)
+    (rival,) = search.rivals_of(line, targets.means_of(y), white, whitening)
     assert abs(right.T @ rival.B) > 0.98
     assert rival.landmarks == 40
+
+
+@pytest.mark.parametrize(("end", "count"), [(0, 0), (1, 1)])
+def test_a_suspect_that_descends_to_the_fit_is_no_rival(end, count, monkeypatch):
+    axes = np.eye(Z.shape[1])[:, :, None]
+    monkeypatch.setattr(search, "too_good_to_be_wrong", lambda *_: [(axes[1], 20)])
+    monkeypatch.setattr(search, "race", lambda *_, size: SimpleNamespace(B=axes[end]))
+    assert len(search.rivals_of(axes[0], Z, Z, None)) == count
 
 
 def test_a_whitening_along_some_directions_forgets_the_column_at_right_angles_to_them(rng):

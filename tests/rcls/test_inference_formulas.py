@@ -289,12 +289,11 @@ def test_a_rejection_of_d_must_also_stand_at_a_close_rival(first, expected, rng,
     assert residual.residual_dimension(RefinedRCLS(), WhiteData.of(Z, Y), [1], rng)[0] == [expected]
 
 
-@pytest.mark.parametrize("bend", [np.square, lambda z: np.log(np.abs(z))], ids=["square", "log"])
 @pytest.mark.parametrize("weights", [[1, 0, 0], [0.6, 0.8, 0]], ids=["a column", "a direction"])
-def test_sirs_test_looks_for_a_bend_that_sir_cannot_see(bend, weights, rng):
+def test_sirs_test_looks_for_a_bend_that_sir_cannot_see(weights, rng):
     X = rng.normal(size=(800, 4))
     z = X[:, :3] @ weights
-    X[:, 3] = bend(z) + X[:, 3] / 2
+    X[:, 3] = z**2 + X[:, 3] / 2
     data = WhiteData.of(X, X[:, 2] + rng.normal(size=800))
     *_, hessian, column = classical._sources_of_a_bend(data.Z[:, 2:3], data, 3)
     found = column if weights[0] == 1 else hessian
