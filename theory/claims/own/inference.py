@@ -20,6 +20,7 @@ from theory.kit import Coverage, LevelAndPower, Part, Profiles, claim
 
 Change = tuple[str, dict[str, Any]]  # a control: in words, and in the fields of the experiment
 
+FEW = 80  # replicates at the first look of a control that is slow, and fails widely
 IDLE = 3  # the last column matters only under the alternatives
 DIMENSION, COLUMN = "the p-value of d = 1", "the p-value of column 4"
 SPACE, ACTIVE = "the p-value of the index space", "the p-value of column 1"
@@ -159,7 +160,7 @@ def _keeps_level(
 def _on_awkward_responses(id: str, test: str, true: str, false: str) -> Claim:
     pvalue, false_pvalue = Part(true_and_false, true), Part(true_and_false, false)
     level = LevelAndPower(pvalue, AWKWARD + UNCLEAR, AWKWARD, 500, false_pvalue=false_pvalue)
-    breaks = _REPEATS[0], {"nulls": [_repeated(AWKWARD[-1])]}
+    breaks = _REPEATS[0], {"nulls": [_repeated(AWKWARD[-1])], "replicates": FEW}
     return _level_claim(id, f"On awkward responses, {test}", level, breaks, f"d = 1. {_OURS}")
 
 
@@ -184,7 +185,7 @@ def _covers(id: str, title: str, name: str, n: int = 200) -> Claim:
         r"0.9\leq\mathrm{coverage}\leq0.99",
         Profiles(None, Coverage(Part(refined, name), DESIGNS, n)),
         # With as many distinct rows. From fewer, the intervals would be wide for lack of them.
-        control=(_REPEATS[0], {"models": [_repeated(NORMAL)], "n": 5 * n}),
+        control=(_REPEATS[0], {"models": [_repeated(NORMAL)], "n": 5 * n, "replicates": FEW}),
         assumptions=f"The right d. {_OURS}",
         unchecked=_UNCHECKED,
     )
