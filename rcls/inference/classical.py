@@ -112,7 +112,8 @@ def _sources_of_a_bend(indicators: Array, data: WhiteData, j: int) -> Iterator[A
         yield rest @ leading(means.T @ means, min(d, len(hessian)))
     yield rest @ leading(hessian @ hessian, 1)
     few = spread_evenly(len(Z), RANKED_ROWS)
-    explained = explained_by_waves(others[few], x[few], np.eye(len(hessian)))[:, 0]
+    ranks = stats.rankdata(others[few], axis=0)  # which no units can change
+    explained = explained_by_waves(ranks, x[few], np.eye(len(hessian)))[:, 0]
     yield stats.zscore(stats.rankdata(others[:, explained.argmax()]))[:, None]
 
 

@@ -294,7 +294,7 @@ def test_sirs_test_looks_for_a_bend_that_sir_cannot_see(weights, rng):
     X = rng.normal(size=(800, 4))
     z = X[:, :3] @ weights
     X[:, 3] = z**2 + X[:, 3] / 2
-    data = WhiteData.of(X, X[:, 2] + rng.normal(size=800))
+    data = WhiteData.of(X / 1e9, X[:, 2] + rng.normal(size=800))
     *_, hessian, column = classical._sources_of_a_bend(data.Z[:, 2:3], data, 3)
     found = column if weights[0] == 1 else hessian
     assert abs(np.corrcoef(found[:, 0], data.X[:, :3] @ weights)[0, 1]) > 0.93
