@@ -23,10 +23,10 @@ BY_CHANCE = chdtri(COSINES, 1e-5)  # variances of noise, which so many cosines h
 def too_good_to_be_wrong(
     means: Target, Z: Array, B: Array, whitening: Whitening
 ) -> Iterator[tuple[Array, int]]:
-    """Were B right and X normal, a direction at a cosine c to it could explain only c² of its fit.
+    """Were B right and X normal, a direction at a cosine c to it could explain only c² as much.
 
     Gives each space that explains clearly more, and nearly as much of y, and the number of cosines
-    that it takes. The fit is asked first, since it has less noise than y.
+    that it takes. The fitted values have less noise than y, and y has what the fit has missed.
     """
     if len(Z) < BY_CHANCE[0]:
         return
@@ -36,8 +36,10 @@ def too_good_to_be_wrong(
         residuals = residuals_on(Z @ kept, means)
         fitted = residuals - left
         candidates = np.vstack([by_columns(B[:, k], whitening), *by_turns(Z, B, k, fitted)])
-        most = len(Z) * np.sum((candidates @ B) ** 2, axis=1, keepdims=True) + BY_CHANCE
-        is_too_good = explained_by_waves(Z, fitted, candidates) > most * fitted.var()
+        most = len(Z) * np.sum((candidates @ B) ** 2, axis=1, keepdims=True)
+        is_too_good = explained_by_waves(Z, fitted, candidates) > (most + BY_CHANCE) * fitted.var()
+        of_y = most * (residuals.var() - left.var()) + BY_CHANCE * residuals.var()
+        is_too_good |= explained_by_waves(Z, residuals, candidates) > of_y
         suspects = candidates[is_too_good.any(axis=1)]
         if len(suspects) and (best := _close_to_the_fit(Z, residuals, left.var(), suspects)):
             yield polar(np.c_[kept, best[0]]), best[1]
