@@ -252,7 +252,8 @@ def test_curves_are_judged_by_what_they_explain_of_all_columns(monkeypatch):
 @pytest.mark.parametrize(
     ("loading", "bend", "expected"), [(0.9, 0, False), (1.1, 0, True), (0.9, 1, True)]
 )
-def test_a_column_may_imitate_if_it_dominates_or_is_curved(loading, bend, expected):
+def test_a_column_may_imitate_if_it_dominates_or_is_curved(loading, bend, expected, monkeypatch):
+    monkeypatch.setattr(score, "rivals_of", lambda *_: [])  # this fit is wrong, and so has one
     X = whiten_rows(np.c_[Z[:, :3], Z[:, 3] + bend * np.abs(Z[:, 0]) * 3])[0]
     test = ScoreTest(X, Y, WHITENING, None, polar(np.array([[1, 0, 0, loading]]).T), None, 9, 1)
     assert test.may_imitate(np.eye(4)[3]) == expected
