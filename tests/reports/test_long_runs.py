@@ -30,9 +30,11 @@ import os, time
 import helper
 
 def fit(X, y, d):
+    # Counted first, or both workers could stall on one's entry, and none would write the 38th.
+    is_late = len(open({log!r}).read().split()) >= 36
     with open({log!r}, "a") as log:
         print(os.getpid(), file=log)
-    while os.path.exists({gate!r}) and len(open({log!r}).read().split()) > 36:
+    while is_late and os.path.exists({gate!r}):
         time.sleep(0.05)
     return helper.slope(X, y)
 """
