@@ -20,7 +20,7 @@ from theory.kit import Coverage, LevelAndPower, Part, Profiles, claim
 
 Change = tuple[str, dict[str, Any]]  # a control: in words, and in the fields of the experiment
 
-FEW = 80  # replicates at the first look of a control that is slow, and fails widely
+FEW = 80  # replicates at the first look of a slow control. More follow while it is undecided.
 IDLE = 3  # the last column matters only under the alternatives
 DIMENSION, COLUMN = "the p-value of d = 1", "the p-value of column 4"
 SPACE, ACTIVE = "the p-value of the index space", "the p-value of column 1"
@@ -211,7 +211,8 @@ CLAIMS = [
         Part(_SIR, DIMENSION),
         [*DESIGNS, BENT],
         ("Li's test alone, as published.", {"pvalue": Part(_PRINTED_SIR, DIMENSION)}),
-        "Where X is visibly not normal, the test of residuals must confirm a rejection by Li's.",
+        "Where X is visibly not normal, a rejection by Li's test must be confirmed: by shuffles "
+        "for d = 0, and else by the test of residuals.",
     ),
     _keeps_level(
         "sir.predictor",
@@ -219,7 +220,8 @@ CLAIMS = [
         Part(_SIR, COLUMN),
         [*DESIGNS, BENT],
         ("Cook's test alone, as published.", {"pvalue": Part(_PRINTED_SIR, COLUMN)}),
-        "(A2), or else an idle column that is a smooth curve in the index.",
+        "(A2), or else an idle column with a curve that the test looks for: in another column, in "
+        "its own principal Hessian direction, or in SIR's directions.",
     ),
     _keeps_level(
         "save.dimension",
