@@ -36,28 +36,18 @@ def too_good_to_be_wrong(
         residuals = residuals_on(Z @ kept, means)
         fitted = residuals - left
         candidates = np.vstack([by_columns(B[:, k], whitening), *by_turns(Z, B, k, fitted)])
+        of_fitted, of_y = explained_by_waves(Z, np.array([fitted, residuals]), candidates)
+        noise, by_the_fit = left.var(), residuals.var() - left.var()
+
         most = len(Z) * np.sum((candidates @ B) ** 2, axis=1, keepdims=True)
-        is_too_good = explained_by_waves(Z, fitted, candidates) > (most + BY_CHANCE) * fitted.var()
-        of_y = most * (residuals.var() - left.var()) + BY_CHANCE * residuals.var()
-        is_too_good |= explained_by_waves(Z, residuals, candidates) > of_y
-        suspects = candidates[is_too_good.any(axis=1)]
-        if len(suspects) and (best := _close_to_the_fit(Z, residuals, left.var(), suspects)):
-            yield polar(np.c_[kept, best[0]]), best[1]
+        is_too_good = of_fitted > (most + BY_CHANCE) * fitted.var()
+        is_too_good |= of_y > most * by_the_fit + BY_CHANCE * residuals.var()
 
-
-def _close_to_the_fit(
-    Z: Array, residuals: Array, noise: float, suspects: Array
-) -> tuple[Array, int] | None:
-    """The best direction and number of cosines by Akaike, if they do nearly as well as the fit.
-
-    Even a rough guess at the true index leaves less than twice the `noise` that the fit leaves.
-    """
-    by_noise = COSINES * noise
-    gains = explained_by_waves(Z, residuals, suspects) - by_noise
-    best, count = np.unravel_index(np.argmax(gains - by_noise), gains.shape)
-    of_the_fit = residuals.var() - noise
-    is_close = gains[best, count] / len(Z) > max(LEAST_SHARE * of_the_fit, of_the_fit - noise)
-    return (suspects[best], COSINES[count]) if is_close else None
+        gains = np.where(is_too_good.any(axis=1, keepdims=True), of_y - COSINES * noise, -np.inf)
+        best, count = np.unravel_index(np.argmax(gains - COSINES * noise), gains.shape)  # Akaike's
+        # Even a rough guess at the true index leaves less than twice the noise that the fit leaves.
+        if gains[best, count] / len(Z) > max(LEAST_SHARE * by_the_fit, by_the_fit - noise):
+            yield polar(np.c_[kept, candidates[best]]), COSINES[count]
 
 
 def by_turns(Z: Array, B: Array, k: int, fitted: Array) -> Iterator[Array]:
@@ -77,8 +67,8 @@ def by_columns(direction: Array, whitening: Whitening) -> Array:
     return unit_rows(np.vstack([whitening.inverse.T, without]))
 
 
-def explained_by_waves(Z: Array, residuals: Array, directions: Array) -> Array:
-    """For each row of `directions`, the sum of squares that each number of `COSINES` explains."""
+def explained_by_waves(Z: Array, values: Array, directions: Array) -> Array:
+    """The sums of squares explained, by row of `values`, row of `directions` and `COSINES`."""
     jitter = TIE_BREAK * np.random.default_rng(0).normal(size=len(Z))
-    squares = dct(residuals[np.argsort(directions @ Z.T + jitter)], norm="ortho") ** 2
-    return np.column_stack([squares[:, 1 : count + 1].sum(axis=1) for count in COSINES])
+    squares = dct(values[..., np.argsort(directions @ Z.T + jitter)], norm="ortho") ** 2
+    return np.stack([squares[..., 1 : count + 1].sum(axis=-1) for count in COSINES], axis=-1)

@@ -129,21 +129,22 @@ def screen(Z: Array, y: Array, whitening: Whitening, d: int) -> tuple[Fit, Targe
         few = _about(n, rows)
         first = race(means[few], Z[few], starts)
         strong = (first.B @ by_importance(first))[:, :-1]
-        rivals = [first.B, *with_one_more(Z[rows], means[rows], strong)]
+        finalists = [first.B, *with_one_more(Z[rows], means[rows], strong)]
         head_start = 0.0
         if d == 1:  # ranks close any gap in y, which a straight line would keep
-            rivals.insert(0, polar(Z[rows].T @ winsorised(Z[rows], y[rows] - y.mean())[:, None]))
+            line = Z[rows].T @ winsorised(Z[rows], y[rows] - y.mean())
+            finalists.insert(0, polar(line[:, None]))
             head_start = optimism(len(few), Z.shape[1] - 1)  # the others have searched for a curve
-        fit, target = race(likelihood[few], Z[few], rivals, head_start), likelihood
+        fit, target = race(likelihood[few], Z[few], finalists, head_start), likelihood
         if _is_misfit(fit, likelihood[few]):
             other = race(means[few], Z[few], [first.B, fit.B])
             fit, target = (fit, target) if _promises_more(fit, other) else (other, means)
         if len(few) == len(rows) or 2 * np.trace(fit.equations.covariance) < CLEAR_ERROR**2:
             break
         n *= SCREENING_GROWTH
-    suspects = rivals_of(fit.B @ by_importance(fit), means, Z, whitening)
+    rivals = rivals_of(fit.B @ by_importance(fit), means, Z, whitening)
     more = _about(SCREENING_GROWTH * n, rows)  # a good imitator is a close rival
-    return past_imitators(target[more], Z[more], fit, suspects), target
+    return past_imitators(target[more], Z[more], fit, rivals), target
 
 
 def _is_misfit(fit: Fit, target: Target) -> bool:

@@ -62,7 +62,10 @@ def sir_dimension(fit: Any, data: WhiteData, count: int) -> tuple[Array, Array]:
 
 
 def share_of_shuffles(fit: Any, data: WhiteData, count: int, rng: np.random.Generator) -> float:
-    """Of so many shuffles of the slices, those that reach Li's statistic for d = 0."""
+    """Of so many shuffles of the slices, those that reach Li's statistic for d = 0.
+
+    Unlike a permutation p-value it can be 0, which leaves a very small χ² p-value as it is.
+    """
     observed, shuffled = trend_draws(data.Z, _indicators(fit, data), rng)
     return float(np.mean(np.fromiter(shuffled, float, count) >= observed - ROUNDING))
 

@@ -140,8 +140,8 @@ class ScoreTest:
         return np.sum([U for U, *_ in parts], axis=0)
 
     def may_imitate(self, axis: Array) -> bool:
-        """Whether the fit has rivals, or a coordinate is most of it or a curve in the rest."""
-        if self._rivals or np.sum((axis @ self.best) ** 2) > 1 / 2:
+        """Whether a coordinate is most of the fit or a curve in the rest, or the fit has rivals."""
+        if np.sum((axis @ self.best) ** 2) > 1 / 2 or self._rivals:
             return True
         Z = self.Z[spread_evenly(len(self.Z), CURVATURE_ROWS)]
         rest = polar(self.best - np.outer(axis, axis @ self.best))

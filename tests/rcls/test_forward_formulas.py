@@ -323,6 +323,16 @@ def test_a_symmetric_link_is_found_at_a_right_angle_to_its_imitators(rng):
     assert abs(right.T @ rival) > 0.9 > 0.3 > abs(right.T @ line)
 
 
+def test_a_rival_may_explain_only_what_the_fit_has_missed(rng):
+    X = rng.normal(size=(500, 4))
+    y = X[:, 1] / 2 + np.sin(5 * X[:, 0]) + rng.normal(size=500) / 4
+    white, whitening = whiten_rows(X)
+    right, line = (polar(white.T @ X[:, [j]]) for j in (0, 1))
+    means = targets.Target("mean", None, y[:, None])
+    ((rival, _),) = imitators.too_good_to_be_wrong(means, white, line, whitening)
+    assert abs(right.T @ rival) > 0.99
+
+
 def test_a_wave_is_found_by_turning_from_its_imitators(rng):
     X = rng.normal(size=(300, 5))
     z = X[:, :2].sum(axis=1) / np.sqrt(2)
