@@ -68,8 +68,9 @@ class InverseRegression(SlicedReducer):
     def _fit_slices(self, slices: Slices) -> None:
         if len(slices.count) == 1:
             raise TooManyComponentsError(
-                f"{type(self).__name__} compares slices, but all rows fell into one. "
-                "Raise n_slices, lower min_slice_size or use partition='quantile'."
+                f"{type(self).__name__} compares slices, but all rows fell into one, as they do if "
+                "nearly all have the same y. Raise n_slices, lower min_slice_size or use "
+                "partition='quantile'."
             )
         super()._fit_slices(slices)
 

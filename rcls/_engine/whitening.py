@@ -37,6 +37,16 @@ class Whitening:
         return unit_rows(self.matrix)
 
     @property
+    def is_constant(self) -> Array:
+        """For each column, whether it has no part in z."""
+        return np.abs(self.matrix).sum(axis=1) == 0
+
+    @property
+    def is_redundant(self) -> Array:
+        """For each column, whether it is constant or a combination of the others."""
+        return ~np.isclose(np.einsum("ja,aj->j", self.matrix, self.inverse), 1)
+
+    @property
     def is_wide(self) -> bool:
         """Whether it belongs to wide data, for which no D×D matrix has been formed."""
         return self.maps is None and self.covariance is None

@@ -9,7 +9,7 @@ from rcls.subspace import Array
 
 LANDMARKS = (20, 45, 80, 125, 180, 200)  # to start with, for d = 1, 2, ...
 MOST_LANDMARKS = 600  # their time is cubic
-ROWS_PER_LANDMARK = 3
+ROWS_PER_LANDMARK = 3  # at least, so that a link cannot pass through every row
 USED_UP = 0.7  # of the landmarks. A link with more degrees of freedom is held back by them.
 
 

@@ -150,7 +150,6 @@ class RefinedRCLS(Reducer, IndexPredictor):
         """
         check_is_fitted(self, "components_")
         require_share("alpha", alpha)
-        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
         rows, wild, used = len(self.outliers_), self.outliers_.sum(), len(self._error.test.Z)
         facts = {
             "RefinedRCLS": f"d = {self.n_components_}, {self.working_model_}, {self.stop_reason_}",
@@ -164,4 +163,7 @@ class RefinedRCLS(Reducer, IndexPredictor):
                 "the data do not determine this space well. Its confidence region is wide, and "
                 "the intervals below are rough."
             )
+        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
+        if (is_constant := self._error.test.whitening.is_constant).any():
+            facts["Constant in the rows used"] = ", ".join(np.compress(is_constant, names))
         return FitSummary.of(facts, names, self.components_, self.standard_errors_, alpha)

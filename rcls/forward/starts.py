@@ -13,7 +13,7 @@ from rcls._engine.partitions import sort_rows, spread_evenly
 from rcls.subspace import Array, leading, other_columns, polar
 
 GRADIENT_ROWS = (250, 1000)  # the least and the most, since the time for gradients is cubic in it
-GRADIENT_ROWS_PER_COLUMN = 15
+GRADIENT_ROWS_PER_COLUMN = 15  # between those, since a gradient has an entry for each column
 GRADIENT_ROUNDS = 4  # after which the metric hardly moves
 GRADIENT_RIDGE = 0.1  # the share of noise that their kernel regression expects
 TINY = 1e-100  # keeps a division by nothing finite

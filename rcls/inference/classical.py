@@ -10,7 +10,7 @@ from sklearn.base import clone
 from rcls._engine.partitions import spread_evenly
 from rcls.forward.imitators import explained_by_waves
 from rcls.forward.landmarks import design_on
-from rcls.inference.data import WhiteData, column_axes
+from rcls.inference.data import WhiteData
 from rcls.inference.resampling import trend_draws
 from rcls.inverse import SAVE, SIR
 from rcls.plain import abilities_of
@@ -78,7 +78,7 @@ def sir_predictors(fit: Any, data: WhiteData, classical: bool) -> tuple[Array, A
     the 1 - λₖ. The first collapse where a rare dummy never meets a rare slice, so a rejection must
     stand under both, and `_given_curves`.
     """
-    axes, n = column_axes(data.whitening), len(data.Z)
+    axes, n = data.whitening.axes, len(data.Z)
     statistics = n * np.einsum("ja,ab,jb->j", axes, fit.candidate_matrix_, axes)
     constant = 1 - np.pad(fit.eigenvalues_, (0, fit.n_slices_))[: fit.n_slices_ - 1]
     pvalues = np.array([_tail_by_wood(statistic, constant) for statistic in statistics])
@@ -156,7 +156,7 @@ def save_dimension(fit: Any, data: WhiteData, count: int) -> tuple[Array, Array]
 def save_predictors(fit: Any, data: WhiteData, classical: bool) -> tuple[Array, Array]:
     """The same test, along the axis of one column."""
     slices = _rows_by_slice(fit, data)
-    axes = column_axes(data.whitening)
+    axes = data.whitening.axes
     return tuple(np.transpose([_save_test(slices, axis[:, None], ddof=0) for axis in axes]))
 
 

@@ -46,13 +46,3 @@ class WhiteData:
     def response(self) -> Any:
         """y as an estimator takes it."""
         return np.char.add("class ", self.y.astype(str)) if self.is_labels else self.y
-
-
-def column_axes(whitening: Whitening) -> Array:
-    """Its `axes`, if each column can be tested."""
-    if whitening.rank < len(whitening.mean):
-        raise ValueError(
-            "Some columns of X are constant or collinear, so no test can tell which of them "
-            "matter. Leave those out."
-        )
-    return whitening.axes

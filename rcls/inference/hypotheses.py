@@ -21,7 +21,7 @@ from rcls.inference.classical import (
     fit_with_known_law,
     share_of_shuffles,
 )
-from rcls.inference.data import WhiteData, column_axes
+from rcls.inference.data import WhiteData
 from rcls.inference.dimension import LARGEST_FITTED, select_dimension
 from rcls.inference.residual import residual_dimension
 from rcls.plain import abilities_of, require_no_selection
@@ -188,8 +188,13 @@ def predictor_test(
     """
     require_no_selection(estimator)
     data, rng = WhiteData.of(X, y), np.random.default_rng(random_state)
-    axes = column_axes(data.whitening)
+    axes = data.whitening.axes
     names = list(map(str, getattr(X, "columns", [f"x{j}" for j in range(len(axes))])))
+    if redundant := ", ".join(np.compress(data.whitening.is_redundant, names)):
+        raise ValueError(
+            "Some columns of X are constant or collinear, so no test can tell which of them "
+            f"matter: {redundant}. Leave out those that the others determine."
+        )
     if abilities_of(estimator).tests == "smooth fit":
         _require_smoothable(data)
         return Significance("Score test", names, *column_tests(clone(estimator).fit(X, y)))
@@ -214,12 +219,15 @@ def best_directions(data: WhiteData, m: int) -> Array | None:
 
 def column_tests(fit: RefinedRCLS, columns: slice = slice(None)) -> tuple[Array, Array]:
     """The statistics and p-values of some columns, for a fit that is already made."""
-    error = fit._error
-    outcomes = [
-        error.test.of_axis(axis, error.is_determined)
-        for axis in column_axes(error.test.whitening)[columns]
-    ]
-    return tuple(np.transpose([(one.statistic, one.pvalue) for one in outcomes]))
+    error, whitening = fit._error, fit._error.test.whitening
+
+    def test(j: int) -> tuple[float, float]:
+        if whitening.is_redundant[j]:  # without the wild rows, as a flag of those is
+            return 0.0, 1.0
+        outcome = error.test.of_axis(whitening.axes[j], error.is_determined)
+        return outcome.statistic, outcome.pvalue
+
+    return tuple(np.transpose([test(j) for j in range(fit.n_features_in_)[columns]]))
 
 
 def rows_needed(columns: int) -> int:

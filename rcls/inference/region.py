@@ -19,6 +19,7 @@ FIRST_RUNG, RUNG = 1.5, 3  # the probes of that region, in radii of the sandwich
 RIGHT_ANGLE = 10  # a tangent, at which the probes stop
 MOST_PROBED = 4  # axes. A rare dummy leaves one open, and a faint signal all of them.
 MOST_REFITS = 3  # without a column, since each costs as much as the fit
+FEW_ROWS = 10  # that carry a column. On fewer, the sandwich is far from its limit.
 LEAST_VARIANCE = 1e-20  # of a fit without noise, which leaves the probes somewhere to start
 
 
@@ -80,7 +81,8 @@ class SamplingError:
         scaled = np.sqrt(variances + np.outer(tilts, tilts) @ components**2)
         unscaled = np.linalg.norm(moves, axis=0).T
         clear = np.abs(components) / SIGNIFICANT
-        return np.where(unscaled < clear, np.minimum(scaled, clear), unscaled)
+        errors = np.where(unscaled < clear, np.minimum(scaled, clear), unscaled)
+        return np.where(self.test.whitening.is_constant, 1, errors)  # any loading would fit
 
     @property
     def _loadings(self) -> Array:
@@ -111,7 +113,7 @@ class SamplingError:
         return self.test.whitening.matrix @ np.array([*moves, *self._moves_off_columns(moves)])
 
     def _moves_off_columns(self, moves: Array) -> Iterator[Array]:
-        """A column can stand in for the link, or for a part of it.
+        """A column can stand in for the link, or follow the noise of a few rows.
 
         The sandwich is blind to that. So where it holds such a column needed, the test is asked.
         """
@@ -119,10 +121,15 @@ class SamplingError:
         variances = np.sum((axes @ moves) ** 2, axis=0) + LEAST_VARIANCE
         wald = np.sum((axes @ B) ** 2 / variances, axis=1)
         needed = (j for j in np.argsort(wald) if wald[j] > special.chdtri(B.shape[1], LEVEL))
-        for j in islice((j for j in needed if self.test.may_imitate(axes[j])), MOST_REFITS):
+        for j in islice((j for j in needed if self._may_mislead(axes[j])), MOST_REFITS):
             without = self.test.of_axis(axes[j], self.is_determined)
             if without.pvalue >= LEVEL:
                 yield without.space @ np.linalg.pinv(B.T @ without.space) - B
+
+    def _may_mislead(self, axis: Array) -> bool:
+        squares = (self.test.Z @ axis) ** 2
+        carriers = squares.sum() ** 2 / np.sum(squares**2)  # for a rare dummy, its ones
+        return carriers < FEW_ROWS or self.test.may_imitate(axis)
 
 
 @dataclass(frozen=True)

@@ -304,3 +304,16 @@ def test_a_curve_does_not_swing_between_a_few_noisy_rows(rng):
         between = np.linspace(z.min(), z.max(), 200)
         predictions = SmoothMean(1).fit(z[:, None], y).predict(between[:, None])
         assert np.abs(predictions - between).max() < 2 * z.max()
+
+
+def test_a_flag_of_the_wild_rows_is_named_and_not_judged(rng):
+    X = rng.normal(size=(200, 3))
+    y, flag = X[:, 0] + rng.normal(size=200) / 2, np.arange(200) < 6
+    table = pl.DataFrame({"lab": np.where(flag, -999, X[:, 0]), "age": X[:, 1], "gap": 1.0 * flag})
+    summary = RefinedRCLS().fit(table, y).summary()
+    assert summary.facts["Constant in the rows used"] == "gap"
+    assert summary.loadings["std err"].to_numpy() == pytest.approx([0, 0, 1], abs=0.1)
+    without = predictor_test(RefinedRCLS(), X[~flag, :2], y[~flag]).pvalues
+    assert predictor_test(RefinedRCLS(), table, y).pvalues == pytest.approx([*without, 1])
+    with pytest.raises(ValueError, match=r"collinear, .* matter: x0, x2, x3\. "):
+        predictor_test(SIR(), np.c_[X, 1e6 * X[:, 0] + 1e5 * X[:, 2]], y)

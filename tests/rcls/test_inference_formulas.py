@@ -373,13 +373,21 @@ def test_the_two_ends_of_the_longest_axis_are_averaged(side):
 
 
 @pytest.mark.parametrize(
-    ("is_curved", "variance", "pvalue", "reaches"),
-    [(1, 1e-4, 0.5, True), (0, 1e-4, 0.5, False), (1, 1e-4, 0.01, False), (1, 6e-3, 0.5, False)],
+    ("is_curved", "ones", "variance", "pvalue", "reaches"),
+    [
+        (True, 11, 1e-4, 0.5, True),
+        (False, 11, 1e-4, 0.5, False),
+        (False, 9, 1e-4, 0.5, True),
+        (True, 11, 1e-4, 0.01, False),
+        (True, 11, 6e-3, 0.5, False),
+    ],
 )
-def test_the_errors_reach_a_space_without_a_curved_column(is_curved, variance, pvalue, reaches):
+def test_the_errors_reach_a_space_without_a_curved_or_rare_column(
+    is_curved, ones, variance, pvalue, reaches
+):
     best = polar(np.array([[1, 0, 0, 0.1]]).T)
     test = SimpleNamespace(
-        Z=Z,
+        Z=np.c_[Z[:, :3], 3 * (np.arange(N) < ones)],
         best=best,
         whitening=Whitening(np.zeros(4), 4),
         of_space=lambda _: Outcome(1e3, 3, 0, None),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rcls import PHD, SAVE, SIR, RefinedRCLS, dimension_test, predictor_test
-from rcls.inference.data import WhiteData, column_axes
+from rcls.inference.data import WhiteData
 from rcls.inference.hypotheses import best_directions, by_permutation, column_tests
 from rcls.inference.resampling import dimension_draws, predictor_draws
 from rcls.subspace import Array
@@ -105,7 +105,7 @@ def permuted_dimension(sample: Sample) -> dict[str, float]:
 def permuted_column(sample: Sample) -> dict[str, float]:
     """The same for the idle column."""
     data, rng = WhiteData.of(sample.X, sample.y), np.random.default_rng(sample.seed)
-    draws = predictor_draws(PHD(len(sample.basis)), data, column_axes(data.whitening)[IDLE], rng)
+    draws = predictor_draws(PHD(len(sample.basis)), data, data.whitening.axes[IDLE], rng)
     return {COLUMN: by_permutation([COLUMN], [draws], 19).pvalues[0]}
 
 
