@@ -56,8 +56,10 @@ def test_what_is_not_run_is_fixed_beforehand_and_is_none_of_the_main_results():
 @pytest.mark.parametrize(("divisor", "verdict"), [(1, "holds"), (3.5, "violated")])
 def test_the_paper_profile_decides_a_level(divisor, verdict):
     (claim,) = select(["inference.sir.predictor"])
-    pvalue = replace(claim.run.paper.pvalue, then=lambda p, at: p / divisor)
-    divided = changed(claim.run, pvalue=pvalue, nulls=claim.run.paper.nulls[:1], replicates=200)
+    paper = claim.run.paper
+    pvalue = replace(paper.pvalue, then=lambda p, at: p / divisor)
+    normal_only = {"nulls": paper.nulls[:1], "alternatives": paper.alternatives[:1]}
+    divided = changed(claim.run, pvalue=pvalue, replicates=200, **normal_only)
     assert decide(divided, Look(RUNNER, "paper"), 0.001).verdict == verdict
 
 
