@@ -73,6 +73,7 @@ def test_a_circle_through_a_function_is_found(tmp_path):
         ("reports.cli", {"numpy", "sklearn"}),
     ],
 )
+@pytest.mark.monte_carlo
 def test_imports_stay_light(module, heavy):
     code = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

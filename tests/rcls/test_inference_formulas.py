@@ -221,7 +221,8 @@ def test_steps_in_two_dimensions_are_turned_to_the_edges_and_meet_in_corners(rng
     design = design_on(z)
     stepped = with_jumps(design, corner + rng.normal(size=600) / 20, 0 * corner)[0]
     added = np.c_[np.ones(600), stepped.features[:, design.features.shape[1] :]]
-    assert np.sum(np.abs(sm.OLS(1.0 * corner, added).fit().resid) > 1 / 2) <= 3
+    fitted = added @ np.linalg.lstsq(added, corner)[0]
+    assert np.sum(np.abs(corner - fitted) > 1 / 2) <= 3
 
 
 def test_a_step_is_turned_to_within_a_quarter_of_a_degree():

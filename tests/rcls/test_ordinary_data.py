@@ -71,8 +71,8 @@ def test_the_error_is_small_or_else_admitted(cls, name):
     )
     assert name not in WELL_POSED or np.median(errors) <= 0.3
     if cls is not RCLS:
-        allowed = np.maximum([3 * fit.error_estimate_ for fit in fits], 0.05)
-        assert np.sum(errors <= allowed) >= 19
+        large = [(error, fit) for error, fit in zip(errors, fits, strict=True) if error > 0.05]
+        assert sum(error > 3 * fit.error_estimate_ for error, fit in large) <= 1
 
 
 @pytest.mark.parametrize("cls", [RCLS, FusedRCLS])

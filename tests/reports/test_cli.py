@@ -35,7 +35,7 @@ def test_check_writes_its_folder_from_beside_clashing_modules():
         Path(f"{name}.py").write_text("raise RuntimeError")
     command = [
         Path(sys.executable).with_name("rcls"),
-        *["check", "weyl.fits", "lemma-26", "--jobs", "2"],
+        *["check", "lemma-5.anisotropy", "lemma-26", "--jobs", "2"],
     ]
     output = subprocess.check_output(command, text=True)
     assert re.search(r"rcls.lemma-26.printed +violated \(expected\) +holds", output)
@@ -45,16 +45,10 @@ def test_check_writes_its_folder_from_beside_clashing_modules():
     assert [r["verdict"] for r in document["results"]] == [
         r["expected"] for r in document["results"]
     ]
-    assert {path.suffix for path in (folder / "figures").glob("rcls.weyl.fits.*")} == {
-        ".svg",
-        ".pdf",
-    }
-    assert (
-        len(
-            pd.read_csv(folder / "replicates.csv").query("model == 'uneven' and quantity == 'weyl'")
-        )
-        == 2 * 50
-    )
+    figures = (folder / "figures").glob("rcls.lemma-5.anisotropy.*")
+    assert {path.suffix for path in figures} == {".svg", ".pdf"}
+    replicates = pd.read_csv(folder / "replicates.csv")
+    assert len(replicates.query("model == 'logistic-0' and quantity == 'along'")) == 48
     page = (folder / "index.html").read_text("utf-8")
     assert not re.search(r"<script|<link|(src|href)=\"http", page)
     assert page.count("<figure>") == 1  # the search among matrices has none
@@ -93,6 +87,7 @@ def test_a_mistake_gets_one_line_and_loses_nothing(command, cause):
     assert sorted(map(str, Path().rglob("*"))) == ["full", "full/mine.txt"]
 
 
+@pytest.mark.monte_carlo
 def test_rates_with_a_users_estimator_and_model_and_a_failure():
     Path("mine.py").write_text(
         "import numpy as np\n"

@@ -32,6 +32,7 @@ def test_patterns_are_not_expanded_into_files(monkeypatch):
     assert os.environ["VECLIB_MAXIMUM_THREADS"] == "1"
 
 
+@pytest.mark.monte_carlo
 def test_a_spawned_worker_has_one_thread_and_a_time_limit_without_setitimer(monkeypatch):
     def method(sample):
         vars(signal).pop("setitimer", None)

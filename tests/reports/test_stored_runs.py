@@ -68,6 +68,7 @@ def test_a_folder_of_format_1_opens_whole(folder, status, monkeypatch):
 
 
 @pytest.mark.parametrize(("folder", "status"), FOLDERS[2].items())
+@pytest.mark.monte_carlo
 def test_a_folder_of_format_2_opens_whole(folder, status, monkeypatch):
     before, after = reopened(folder, status, monkeypatch)
     old, new = (one.pop("index.html").decode().partition("<body>")[2] for one in (before, after))

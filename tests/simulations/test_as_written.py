@@ -98,6 +98,7 @@ def test_the_top_level_runs_once_in_a_worker_and_reaches_no_other_file(monkeypat
     assert len(imports) == len(set(imports))
 
 
+@pytest.mark.monte_carlo
 def test_each_file_has_its_own_helper():
     for folder, axis in [("a", "RIGHT"), ("b", "WRONG")]:
         write(f"{folder}/helper.py", f"{AXES}axis = {axis}")
@@ -191,6 +192,7 @@ def test_a_method_that_always_crashes_is_soon_given_up():
     assert len(Path("log").read_text()) <= 20
 
 
+@pytest.mark.monte_carlo
 def test_a_lack_of_memory_is_tried_again_on_resuming():
     write(
         "mine.py",
