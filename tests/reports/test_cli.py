@@ -48,7 +48,7 @@ def test_check_writes_its_folder_from_beside_clashing_modules():
     figures = (folder / "figures").glob("rcls.lemma-5.anisotropy.*")
     assert {path.suffix for path in figures} == {".svg", ".pdf"}
     replicates = pd.read_csv(folder / "replicates.csv")
-    assert len(replicates.query("model == 'logistic-0' and quantity == 'along'")) == 48
+    assert len(replicates.query("model == 'logistic-0' and quantity == 'along'")) == 3 * 16
     page = (folder / "index.html").read_text("utf-8")
     assert not re.search(r"<script|<link|(src|href)=\"http", page)
     assert page.count("<figure>") == 1  # the search among matrices has none
