@@ -244,6 +244,12 @@ def test_a_step_has_a_prior_and_is_measured_in_sampling_errors():
     close(descent.jacobian(Z, Z[:, :2] ** 2), [np.kron(row, row[:2] ** 2) for row in Z])
 
 
+def test_the_equations_of_two_blocks_of_rows_add_up():
+    one = descent.Equations(np.array([6.0, 1]), np.diag([8.0, 2]), np.diag([5.0, 3]))
+    close((one + one).score, [12, 2])
+    close((one + one).covariance, one.covariance / 2, 1e-3)
+
+
 @pytest.mark.parametrize("factor", [0.5, 1.6])
 def test_the_secant_rule_mends_steps_that_are_too_short_or_too_long(factor, monkeypatch):
     step, target = descent.Equations.step, Target("mean", Means.fit, Y)
@@ -458,15 +464,29 @@ def test_a_rough_link_gets_more_landmarks_and_a_smooth_one_none(rng):
     assert sizes[1] in (2 * sizes[0], 4 * sizes[0], 8 * sizes[0])
 
 
-def test_a_curve_must_gain_more_than_a_standard_error_and_is_shrunk_by_its_own():
-    y = (Z @ B) ** 2 - 1 + NOISE / 9
+def curve_by_dense_algebra(y):
+    """Our curve; and the hats, the left-out errors and the choice that it should have."""
     curve = mean.Curve.fit(Z @ B, y, WEIGHTS)
     features = curve.basis.at(Z @ B).features
     hats = [hat(features, ONES, choice) for choice in range(len(PENALTIES))]
     errors = np.array([(y - H @ y)[:, 0] / (1 - H.diagonal()) for H in hats])
     gains = errors[-1] ** 2 - errors**2
-    choice = np.argmax(gains.mean(axis=1) - stats.sem(gains, axis=1, ddof=0))
-    close(curve.error, np.mean(errors[choice] ** 2), 1e-3)
+    return curve, hats, errors, np.argmax(gains.mean(axis=1) - stats.sem(gains, axis=1, ddof=0))
+
+
+def test_a_curve_must_gain_more_than_a_standard_error():
+    is_smoother_than_the_best = []
+    for size in np.geomspace(0.05, 2, 8):
+        curve, _, errors, choice = curve_by_dense_algebra(size * (Z @ B) ** 2 + NOISE)
+        close(curve.error, np.mean(errors[choice] ** 2), 1e-4)
+        is_smoother_than_the_best.append(choice > np.mean(errors**2, axis=1).argmin())
+    assert any(is_smoother_than_the_best)
+
+
+def test_a_curve_is_shrunk_by_its_standard_error():
+    y = (Z @ B) ** 2 - 1 + NOISE / 9
+    curve, hats, errors, choice = curve_by_dense_algebra(y)
+    features = curve.basis.at(Z @ B).features
     values = (hat(features, WEIGHTS, choice) @ y)[:, 0]
     variances = (hats[choice] - 1 / N) ** 2 @ errors[choice] ** 2
     doubts = mean.CLEAR**2 * variances * (hats[choice].diagonal() - 1 / N)

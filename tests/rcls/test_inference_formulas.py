@@ -312,6 +312,13 @@ def test_a_rare_dummy_that_meets_a_rare_event_once_gives_sir_no_direction(rng):
     assert alone < 0.05 < by_fisher / 2 < confirmed < by_fisher + 0.05
 
 
+def test_shuffles_that_tie_with_the_data_count_as_in_fishers_exact_test(rng):
+    X, y = (np.arange(100) < 3)[:, None], np.isin(np.arange(100), [0, 50, 51, 52])
+    data = WhiteData.of(X, y)
+    share = classical.share_of_shuffles(SIR().fit(data.X, data.y), data, 4000, rng)
+    assert share == pytest.approx(stats.hypergeom.sf(0, 100, 3, 4), abs=0.02)
+
+
 def test_sir_tests_the_columns_where_one_of_them_is_y():
     X = np.c_[Z[:, 0] > 0, Z[:, 1:]]
     assert predictor_test(SIR(), X, X[:, 0]).pvalues == pytest.approx([0, 1, 1, 1], abs=0.02)
