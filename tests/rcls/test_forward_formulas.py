@@ -486,6 +486,7 @@ def test_a_curve_must_gain_more_than_a_standard_error():
 def test_a_curve_is_shrunk_by_its_standard_error():
     y = (Z @ B) ** 2 - 1 + NOISE / 9
     curve, hats, errors, choice = curve_by_dense_algebra(y)
+    close(curve.error, np.mean(errors[choice] ** 2), 1e-3)
     features = curve.basis.at(Z @ B).features
     values = (hat(features, WEIGHTS, choice) @ y)[:, 0]
     variances = (hats[choice] - 1 / N) ** 2 @ errors[choice] ** 2

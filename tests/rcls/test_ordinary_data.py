@@ -71,8 +71,11 @@ def test_the_error_is_small_or_else_admitted(cls, name):
     )
     assert name not in WELL_POSED or np.median(errors) <= 0.3
     if cls is not RCLS:
-        large = [(error, fit) for error, fit in zip(errors, fits, strict=True) if error > 0.05]
-        assert sum(error > 3 * fit.error_estimate_ for error, fit in large) <= 1
+        # An estimate is slow, so the others are read only where they decide.
+        assert np.isfinite(fits[0].error_estimate_)
+        pairs = zip(errors, fits, strict=True)
+        is_allowed = [error <= 0.05 or error <= 3 * fit.error_estimate_ for error, fit in pairs]
+        assert sum(is_allowed) >= 19
 
 
 @pytest.mark.parametrize("cls", [RCLS, FusedRCLS])

@@ -75,15 +75,7 @@ def results(estimator, *ids, max_n=32_000, timeout=20, single_index=False):
 def test_a_broken_estimator_is_caught_for_the_right_reason(name, caught_by, passes):
     estimator = getattr(gallery, name)
     needs_large_n = caught_by in ("rate", "consistency", "proposition-3", "bias")
-    # One index is quicker. But pHd's fault needs a saddle, and the tilt tries the whole map.
-    on_one = caught_by.startswith(("twin", "rate", "bias", "consistency", "reliability"))
-    caught, passed = results(
-        estimator,
-        caught_by,
-        passes,
-        max_n=32_000 if needs_large_n else 4000,
-        single_index=on_one and name not in ("uncentred_phd", "tilted"),
-    )
+    caught, passed = results(estimator, caught_by, passes, max_n=32_000 if needs_large_n else 4000)
     assert passed.verdict == ("not_applicable" if passes == "converged" else "holds")
     assert caught.verdict == ("error" if name == "single_precision" else "violated")
     assert "Usual causes" in caught.message
